@@ -1,0 +1,1 @@
+"""IK-GAT: tracked 3D positions to bone rotations."""

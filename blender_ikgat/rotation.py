@@ -1,0 +1,207 @@
+"""Rotations as plain arrays with any leading axes.
+
+Matrices are (..., 3, 3) and act on column vectors. Quaternions are (..., 4), w first. Angles are radians.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_TINY = 1e-12
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+# vector @ _SKEW is the flattened matrix of the cross product with that vector.
+_SKEW = np.cross(np.eye(3)[None], np.eye(3)[:, None]).reshape(3, 9)
+_EYE = np.eye(3)
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """As `np.cross`, at a fifth of its cost on small arrays."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+
+
+def length(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Scaled to length one. A zero vector stays zero."""
+    return vectors / (length(vectors)[..., None] + _TINY)
+
+
+def reject(vectors: Array, axis: Array) -> Array:
+    """The part of `vectors` square to the unit vector `axis`."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def perpendicular(vectors: Array) -> Array:
+    """Some unit vector square to each."""
+    return unit(cross(vectors, _EYE[np.abs(vectors).argmin(-1)]))
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    """The angle between two vectors, from 0 to pi."""
+    return np.arctan2(length(cross(a, b)), dot(a, b))
+
+
+def angle_about(axis: Array, start: Array, end: Array) -> Array:
+    """The signed turn about the unit vector `axis` that brings `start` closest to `end`."""
+    return np.arctan2(dot(cross(start, end), axis), dot(start, end) - dot(start, axis) * dot(end, axis))
+
+
+def rotate(matrices: Array, vectors: Array) -> Array:
+    return np.einsum("...ij,...j->...i", matrices, vectors)
+
+
+def inverse(matrices: Array) -> Array:
+    return matrices.swapaxes(-1, -2)
+
+
+def distance(a: Array, b: Array) -> Array:
+    """The geodesic angle between two rotations."""
+    chord = np.sqrt(np.einsum("...ij,...ij->...", a - b, a - b) / 8)
+    return 2 * np.arcsin(np.minimum(chord, 1))
+
+
+def about(axis: Array, angle: Array | float) -> Array:
+    """The rotation by `angle` about the unit vector `axis`."""
+    skew = (axis @ _SKEW).reshape(*axis.shape[:-1], 3, 3)
+    angle = np.asarray(angle)[..., None, None]
+    return _EYE + np.sin(angle) * skew + (1 - np.cos(angle)) * (skew @ skew)
+
+
+def from_vector(vectors: Array) -> Array:
+    """The rotation about each vector by its length."""
+    return about(unit(vectors), length(vectors))
+
+
+def to_vector(matrices: Array) -> Array:
+    """Axis times angle, the angle from 0 to pi."""
+    quaternions = to_quaternion(matrices)
+    sine = length(quaternions[..., 1:])
+    return quaternions[..., 1:] * (2 * np.arctan2(sine, quaternions[..., 0]) / (sine + _TINY))[..., None]
+
+
+def between(start: Array, end: Array) -> Array:
+    """The shortest rotation that lays `start` along `end`. The identity if either is zero."""
+    start, end = unit(start), unit(end)
+    axis, cosine = cross(start, end), dot(start, end)
+    sine = length(axis)
+    opposite = (sine < 1e-6) & (cosine < 0)
+    if opposite.any():
+        axis = np.where(opposite[..., None], perpendicular(start), axis)
+    return about(unit(axis), np.arctan2(sine, cosine))
+
+
+def aim(turns: Array, rest: Array, target: Array) -> Array:
+    """`turns`, followed by the shortest rotation that lays the turned `rest` along `target`."""
+    return between(rotate(turns, rest), target) @ turns
+
+
+def blend(a: Array, b: Array, share: Array | float) -> Array:
+    """`share` of the way from rotation `a` to `b`, along the shortest arc."""
+    return a @ from_vector(to_vector(inverse(a) @ b) * np.asarray(share)[..., None])
+
+
+def frame(x: Array, y: Array) -> Array:
+    """The frame whose Y lies along `y` and whose X is as near to `x` as that allows."""
+    y = unit(y)
+    z = unit(cross(x, y))
+    return np.stack(np.broadcast_arrays(cross(y, z), y, z), -1)
+
+
+def to_6d(matrices: Array) -> Array:
+    """The X and Y columns: a form of rotation with no jumps, for networks."""
+    return np.concatenate([matrices[..., 0], matrices[..., 1]], -1)
+
+
+def from_6d(columns: Array) -> Array:
+    return frame(columns[..., :3], columns[..., 3:])
+
+
+def nearest(matrices: Array) -> Array:
+    """The rotation closest to each matrix. Given the sum of now * rest^T over points, it is their rigid fit."""
+    u, _, vt = np.linalg.svd(matrices)
+    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
+    return u @ vt
+
+
+def _quaternion_table() -> Array:
+    """(16, 9): a flattened q q^T times this is q's flattened matrix."""
+    table = np.zeros((4, 4, 3, 3))
+    table[0, 0] = _EYE
+    table[1:, 1:] = np.einsum("ia,jb->ijab", _EYE, _EYE) + np.einsum("ib,ja->ijab", _EYE, _EYE)
+    table[1:, 1:] -= np.einsum("ij,ab->ijab", _EYE, _EYE)
+    table[0, 1:] = table[1:, 0] = _SKEW.reshape(3, 3, 3)
+    return table.reshape(16, 9)
+
+
+_QUATERNION = _quaternion_table()
+
+
+def from_quaternion(quaternions: Array) -> Array:
+    q = unit(quaternions)
+    outer = q[..., :, None] * q[..., None, :]
+    return (outer.reshape(-1, 16) @ _QUATERNION).reshape(*q.shape[:-1], 3, 3)
+
+
+def to_quaternion(matrices: Array) -> Array:
+    """With w >= 0. The longest row of 4 q q^T is taken, so every angle is exact."""
+    outer = (matrices.reshape(-1, 9) @ _QUATERNION.T).reshape(-1, 4, 4) + np.eye(4)
+    longest = outer[np.arange(len(outer)), outer.diagonal(axis1=1, axis2=2).argmax(1)]
+    return unit(np.where(longest[:, :1] < 0, -longest, longest)).reshape(*matrices.shape[:-2], 4)
+
+
+def continuous(quaternions: Array) -> Array:
+    """Quaternions (T, ..., 4) with signs chosen so that each is on its predecessor's side."""
+    flipped = np.cumsum(dot(quaternions[1:], quaternions[:-1]) < 0, axis=0) % 2 == 1
+    result = quaternions.copy()
+    result[1:][flipped] *= -1
+    return result
+
+
+def from_euler(angles: Array, order: str) -> Array:
+    """Angles about x, y and z, applied in `order` about fixed axes, as in Blender: "XYZ" is Rz Ry Rx."""
+    first, second, third = (about(_EYE[axis], angles[..., axis]) for axis in map("XYZ".index, order))
+    return third @ second @ first
+
+
+def to_euler(matrices: Array, order: str) -> Array:
+    """The inverse of `from_euler`, with the middle angle within a quarter turn. Exact in gimbal lock too."""
+    i, j, k = map("XYZ".index, order)
+    sign = 1 if (j - i) % 3 == 1 else -1
+    m = matrices
+    angles = np.empty(m.shape[:-1])
+    angles[..., j] = np.arctan2(-sign * m[..., k, i], np.hypot(m[..., i, i], m[..., j, i]))
+    angles[..., k] = np.arctan2(sign * m[..., j, i], m[..., i, i])
+    sine, cosine = sign * np.sin(angles[..., k]), np.cos(angles[..., k])
+    row = cosine[..., None] * m[..., j, :] - sine[..., None] * m[..., i, :]
+    angles[..., i] = np.arctan2(-sign * row[..., k], row[..., j])
+    return angles
+
+
+def continuous_euler(matrices: Array, order: str) -> Array:
+    """Euler angles for rotations (T, ..., 3, 3) that never jump: each is the form nearest its predecessor."""
+    angles = to_euler(matrices, order)
+    other = np.pi + angles * np.where(np.arange(3) == "XYZ".index(order[1]), -1, 1)
+
+    def step(choice: Array) -> Array:
+        return np.abs((choice[1:] - angles[:-1] + np.pi) % (2 * np.pi) - np.pi).sum(-1)
+
+    switched = np.cumsum(step(other) < step(angles), axis=0) % 2 == 1
+    angles[1:][switched] = other[1:][switched]
+    return np.unwrap(angles, axis=0)
+
+
+def twist_angle(matrices: Array, axis: Array) -> Array:
+    """The angle, within a half turn, of the twist in `matrices = swing @ about(axis, angle)`."""
+    quaternions = to_quaternion(matrices)
+    return 2 * np.arctan2(dot(quaternions[..., 1:], axis), quaternions[..., 0])

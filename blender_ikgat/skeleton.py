@@ -1,0 +1,176 @@
+"""A character twice over: `Rig` is the user's armature as it is, and `Body` the plain humanoid within it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from . import rotation
+from .errors import RigError
+from .roles import BODY_TREE, LIMBS, REQUIRED_BONES, opposite
+from .rotation import Array
+
+LEFT, FORWARD, UP = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
+"""The axes of a body at rest, which are Blender's."""
+
+OWN_HINGE_BEND = np.radians(20)
+"""A limb that rests bent by more than this shows which way it bends."""
+
+
+@dataclass(frozen=True)
+class Rig:
+    """An armature at rest, in a world with Z up, measured in metres."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]
+    """Each bone's parent, or -1. Parents come first."""
+    rest: Array
+    """(B, 4, 4) from each bone's own axes and units to the world, the object's transform included."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """From a role in `roles.BONES` to a bone's name."""
+    detached: frozenset[str] = frozenset()
+    """The bones that follow their parent's position but do not inherit its rotation."""
+
+    def index(self, name: str) -> int:
+        return self.names.index(name)
+
+    @property
+    def heads(self) -> Array:
+        """(B, 3) where the bones start."""
+        return self.rest[:, :3, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """What the solvers pose: one bone for each role, at rest on the floor z = 0, facing -Y, in metres.
+
+    A pose gives each bone's `turn`, D: its world rotation away from this rest.
+    """
+
+    roles: tuple[str, ...]
+    """In the order of `roles.BODY_TREE`."""
+    rest: Array
+    """(J, 3) where the bones start."""
+
+    @classmethod
+    def of(cls, joints: Mapping[str, Array]) -> Body:
+        """The body whose bones start at `joints`. Roles that are not of the body are ignored."""
+        if missing := [role for role in REQUIRED_BONES if role not in joints]:
+            raise RigError(f"No bone was found for {', '.join(missing)}. Use a humanoid, or assign those bones.")
+        roles = tuple(role for role in BODY_TREE if role in joints)
+        return cls(roles, np.array([joints[role] for role in roles], float))
+
+    def __contains__(self, role: str) -> bool:
+        return role in self._indices
+
+    def index(self, role: str) -> int:
+        return self._indices[role]
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {role: index for index, role in enumerate(self.roles)}
+
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        def nearest(role: str | None) -> int:
+            return -1 if role is None else self.index(role) if role in self else nearest(BODY_TREE[role])
+
+        return tuple(nearest(BODY_TREE[role]) for role in self.roles)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """(J, 3) from each bone's parent to it, at rest. Zero for the hips."""
+        return self.rest - self.rest[np.maximum(self.parents, 0)]
+
+    @cached_property
+    def limbs(self) -> Array:
+        """(4, 3) the indices of `roles.LIMBS`."""
+        return np.array([[self.index(role) for role in limb] for limb in LIMBS])
+
+    @cached_property
+    def leg_length(self) -> float:
+        """Thigh plus shin, by which travel is scaled."""
+        return float(rotation.length(self.offsets[self.limbs[2:, 1:]]).sum() / 2)
+
+    @cached_property
+    def frames(self) -> Array:
+        """(J, 3, 3) the bone-aligned rest frames B: Y along the bone, X its hinge.
+
+        A = D B means the same on every body, whatever its rest pose, so another body takes D' = A B'^T.
+        Elbows and knees bend by a positive turn about X. Trunk, head and feet stand alike in any rest pose,
+        so their frames are fixed.
+        """
+        frames = np.tile(rotation.frame(LEFT, UP), (len(self.roles), 1, 1))
+        for index, role in enumerate(self.roles):
+            if role.endswith(("foot", "toe")):
+                frames[index] = rotation.frame(LEFT, FORWARD)
+            elif role.endswith("clavicle"):
+                outwards = LEFT if role.startswith("left") else -LEFT
+                frames[index] = rotation.frame(rotation.cross(outwards, FORWARD), outwards)
+        for (upper, lower, end), bends in zip(self.limbs, (FORWARD, FORWARD, -FORWARD, -FORWARD), strict=True):
+            first, second = self.offsets[lower], self.offsets[end]
+            frames[upper] = rotation.frame(_hinge(first, second, bends), first)
+            frames[lower] = rotation.between(first, second) @ frames[upper]
+        frames[self.limbs[:2, 2]] = frames[self.limbs[:2, 1]]
+        return frames
+
+    @cached_property
+    def _ancestry(self) -> Array:
+        """(J, J): row j marks bone j and all above it."""
+        ancestry = np.eye(len(self.roles))
+        for joint, parent in enumerate(self.parents[1:], 1):
+            ancestry[joint] += ancestry[parent]
+        return ancestry
+
+    def positions(self, turns: Array, hips: Array) -> Array:
+        """Forward kinematics: (..., J, 3) from turns (..., J, 3, 3) and the hips' position (..., 3)."""
+        steps = rotation.rotate(turns[..., np.maximum(self.parents, 0), :, :], self.offsets)
+        return hips[..., None, :] + self._ancestry @ steps
+
+    def to_local(self, turns: Array) -> Array:
+        """Each bone's rotation relative to its parent, about the axes of the body at rest."""
+        local = rotation.inverse(turns[..., list(self.parents), :, :]) @ turns
+        local[..., 0, :, :] = turns[..., 0, :, :]
+        return local
+
+    def to_world(self, local: Array) -> Array:
+        """The inverse of `to_local`."""
+        turns = local.copy()
+        for joint, parent in enumerate(self.parents[1:], 1):
+            turns[..., joint, :, :] = turns[..., parent, :, :] @ local[..., joint, :, :]
+        return turns
+
+    def mirrored(self) -> Body:
+        return Body.of({opposite(role): at * (-1, 1, 1) for role, at in zip(self.roles, self.rest, strict=True)})
+
+
+def _hinge(first: Array, second: Array, bends: Array) -> Array:
+    """The axis of a limb whose two bones are `first` and `second`, and that flexes towards `bends`."""
+    usual, own = rotation.unit(rotation.cross(first, bends)), rotation.unit(rotation.cross(first, second))
+    shown = rotation.angle_between(first, second) > OWN_HINGE_BEND and own @ usual > 0.5
+    return own if shown else usual
+
+
+def default_body() -> Body:
+    """An adult of 1.75 m in a T pose."""
+    joints = {
+        "hips": (0, 0, 0.97),
+        "spine": (0, 0, 1.07),
+        "spine1": (0, 0, 1.19),
+        "chest": (0, 0, 1.31),
+        "neck": (0, 0, 1.49),
+        "head": (0, -0.01, 1.58),
+        "left_clavicle": (0.04, 0, 1.44),
+        "left_upper_arm": (0.18, 0, 1.43),
+        "left_forearm": (0.47, 0, 1.43),
+        "left_hand": (0.72, 0, 1.43),
+        "left_thigh": (0.09, 0, 0.92),
+        "left_shin": (0.09, 0, 0.50),
+        "left_foot": (0.09, 0, 0.08),
+        "left_toe": (0.09, -0.14, 0.02),
+    }
+    right = {opposite(role): np.multiply(at, (-1, 1, 1)) for role, at in joints.items()}
+    return Body.of(right | {role: np.array(at) for role, at in joints.items()})

@@ -1,0 +1,5 @@
+"""IK-GAT."""
+
+from .analytic import solve
+
+__all__ = ["solve"]
