@@ -1,0 +1,84 @@
+"""Opens a trained network, checks that it is whole and of the right kind, and runs it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import ModelError
+from ..motion import Note
+from ..rotation import Array
+from . import fallback, onnx_file
+
+MODELS = Path(__file__).parents[1] / "models"
+LARGEST = 256 << 20
+SLOWER = Note("warning", "onnxruntime could not be loaded, so the network runs in numpy: the same result, but slower.")
+_REMEDY = "Choose a model from `make train`, or install IK-GAT again for the one that it ships."
+
+
+class Model:
+    """A network with one input and one output, run by onnxruntime or, failing that, by numpy."""
+
+    def __init__(self, graph: onnx_file.Graph, session: Any | None) -> None:
+        self.metadata = graph.metadata
+        self._graph, self._session = graph, session
+        self._warned = session is not None
+
+    @property
+    def runtime(self) -> str:
+        return "numpy" if self._session is None else "onnxruntime"
+
+    def run(self, batch: Array) -> Array:
+        batch = np.ascontiguousarray(batch, np.float32)
+        if self._session is None:
+            return fallback.run(self._graph, batch)
+        return self._session.run(None, {self._graph.input: batch})[0]
+
+    def new_notes(self) -> tuple[Note, ...]:
+        """What the user has not been told yet."""
+        warned, self._warned = self._warned, True
+        return () if warned else (SLOWER,)
+
+
+def load(path: str | Path | None, kind: str) -> Model:
+    """The model of `kind` ("ikgat" or "vr") at `path`, or the shipped one if there is no path."""
+    path = Path(path or MODELS / f"{kind}.onnx")
+    try:
+        status = path.stat()
+        if status.st_size > LARGEST:
+            raise ModelError(f"{path.name} is too large to be an IK-GAT model. {_REMEDY}")
+        return _load(path, kind, (status.st_mtime_ns, status.st_size))
+    except OSError as error:
+        raise ModelError(f"The model {path} cannot be read: {error.strerror}. {_REMEDY}") from error
+
+
+@lru_cache(maxsize=4)
+def _load(path: Path, kind: str, stamp: tuple[int, int]) -> Model:
+    """`stamp` only tells the cache when the file has changed."""
+    data = path.read_bytes()
+    try:
+        graph = onnx_file.parse(data)
+    except ValueError as error:
+        raise ModelError(f"The model {path.name} is damaged, or is not one of IK-GAT's. {_REMEDY}") from error
+    if graph.metadata.get("kind") != kind or any(node.operator not in fallback.OPERATORS for node in graph.nodes):
+        raise ModelError(f"The model {path.name} does not fit: it is no {kind} model. {_REMEDY}")
+    if graph.metadata.get("sha256") != graph.digest:
+        raise ModelError(f"The model {path.name} is damaged: its checksum is wrong. {_REMEDY}")
+    return Model(graph, _session(data, path))
+
+
+def _session(data: bytes, path: Path) -> Any | None:
+    try:
+        import onnxruntime
+    except (ImportError, OSError):  # On Windows, Blender's own C++ runtime can be too old for it.
+        return None
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base.
+        raise ModelError(f"onnxruntime refuses the model {path.name}. {_REMEDY}") from error

@@ -1,0 +1,1 @@
+"""Training the networks, in PyTorch. Nothing here is shipped."""
