@@ -1,0 +1,144 @@
+"""From a set of names to roles. Many names mean one thing in one set and another in the next."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..roles import FINGERS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE
+from .names import Name, parse, split_subject
+from .vocabulary import MARKERS_NAMED_AS_JOINTS
+
+FEWEST_PARTS = 3
+"""A prefix that fewer known names share is no subject."""
+RIGIFY_SPINE = ("pelvis", "spine", "spine1", "chest", "neck", "neck1", "head")
+
+STAND_INS = {
+    "hip": ("asis", "waist_front", "trochanter"),
+    "knee": ("knee_out", "knee_in"),
+    "ankle": ("ankle_out", "ankle_in"),
+    "heel": ("heel_back",),
+    "toe": ("forefoot", "forefoot_in", "forefoot_out", "toe_tip"),
+    "shoulder": ("acromion",),
+    "elbow": ("elbow_out", "elbow_in"),
+    "wrist": ("wrist_thumb", "wrist_pinky"),
+}
+"""The skin markers that lie nearest to each joint."""
+
+
+def by_subject(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names of each subject. Prefixes count where known names share them, and namespaces always."""
+    names = list(names)
+    shared: dict[str, set[str]] = defaultdict(set)
+    for name in names:
+        shared[parse(name).subject].add(parse(name).part)
+    groups = defaultdict(list)
+    for name in names:
+        subject = parse(name).subject
+        groups[subject if len(shared[subject] - {""}) >= FEWEST_PARTS else split_subject(name)[0]].append(name)
+    return dict(groups)
+
+
+def parts_of(names: Sequence[str]) -> dict[str, str]:
+    """From each role or skin marker that one subject's `names` have, to its name."""
+    if set(names) <= set(LANDMARKS) and not _lacks_chest(names):
+        return {name: name for name in names}
+    known = [(parse(name), name) for name in names if parse(name).part]
+    subjects = [parsed.subject for parsed, _ in known]
+    own = max(subjects, key=subjects.count, default="")
+    known = sorted((entry for entry in known if entry[0].subject == own), key=lambda entry: entry[0].rank)
+    parts = {parsed.part: name for parsed, name in reversed(known)}
+    if _is_marker_set(parts):
+        return _as_markers(known)
+    for side in SIDES:
+        _settle_limbs(parts, side)
+    spine, neck = ([entry for entry in known if entry[0].part == chain] for chain in ("spine", "neck"))
+    _settle_trunk(parts, spine, neck)
+    return {part: name for part, name in parts.items() if part in LANDMARKS or part.endswith("hand_root")}
+
+
+def roles_of(parts: dict[str, str]) -> dict[str, str]:
+    """The roles among `parts`, in their usual order. A joint that comes from markers shows the nearest one."""
+    near = {
+        f"{side}_{joint}": parts[f"{side}_{marker}"]
+        for side in SIDES
+        for joint, markers in STAND_INS.items()
+        for marker in reversed(markers)
+        if f"{side}_{marker}" in parts
+    }
+    return {role: name for role in LANDMARKS if (name := parts.get(role) or near.get(role))}
+
+
+def has_markers(parts: dict[str, str]) -> bool:
+    return any(f"{side}_{marker}" in parts for side in SIDES for marker in STAND_INS["hip"])
+
+
+def _lacks_chest(names: Sequence[str]) -> bool:
+    """SMPL shares our names, but its "spine3" is the chest."""
+    return "chest" not in names and "spine3" in names
+
+
+def _is_marker_set(parts: dict[str, str]) -> bool:
+    """Keypoints win where a file has both. Their hips tell: no marker can sit on that joint."""
+    hips = all(f"{side}_hip" in parts and parse(parts[f"{side}_hip"]).word in ("hip", "upleg") for side in SIDES)
+    return has_markers(parts) and not (hips and sum(role in parts for role in LIMB_JOINTS) >= 8)
+
+
+def _as_markers(known: list[tuple[Name, str]]) -> dict[str, str]:
+    """Computed joint centres ("LHJC") keep their roles. Other names of joints are markers beside them."""
+    parts: dict[str, str] = {}
+    guessed: dict[str, str] = {}
+    for parsed, name in known:
+        side, _, part = parsed.part.partition("_")
+        if "jc" in parsed.word or side not in SIDES or part not in MARKERS_NAMED_AS_JOINTS:
+            parts.setdefault(parsed.part, name)
+        elif parsed.word not in ("shin", "shank", "tibia", "calf", "forearm", "farm", "radius"):
+            guessed.setdefault(f"{side}_{MARKERS_NAMED_AS_JOINTS[part]}", name)
+    return {part: name for part, name in (guessed | parts).items() if part not in ("spine", "neck", "head", "pelvis")}
+
+
+def _settle_limbs(parts: dict[str, str], side: str) -> None:
+    def has(part: str) -> bool:
+        return f"{side}_{part}" in parts
+
+    def move(part: str, role: str) -> None:
+        if has(part):
+            parts.setdefault(f"{side}_{role}", parts.pop(f"{side}_{part}"))
+
+    if has("upper_arm"):  # HumanIK's "LeftShoulder" is the clavicle.
+        move("shoulder", "clavicle")
+        move("upper_arm", "shoulder")
+    move("hand", "palm" if has("wrist") else "wrist")
+    if not has("wrist"):
+        move("hand_root", "wrist")
+    move("leg", "knee" if has("hip") else "hip")
+    move("foot", "toe" if has("ankle") else "ankle")  # SMPL's "left_foot" is the ball of the foot.
+    for finger in FINGERS:  # A bare "left_index" is MediaPipe's knuckle, and SMPL-X's tip.
+        move(finger, f"{finger}4" if has(f"{finger}1") else "thumb3" if finger == "thumb" else f"{finger}1")
+
+
+def _settle_trunk(parts: dict[str, str], spine: list[tuple[Name, str]], neck: list[tuple[Name, str]]) -> None:
+    for chain in ("spine", "neck"):
+        parts.pop(chain, None)
+    if len(spine) == len(RIGIFY_SPINE) and not neck and "head" not in parts:
+        parts.update(zip(RIGIFY_SPINE, (name for _, name in spine), strict=True))
+        return
+    if "pelvis" not in parts and spine and (spine[0][0].word == "waist" or spine[0][1].endswith("DEF-spine")):
+        parts["pelvis"] = spine.pop(0)[1]
+    if "root" in parts and "left_hip" in parts:
+        parts.setdefault("pelvis", parts["root"])
+    if spine and spine[-1][0].word == "thorax" and "left_clavicle" not in parts:
+        # Human3.6M: the thorax is the neck's base, and the neck is the nose.
+        if neck and "head" in parts and "head_top" not in parts:
+            parts.setdefault("nose", neck.pop()[1])
+        neck.insert(0, spine.pop())
+    if "nose" in parts and "head" in parts and "left_clavicle" not in parts and len(spine) < 2:
+        parts.setdefault("head_top", parts.pop("head"))  # Keypoint sets mark the crown, where skeletons have a joint.
+    below = [name for _, name in spine[:-1]]
+    if len(below) >= len(SPINE):
+        below = [below[round(index)] for index in np.linspace(0, len(below) - 1, len(SPINE) - 1)]
+    parts.update(zip(SPINE, below, strict=False))
+    parts.update({"chest": name for _, name in spine[-1:]})
+    parts.update(zip(NECK, (name for _, name in neck), strict=False))
