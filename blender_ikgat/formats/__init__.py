@@ -1,0 +1,3 @@
+"""Reading and writing files."""
+
+from . import atomic, bvh

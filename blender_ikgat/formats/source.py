@@ -1,0 +1,45 @@
+"""Opening a file, and naming it in whatever goes wrong."""
+
+from __future__ import annotations
+
+import io
+import json
+import lzma
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import IKGATError, SourceError
+from . import limits
+
+
+@contextmanager
+def reading(path: Path, kind: type[IKGATError] = SourceError) -> Iterator[None]:
+    """Check that `path` is a file of a sensible size, and put its name before any refusal in the block."""
+    try:
+        if not path.is_file():
+            raise SourceError("This is a folder. Choose a file." if path.is_dir() else "There is no such file.")
+        size = path.stat().st_size
+        if not size:
+            raise SourceError("The file is empty. Export it again.")
+        if size > limits.FILE_BYTES:
+            raise SourceError(f"The file is over the limit of {limits.FILE_BYTES >> 30} GB. Split the take.")
+        yield
+    except IKGATError as error:
+        raise kind(f"{path.name}: {error}") from error
+    except (OSError, lzma.LZMAError, EOFError) as error:
+        raise kind(f"{path.name}: It cannot be read ({getattr(error, 'strerror', None) or error}).") from error
+
+
+def lines(path: Path) -> Iterator[str]:
+    """The lines of a text file, or of an .xz of one, without their ends."""
+    with lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb") as binary:
+        encoding = json.detect_encoding(binary.read(4))
+        binary.seek(0)
+        text = io.TextIOWrapper(binary, encoding, errors="replace")
+        while line := text.readline(limits.LINE_CHARACTERS):
+            if "\0" in line.rstrip("\0"):
+                raise SourceError("This is not a text file. Export the take as C3D, TRC, CSV, JSON, NPY or BVH.")
+            if len(line) == limits.LINE_CHARACTERS or binary.tell() > limits.FILE_BYTES:
+                raise SourceError("The text is over the size limits. Export one frame a line, and split the take.")
+            yield line.rstrip("\n\0\x1a")
