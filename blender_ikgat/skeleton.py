@@ -10,11 +10,13 @@ import numpy as np
 
 from . import rotation
 from .errors import RigError
-from .roles import BODY_TREE, LIMBS, REQUIRED_BONES, opposite
+from .roles import BODY_TREE, LIMBS, REQUIRED_BONES, SIDES, both, opposite
 from .rotation import Array
 
 LEFT, FORWARD, UP = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
 """The axes of a body at rest, which are Blender's."""
+
+KNUCKLES = both("index1", "pinky1")
 
 OWN_HINGE_BEND = np.radians(20)
 """A limb that rests bent by more than this shows which way it bends."""
@@ -54,6 +56,8 @@ class Body:
     """In the order of `roles.BODY_TREE`."""
     rest: Array
     """(J, 3) where the bones start."""
+    knuckles: Mapping[str, Array] = field(default_factory=dict)
+    """Where those of `KNUCKLES` that the rig has start. They show how its hands rest."""
 
     @classmethod
     def of(cls, joints: Mapping[str, Array]) -> Body:
@@ -61,7 +65,8 @@ class Body:
         if missing := [role for role in REQUIRED_BONES if role not in joints]:
             raise RigError(f"No bone was found for {', '.join(missing)}. Use a humanoid, or assign those bones.")
         roles = tuple(role for role in BODY_TREE if role in joints)
-        return cls(roles, np.array([joints[role] for role in roles], float))
+        knuckles = {role: np.array(joints[role], float) for role in KNUCKLES if role in joints}
+        return cls(roles, np.array([joints[role] for role in roles], float), knuckles)
 
     def __contains__(self, role: str) -> bool:
         return role in self._indices
@@ -100,22 +105,36 @@ class Body:
         """(J, 3, 3) the bone-aligned rest frames B: Y along the bone, X its hinge.
 
         A = D B means the same on every body, whatever its rest pose, so another body takes D' = A B'^T.
-        Elbows and knees bend by a positive turn about X. Trunk, head and feet stand alike in any rest pose,
-        so their frames are fixed.
+        Elbows and knees bend by a positive turn about X. Trunk and head stand alike in any rest pose, so
+        their frames are fixed. A foot's Y is level, and a hand's Z points from little finger to index.
         """
         frames = np.tile(rotation.frame(LEFT, UP), (len(self.roles), 1, 1))
         for index, role in enumerate(self.roles):
-            if role.endswith(("foot", "toe")):
-                frames[index] = rotation.frame(LEFT, FORWARD)
-            elif role.endswith("clavicle"):
+            if role.endswith("clavicle"):
                 outwards = LEFT if role.startswith("left") else -LEFT
                 frames[index] = rotation.frame(rotation.cross(outwards, FORWARD), outwards)
         for (upper, lower, end), bends in zip(self.limbs, (FORWARD, FORWARD, -FORWARD, -FORWARD), strict=True):
             first, second = self.offsets[lower], self.offsets[end]
             frames[upper] = rotation.frame(_hinge(first, second, bends), first)
             frames[lower] = rotation.between(first, second) @ frames[upper]
-        frames[self.limbs[:2, 2]] = frames[self.limbs[:2, 1]]
+        for side in SIDES:
+            frames[self.index(f"{side}_hand")] = self._hand_frame(side, frames[self.index(f"{side}_forearm")])
+            frames[[self.index(role) for role in (f"{side}_foot", f"{side}_toe") if role in self]] = self._sole(side)
         return frames
+
+    def _hand_frame(self, side: str, forearm: Array) -> Array:
+        index, pinky = (self.knuckles.get(f"{side}_{finger}") for finger in ("index1", "pinky1"))
+        if index is None or pinky is None:
+            return forearm
+        along = (index + pinky) / 2 - self.rest[self.index(f"{side}_hand")]
+        spread = rotation.angle_between(along, index - pinky)
+        believable = rotation.angle_between(along, forearm[:, 1]) < 1 and 0.5 < spread < np.pi - 0.5
+        return rotation.frame(rotation.cross(along, index - pinky), along) if believable else forearm
+
+    def _sole(self, side: str) -> Array:
+        toe = self.offsets[self.index(f"{side}_toe")] * (1, 1, 0) if f"{side}_toe" in self else FORWARD
+        along = toe if toe @ FORWARD > max(abs(toe @ LEFT), 0.03 * self.leg_length) else FORWARD
+        return rotation.frame(rotation.cross(UP, along), along)
 
     @cached_property
     def _ancestry(self) -> Array:
@@ -144,7 +163,8 @@ class Body:
         return turns
 
     def mirrored(self) -> Body:
-        return Body.of({opposite(role): at * (-1, 1, 1) for role, at in zip(self.roles, self.rest, strict=True)})
+        joints = dict(zip(self.roles, self.rest, strict=True)) | dict(self.knuckles)
+        return Body.of({opposite(role): at * (-1, 1, 1) for role, at in joints.items()})
 
 
 def _hinge(first: Array, second: Array, bends: Array) -> Array:

@@ -51,7 +51,7 @@ def load(folder: Path, split: str = "train") -> Iterator[Clip]:
 
 
 def read(path: Path, family: str) -> Clip:
-    cached = CACHE / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:20]}.npz"
+    cached = CACHE / f"{hashlib.sha256(path.read_bytes()).hexdigest()[:24]}.npz"
     if not cached.exists():
         rig, motion = bvh.read(path)
         pose = rigs.pose_of(rigs.recognise(rig), motion)
@@ -60,10 +60,11 @@ def read(path: Path, family: str) -> Clip:
         CACHE.mkdir(parents=True, exist_ok=True)
         partial = cached.with_suffix(".part.npz")
         turns, hips = pose.turns[::stride].astype(np.float32), pose.hips[::stride] - (0, 0, floor)
-        np.savez(partial, roles=pose.body.roles, rest=pose.body.rest, turns=turns, hips=hips, fps=motion.fps / stride)
+        roles, rest = [*pose.body.roles, *pose.body.knuckles], [*pose.body.rest, *pose.body.knuckles.values()]
+        np.savez(partial, roles=roles, rest=rest, turns=turns, hips=hips, fps=motion.fps / stride)
         partial.replace(cached)
     with np.load(cached) as saved:
-        body = Body(tuple(saved["roles"].tolist()), saved["rest"])
+        body = Body.of(dict(zip(saved["roles"].tolist(), saved["rest"], strict=True)))
         return Clip(path.name, family, Pose(body, saved["turns"], saved["hips"]), float(saved["fps"]))
 
 

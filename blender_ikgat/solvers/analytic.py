@@ -1,30 +1,45 @@
-"""The geometric solve: rigid trunk and closed-form two-bone limbs."""
+"""The `analytic` solver: the geometric solve as it stands, with no network."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
-from .. import rotation
 from ..motion import Landmarks, Pose
-from ..roles import JOINT_OF, SPINE
-from ..skeleton import LEFT, UP, Body
+from ..rotation import Array
+from ..skeleton import Body
 from ..steps import Steps
+from . import performer
+from .assemble import Assembler
+from .estimate import Estimate, Estimator
 from .settings import Solving
+
+BLOCK = 1024
+"""Frames solved at once: few enough for the cache, and for a progress bar to move."""
+OVERLAP_SECONDS = 0.5
+NOISE_LEFT = 0.45
+"""About how much of a take's jitter is left after smoothing."""
+
+Refine = Callable[[Estimator, Estimate, Array, float], Array]
+"""Better frames for an estimate, given the positions that it came from and their rate."""
 
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
-    at = np.stack([landmarks[JOINT_OF[body.roles[j]]] for j in body.limbs.ravel()], 1).reshape(-1, 4, 3, 3)
-    trunk, rest = at[:, :2, 0].mean(1) - at[:, 2:, 0].mean(1), rotation.frame(LEFT, UP).T
-    hips, chest = (rotation.frame(at[:, i, 0] - at[:, i + 1, 0], trunk) @ rest for i in (2, 0))
-    turns = np.repeat(chest[:, None], len(body.roles), 1)
-    turns[:, [body.index(role) for role in ("hips", *SPINE[:-1]) if role in body]] = hips[:, None]
-    for limb, (upper, lower, end) in enumerate(body.limbs):
-        first, second = np.diff(at[:, limb], axis=1).swapaxes(0, 1)
-        hinge = rotation.aim(hips if limb > 1 else chest, body.offsets[lower], first) @ body.frames[upper, :, 0]
-        hinge = 0.1 * hinge + rotation.cross(rotation.unit(first), rotation.unit(second))
-        turns[:, upper] = rotation.frame(hinge, first) @ body.frames[upper].T
-        turns[:, lower] = rotation.aim(turns[:, upper], body.offsets[end], second)
-        turns[:, [end, *(j for j, parent in enumerate(body.parents) if parent == end)]] = turns[:, lower, None]
-    scale = body.leg_length / float(np.median(rotation.length(np.diff(at[:, 2:], axis=2)).sum(-1)))
-    yield 1.0
-    return Pose(body, turns, at[:, 2:, 0].mean(1) * scale - hips @ body.offsets[body.limbs[2:, 0]].mean(0), scale)
+    return solve_with(landmarks, body, lambda estimator, estimate, positions, fps: estimate.frames)
+
+
+def solve_with(landmarks: Landmarks, body: Body, refine: Refine) -> Steps[Pose]:
+    who = performer.measure(landmarks.roles, landmarks.positions, body, NOISE_LEFT * landmarks.noise)
+    estimator, assembler = Estimator(who), Assembler(who, body)
+    count, overlap = len(landmarks), round(OVERLAP_SECONDS * landmarks.fps)
+    turns, hips = np.empty((count, len(body.roles), 3, 3), np.float32), np.empty((count, 3))
+    for start in range(0, count, BLOCK):
+        first, block = max(start - overlap, 0), slice(start, start + BLOCK)
+        positions = landmarks.positions[first : block.stop + overlap]
+        estimate = estimator(positions)
+        frames = refine(estimator, estimate, positions, landmarks.fps)
+        kept = slice(start - first, block.stop - first)
+        turns[block], hips[block] = assembler(frames[kept], positions[kept], estimate.centre[kept])
+        yield min(block.stop / count, 1.0)
+    return Pose(body, turns, hips, assembler.scale)

@@ -1,0 +1,150 @@
+"""The geometric solve: all that the points say for certain about the bones of `graph.NODES`.
+
+Trunk, head, hands and feet are rigid fits. Limbs point along their joints and take their twist from the plane in
+which they bend. It is the `analytic` solver's answer and the input that IK-GAT corrects.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotation
+from ..network.graph import CHEST, CLAVICLES, ENDS, HEAD, HIPS, LOWERS, NODES, TRUNK, UPPERS
+from ..roles import JOINT_OF, LIMBS
+from ..rotation import Array
+from ..skeleton import FORWARD, LEFT, UP, default_body
+from .performer import Performer
+from .rigid import RigidFit
+
+_UPRIGHT = rotation.frame(LEFT, UP)
+_CLAVICLES = _UPRIGHT.T @ default_body().frames[[default_body().index(role) for role in NODES[CLAVICLES]]]
+_ANKLE = rotation.frame(LEFT, -UP).T @ rotation.frame(LEFT, FORWARD)
+_ENDS = np.stack([np.eye(3), np.eye(3), _ANKLE, _ANKLE])
+"""Each hand and foot in the frame of its forearm or shin, when neutral."""
+_ROOTS = np.array([CHEST, CHEST, HIPS, HIPS])
+_OUTER = np.r_[HEAD, CLAVICLES, ENDS]
+_SWING = np.diag([1.0, 0, 1])
+
+# In the trunk's frame (X left, Y up, Z forward): the middle of each limb's range, with its hinge there. Swinging from
+# here gives a natural twist everywhere but straight opposite, where no limb reaches.
+_MIDDLE = rotation.unit(np.array([[0.6, -0.7, 0.4], [-0.6, -0.7, 0.4], [0.1, -1, 0.4], [-0.1, -1, 0.4]]))
+_HINGE = rotation.unit(rotation.cross(_MIDDLE, np.array([[-0.25, 0.2, 1], [0.25, 0.2, 1], [0, 0, -1], [0, 0, -1]])))
+_HANGING = rotation.unit(np.array([[0.15, -1, 0], [-0.15, -1, 0], [0.02, -1, 0], [-0.02, -1, 0]]))
+_STRAIGHT = np.radians(4)
+_BENT = np.radians([30, 30, 22, 22])
+"""Between these bends, a limb's plane goes from saying nothing of its twist to saying all."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    frames: Array
+    """(T, N, 3, 3) bone-aligned world frames."""
+    information: Array
+    """(T or 1, N, 3, 3) how well the points fix each frame: an inverse covariance in its own axes, per square radian."""
+    bend: Array
+    """(T, 4, 3) each limb's axis of bending times the angle, zero where it was not seen."""
+    centre: Array
+    """(T, 3) the middle of the hip joints."""
+
+
+class Estimator:
+    """Made once for a performer, then given any number of frames."""
+
+    def __init__(self, performer: Performer) -> None:
+        self.performer = performer
+        self._roles = (*performer.roles, "")  # The last column is never seen, and stands in for absent roles.
+        clusters = performer.clusters
+        self._trunk = RigidFit([clusters[NODES[node]] for node in (HIPS, CHEST)], self._roles)
+        self._outer = RigidFit([clusters[NODES[node]] for node in _OUTER], self._roles)
+        self._limbs = np.array([[self.column(JOINT_OF[bone]) for bone in limb] for limb in LIMBS]).T
+        self._known: dict[bytes, Array] = {}
+
+    def column(self, role: str) -> int:
+        return self._roles.index(role if role in self._roles else "")
+
+    def __call__(self, positions: Array) -> Estimate:
+        """From `positions` (T, L, 3), with NaN where a point is unseen."""
+        at = np.full((len(positions), len(self._roles), 3), np.nan)
+        at[:, :-1] = positions
+        seen = np.isfinite(at @ np.ones(3))
+        points = np.where(seen[:, None], np.concatenate([at, seen[..., None]], -1).swapaxes(1, 2), 0)
+
+        frames = np.empty((len(at), len(NODES), 3, 3))
+        frames[:, TRUNK] = self._trunk.fit(points, _UPRIGHT)
+        joints = at[:, self._limbs]
+        if not seen[:, self._limbs].all():
+            joints = self._completed(joints, frames, at)
+        frames[:, UPPERS], frames[:, LOWERS], bend = self._solve_limbs(joints, frames[:, _ROOTS])
+        chest = frames[:, CHEST, None]
+        neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
+        frames[:, _OUTER] = self._outer.fit(points, neutral)
+        centre = (joints[:, 0, 2] + joints[:, 0, 3]) / 2
+        return Estimate(frames, self._information(seen), bend, centre)
+
+    def _solve_limbs(self, joints: Array, roots: Array) -> tuple[Array, Array, Array]:
+        bones = rotation.unit(joints[:, 1:] - joints[:, :-1])
+        first, second = bones[:, 0], bones[:, 1]
+        middle, hinge = rotation.rotate(roots, _MIDDLE), rotation.rotate(roots, _HINGE)
+        # The shortest swing from `middle` to `first`, as a reflection.
+        halfway = rotation.unit(middle + first)
+        hinge = hinge - 2 * rotation.dot(hinge, halfway)[..., None] * halfway
+        normal = rotation.cross(first, second)
+        angle = np.arctan2(rotation.length(normal), rotation.dot(first, second))
+        normal, sideways = rotation.unit(normal), rotation.cross(first, hinge)
+        agrees = rotation.dot(hinge, normal)
+        # A small bend the wrong way is an overstretched joint or noise, not a limb turned right round.
+        doubt = _STRAIGHT + 4 * self.performer.noise + 0.35 * np.clip(-agrees, 0, 1)
+        twist = np.arctan2(rotation.dot(sideways, normal), agrees) * np.clip(
+            (angle - doubt) / (_BENT - _STRAIGHT), 0, 1
+        )
+        hinge = np.cos(twist)[..., None] * hinge + np.sin(twist)[..., None] * sideways
+        frames = rotation.frame(hinge[:, None], bones)
+        return frames[:, 0], frames[:, 1], normal * angle[..., None]
+
+    def _completed(self, joints: Array, frames: Array, at: Array) -> Array:
+        """`joints` (T, 3, 4, 3) with the unseen ones put where a relaxed limb would have them."""
+        start, middle, end = joints.swapaxes(0, 1).copy()
+        for limb, root in enumerate(_ROOTS):
+            unseen = np.isnan(start[:, limb, 0])
+            start[unseen, limb] = self._carried(limb, frames[unseen, root], at[unseen])
+        upper, lower = self.performer.limb_lengths.T[..., None]
+        roots = frames[:, _ROOTS]
+        reach = end - start
+        span = np.clip(rotation.length(reach)[..., None], np.abs(upper - lower) + 1e-6, upper + lower)
+        ahead = (upper**2 + span**2 - lower**2) / (2 * span)
+        out = rotation.unit(rotation.cross(rotation.unit(reach), rotation.rotate(roots, _HINGE)))
+        bent = start + ahead * rotation.unit(reach) + np.sqrt(np.maximum(upper**2 - ahead**2, 0)) * out
+        hanging = start + upper * rotation.rotate(roots, _HANGING)
+        middle = np.where(np.isfinite(middle), middle, np.where(np.isfinite(bent), bent, hanging))
+        end = np.where(np.isfinite(end), end, middle + lower * rotation.unit(middle - start))
+        return np.stack([start, middle, end], 1)
+
+    def _carried(self, limb: int, frames: Array, at: Array) -> Array:
+        """Where the trunk's other points put the start of `limb`."""
+        cluster = self.performer.clusters[NODES[_ROOTS[limb]]]
+        place, total, weights = self.performer.limb_starts[limb], np.zeros((len(at), 3)), np.zeros((len(at), 1))
+        for role, (other, strays) in cluster.items():
+            guess = at[:, self.column(role)] + rotation.rotate(frames, place - other)
+            total += np.nan_to_num(guess) / strays**2
+            weights += np.isfinite(guess[:, :1]) / strays**2
+        return total / np.maximum(weights, 1e-9)
+
+    def _information(self, seen: Array) -> Array:
+        if not (seen == seen[0]).all():
+            patterns, which = np.unique(seen, axis=0, return_inverse=True)
+            return self._inform(patterns)[which.ravel()]
+        key = seen[0].tobytes()
+        if key not in self._known:
+            self._known = {key: self._inform(seen[:1])}
+        return self._known[key]
+
+    def _inform(self, seen: Array) -> Array:
+        information = np.empty((len(seen), len(NODES), 3, 3))
+        information[:, TRUNK], information[:, _OUTER] = self._trunk.information(seen), self._outer.information(seen)
+        joints = seen[:, self._limbs]
+        sharpness = self.performer.limb_lengths.T**2 / (2 * self.performer.noise**2 + 1e-7)
+        information[:, UPPERS] = (joints[:, 1] * sharpness[0])[..., None, None] * _SWING
+        information[:, LOWERS] = (joints[:, 1] * joints[:, 2] * sharpness[1])[..., None, None] * _SWING
+        return information
