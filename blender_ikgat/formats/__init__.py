@@ -1,3 +1,49 @@
-"""Reading and writing files."""
+"""Reading and writing files. Each reader is a module with one function, `points(path)`."""
 
-from . import atomic, bvh
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from ..motion import Points
+from . import atomic, bvh, source
+
+__all__ = ["SUFFIXES", "atomic", "bvh", "read"]
+
+_READERS = {
+    ".c3d": "c3d",
+    ".trc": "table",
+    ".csv": "table",
+    ".tsv": "table",
+    ".txt": "table",
+    ".dat": "table",
+    ".json": "landmarks",
+    ".jsonl": "landmarks",
+    ".npy": "arrays",
+    ".npz": "arrays",
+    ".bvh": "bvh",
+}
+SUFFIXES = tuple(_READERS)
+
+
+def read(path: str | Path) -> Points:
+    """The points in a file of any known format. Raises `SourceError`, naming the file, if there are none."""
+    path = Path(path)
+    with source.reading(path), np.errstate(all="ignore"):
+        return import_module(f".{_reader(path)}", __package__).points(path)
+
+
+def _reader(path: Path) -> str:
+    """By the file's first bytes where they tell, and otherwise by its suffix."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    if start.startswith(b"\x93NUMPY"):
+        return "arrays"
+    if text.upper().startswith(b"HIERARCHY") or path.name.lower().endswith(".bvh.xz"):
+        return "bvh"
+    if text.startswith((b"{", b"[{", b"[[")):
+        return "landmarks"
+    return _READERS.get(path.suffix.lower(), "table")

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from .. import rotation
 from ..errors import SourceError
 from ..motion import Note, Points
 from ..rotation import Array
 from . import limits
 
-USUAL_RATE = 30.0
 FLAT = "It has two dimensions only. Export 3D positions, or lift the points to 3D first."
+MOST_TRACKERS = 14
 UNSEEN = 1e9
 """Trackers mark a lost point with a huge number as well as with NaN."""
 
@@ -33,7 +34,7 @@ def points(
     positions: Array,
     times: Array,
     confidence: Array | None = None,
-    turns: Mapping[str, Array] | None = None,
+    quaternions: Array | None = None,
     unit: float | None = None,
     up: str | None = None,
     notes: Sequence[Note] = (),
@@ -52,8 +53,22 @@ def points(
     if np.isnan(positions[..., 0]).all():
         raise SourceError("No point has a position in any frame. Export the take again.")
     _check_depth(positions)
-    names = [str(index) for index in range(count)] if names is None else names
-    return Points(distinct(names), positions, times, scaled(confidence), turns or {}, unit, up, tuple(notes))
+    names = distinct([str(index) for index in range(count)] if names is None else names)
+    return Points(names, positions, times, scaled(confidence), _turns(names, quaternions), unit, up, tuple(notes))
+
+
+def _turns(names: Sequence[str], quaternions: Array | None) -> dict[str, Array]:
+    """The trackers' orientations, from (T, N, 4). Those of a whole skeleton are about axes of its maker's choice."""
+    if quaternions is None:
+        return {}
+    valid = np.abs(rotation.length(quaternions.astype(float)) - 1) < 0.1
+    turned = np.flatnonzero(valid.any(0))
+    if len(turned) > MOST_TRACKERS:
+        return {}
+    return {
+        names[point]: rotation.from_quaternion(np.where(valid[:, point, None], quaternions[:, point], np.nan))
+        for point in turned
+    }
 
 
 def _zero_gaps(positions: Array) -> Array:
@@ -102,13 +117,12 @@ def distinct(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(result)
 
 
-def check_length(frames: int, claimed: int) -> list[Note]:
+def check_length(frames: int, claimed: float) -> None:
     """Refuse a file that is cut short. A header that is one frame out is a common slip, and harmless."""
     if not frames:
         raise SourceError("It holds no frames. Export the take again.")
     if claimed > frames + 1:
         raise SourceError(
-            f"It is cut short: its header promises {claimed:,} frames and it holds {frames:,}. "
+            f"It is cut short: its header promises {claimed:,.0f} frames and it holds {frames:,}. "
             "Export it again, or correct the header."
         )
-    return []

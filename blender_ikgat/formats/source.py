@@ -32,7 +32,7 @@ def reading(path: Path, kind: type[IKGATError] = SourceError) -> Iterator[None]:
 
 
 def lines(path: Path) -> Iterator[str]:
-    """The lines of a text file, or of an .xz of one, without their ends."""
+    """The lines of a text file, or of an .xz of one."""
     with lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb") as binary:
         encoding = json.detect_encoding(binary.read(4))
         binary.seek(0)
@@ -42,4 +42,4 @@ def lines(path: Path) -> Iterator[str]:
                 raise SourceError("This is not a text file. Export the take as C3D, TRC, CSV, JSON, NPY or BVH.")
             if len(line) == limits.LINE_CHARACTERS or binary.tell() > limits.FILE_BYTES:
                 raise SourceError("The text is over the size limits. Export one frame a line, and split the take.")
-            yield line.rstrip("\n\0\x1a")
+            yield line.rstrip("\0\x1a")

@@ -13,10 +13,10 @@ import numpy as np
 
 from ... import rotation
 from ...errors import RigError, SourceError
-from ...motion import Motion, Note, Points
+from ...motion import Motion, Points
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import assemble, limits, source
+from .. import assemble, clock, limits, source
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, BvhRig, Joint
 
@@ -73,12 +73,12 @@ def points(path: Path) -> Points:
     """Where the joints go, in the file's own axes and unit."""
     clip = _parse(path)
     rig, frames = clip.rig(), len(clip.values)
-    notes: list[Note] = assemble.check_length(frames, clip.claimed)
+    assemble.check_length(frames, clip.claimed)
     positions = np.empty((frames, len(rig.names), 3), np.float32)
     for first in range(0, frames, CHUNK):
         part = slice(first, first + CHUNK)
         positions[part] = hierarchy.chain(clip.matrices(part), rig.parents)[..., :3, 3]
-    return Points(rig.names, positions, np.arange(frames) / clip.fps, up=_up(rig, positions), notes=tuple(notes))
+    return Points(rig.names, positions, np.arange(frames) / clip.fps, up=_up(rig, positions))
 
 
 def _up(rig: BvhRig, positions: Array) -> str | None:
@@ -92,7 +92,7 @@ def _up(rig: BvhRig, positions: Array) -> str | None:
 def _parse(path: Path) -> _Clip:
     lines = filter(str.strip, source.lines(path))
     above = takewhile(lambda line: line.strip().upper() != "MOTION", islice(lines, 10 * limits.POINTS))
-    joints = hierarchy.parse("\n".join(above))
+    joints = hierarchy.parse("".join(above))
     header = " ".join(islice(lines, 2)).replace(",", ".")
     found = re.fullmatch(r"\s*frames\s*:?\s*(\d{1,18})\s+frame\s*time\s*:?\s*(\d*\.?\d+(?:e-?\d+)?)\s*", header, re.I)
     if header and not found:
@@ -115,6 +115,6 @@ def _parse(path: Path) -> _Clip:
 def _rate(step: float) -> float:
     """The rate that a rounded frame time stands for: 0.0333333 is 30."""
     if not 1e-5 < step < 100:
-        return assemble.USUAL_RATE
+        return clock.USUAL_RATE
     whole = max(round(1 / step), 1)
     return float(whole) if abs(1 / whole - step) < 1e-6 else 1 / step
