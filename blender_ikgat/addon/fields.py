@@ -1,0 +1,86 @@
+"""Blender properties made from the pipeline's settings, so that each setting is declared once."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import Field, fields
+from typing import Any
+
+import bpy
+
+LABELS = {
+    "ikgat": "IK-GAT",
+    "ccd": "CCD",
+    "fabrik": "FABRIK",
+    "smpl": "SMPL",
+    "smplx": "SMPL-X",
+    "m": "Metres",
+    "dm": "Decimetres",
+    "cm": "Centimetres",
+    "mm": "Millimetres",
+    "in": "Inches",
+    "ft": "Feet",
+    "root": "Root Bone",
+    "nla": "NLA Strip",
+}
+WIDGETS: dict[str, dict[str, Any]] = {
+    "model": {"subtype": "FILE_PATH"},
+    "calibration": {"subtype": "FILE_PATH"},
+    "rate": {"min": 0.0},
+    "smoothing": {"min": 0.0, "soft_max": 4.0},
+    "arm_spacing": {"soft_min": -45.0, "soft_max": 45.0, "step": 100, "precision": 1},
+    "head_pitch": {"soft_min": -45.0, "soft_max": 45.0, "step": 100, "precision": 1},
+}
+"""What Blender needs to know of a setting beyond its type."""
+
+_KINDS: dict[type, Callable[..., Any]] = {
+    bool: bpy.props.BoolProperty,
+    int: bpy.props.IntProperty,
+    float: bpy.props.FloatProperty,
+    str: bpy.props.StringProperty,
+}
+
+
+def label(name: str) -> str:
+    return LABELS.get(name) or name.replace("_", " ").title()
+
+
+def stored(kind: Callable[..., Any], **details: Any) -> Any:
+    """A property that is saved with an object, also with a library override of one, and cannot be keyed."""
+    inserts = {"USE_INSERTION"} if kind is bpy.props.CollectionProperty else set()
+    return kind(override={"LIBRARY_OVERRIDABLE"} | inserts, options=set(), **details)
+
+
+def items(choices: Collection[str]) -> list[tuple[str, str, str, int]]:
+    """Enum items. A .blend stores the number, so it comes from the name: choices can be added and reordered."""
+    descriptions = choices if isinstance(choices, Mapping) else {}
+    return [(name, label(name), descriptions.get(name, ""), zlib.crc32(name.encode()) % 2**20) for name in choices]
+
+
+def options(settings: type) -> list[Field[Any]]:
+    """The fields of a settings dataclass that `options.option` declared."""
+    return [setting for setting in fields(settings) if "description" in setting.metadata]
+
+
+def group_of(settings: type) -> Any:
+    """A property group with a property for each option of a settings dataclass."""
+    return group(settings.__name__.lower(), {setting.name: _property(setting) for setting in options(settings)})
+
+
+def group(name: str, properties: Mapping[str, Any]) -> Any:
+    return type(f"IKGAT_PG_{name}", (bpy.types.PropertyGroup,), {"__annotations__": dict(properties)})
+
+
+def _property(setting: Field[Any]) -> Any:
+    details = {"name": label(setting.name), "description": setting.metadata["description"], "default": setting.default}
+    if choices := setting.metadata["choices"]:
+        return stored(bpy.props.EnumProperty, items=items(choices), **details)
+    return stored(_KINDS[type(setting.default)], **details, **WIDGETS.get(setting.name, {}))
+
+
+def values(properties: Any, settings: type) -> dict[str, Any]:
+    """What a `group_of(settings)` holds, as arguments for the dataclass."""
+    found = {setting.name: getattr(properties, setting.name) for setting in options(settings)}
+    paths = [name for name, value in found.items() if value and WIDGETS.get(name, {}).get("subtype") == "FILE_PATH"]
+    return found | {name: bpy.path.abspath(found[name]) for name in paths}

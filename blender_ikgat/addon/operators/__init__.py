@@ -1,0 +1,1 @@
+"""The buttons. Each module lists its operators in `CLASSES`."""

@@ -1,0 +1,208 @@
+"""An armature's source, as `Points`: a collection of empties, another armature's bones, or targets picked by hand."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .. import rigs, roles, rotation, trackers
+from ..errors import RigError, SourceError
+from ..motion import Points
+from ..rotation import Array
+from ..steps import Steps
+from ..trackers.settings import Reading
+from . import armature as armatures
+from . import keys, tracks
+from .tracks import SAME_FRAME, Target
+
+CONFIDENCE = "confidence"
+"""A custom property of an empty, from 0 to 1. Where it is 0 the point was not seen."""
+MOST_TRACKERS = 13
+
+
+@dataclass(frozen=True)
+class Source:
+    """The points that one armature follows. It holds Blender's objects, so keep it no longer than an operator runs."""
+
+    name: str
+    targets: dict[str, Target]
+    """By the point's name."""
+    point_map: dict[str, str]
+    """From a role to a point's name, or to "", wherever the names alone do not decide."""
+    kind: str = "auto"
+    """Among `properties.POINT_KINDS`."""
+    take: Any = None
+    """The collection's `ikgat`, if an import made it."""
+    fault: str = ""
+    """Why it cannot be read, if it cannot."""
+
+    @property
+    def understood(self) -> bool:
+        """Whether the import has worked out unit, axes and joints, so that nothing is to be guessed again."""
+        return self.take is not None and self.take.understood
+
+    def matched(self, subject: str = "") -> dict[str, str]:
+        """From each role that has a point to its name."""
+        names = tuple(name for name in self.targets if name.startswith(f"{subject}:")) if subject else ()
+        return {role: name for role, name in (match(names or tuple(self.targets)) | self.point_map).items() if name}
+
+    def reading(self, reading: Reading) -> Reading:
+        """The user's settings, with the map and what the import has settled."""
+        settled = {"handedness": "right", "level": "off"} if self.understood else {}
+        changes: dict[str, Any] = {name: value for name, value in settled.items() if getattr(reading, name) == "auto"}
+        return replace(reading, point_map=self.point_map, **changes)
+
+    def trackers(self) -> list[str]:
+        """The points whose orientation counts."""
+        if self.kind == "auto" and self.take is not None:
+            return [name for name, target in self.targets.items() if target.object.rotation_mode == "QUATERNION"]
+        few = len(self.targets) <= MOST_TRACKERS and self.matched().keys().isdisjoint(roles.both("hip"))
+        return list(self.targets) if self.kind == "trackers" or (self.kind == "auto" and few) else []
+
+    def frames(self, first: float, last: float) -> Array:
+        """The frames to read: an imported take's own samples, so that clean-up sees them as captured, or whole ones."""
+        curves = tracks.curves_of(next(iter(self.targets.values())).object, "location") if self.targets else {}
+        if self.take is not None and 0 in curves and len(own := keys.read(curves[0])[:, 0]) > 1:
+            step = (float(own[-1]) - float(own[0])) / (len(own) - 1)
+            even = float(own[0]) + step * np.arange(len(own))
+            if np.abs(own - even).max() < step / 4:
+                return even[(even >= first - step / 2) & (even < last + step - SAME_FRAME)]
+        return np.arange(first, last + 1.0)
+
+    def read(self, frames: Array, scene: bpy.types.Scene) -> Steps[Points]:
+        """The points at `frames`. The scene is not touched, and stays on its frame."""
+        self.check()
+        oriented = self.trackers()
+        positions = np.empty((len(frames), len(self.targets), 3))
+        slow = {}
+        for index, (name, target) in enumerate(self.targets.items()):
+            if tracks.is_plain(target) and name not in oriented:
+                positions[:, index] = tracks.locations(target.object, frames)
+                yield 0.1 * index / len(self.targets)
+            else:
+                slow[name] = index
+        turns = {}
+        if slow:
+            matrices = yield from tracks.evaluate([self.targets[name] for name in slow], frames, scene)
+            positions[:, list(slow.values())] = matrices[..., :3, 3]
+            turns = {name: matrices[:, column, :3, :3] for column, name in enumerate(slow) if name in oriented}
+        return self._points(positions, turns, frames, scene)
+
+    def now(self, scene: bpy.types.Scene) -> Points:
+        """One frame of points, where they are now. It evaluates nothing, so a handler may call it."""
+        self.check()
+        frames = np.array([scene.frame_current_final])
+        matrices = tracks.current(list(self.targets.values()), scene)[None]
+        oriented = self.trackers()
+        turns = {name: matrices[:, index, :3, :3] for index, name in enumerate(self.targets) if name in oriented}
+        return self._points(matrices[..., :3, 3], turns, frames, scene)
+
+    def check(self) -> None:
+        if self.fault:
+            raise SourceError(self.fault)
+
+    def _points(self, positions: Array, turns: dict[str, Array], frames: Array, scene: bpy.types.Scene) -> Points:
+        confidence = np.ones(positions.shape[:2])
+        for index, target in enumerate(self.targets.values()):
+            if CONFIDENCE in target.object and (curves := tracks.curves_of(target.object, f'["{CONFIDENCE}"]')):
+                confidence[:, index] = tracks.sample(curves[0], frames).clip(0, 1)
+        positions[confidence == 0] = np.nan
+        turns = {name: rotation.frame(turn[..., 0], turn[..., 1]).astype(float) for name, turn in turns.items()}
+        for name, turn in turns.items():
+            turn[confidence[:, list(self.targets).index(name)] == 0] = np.nan
+        return Points(
+            tuple(self.targets),
+            positions,
+            frames / keys.rate(scene),
+            None if (confidence == 1).all() else confidence,
+            turns,
+            unit=1.0 if self.understood else None,
+            up="+z" if self.take is None or self.take.upright else None,
+        )
+
+
+def of(armature: bpy.types.Object) -> Source:
+    """What `armature` follows. It never raises: reading a source with a `fault` does."""
+    settings = armature.ikgat
+    collection, other = settings.source, performer(armature)
+    take = collection.ikgat if collection and collection.ikgat.version else None
+    targets, point_map = _bones(other) if other else (_objects(collection, armature) if collection else {}, {})
+    fault = _assign(armature, targets, point_map)
+    name = other.name if other else collection.name if collection else "Points"
+    if other and not targets:
+        fault = f"No bone of '{name}' was recognised. Assign them under Points."
+    elif not targets:
+        fault = f"'{name}' holds no empties." if collection else "Choose the points to follow, or import a take."
+    return Source(name, targets, point_map, settings.point_kind, take, fault)
+
+
+def performer(armature: bpy.types.Object) -> bpy.types.Object | None:
+    """The armature whose bones are the points: the chosen one, or one that has the source collection to itself."""
+    settings = armature.ikgat
+    members = [member for member in settings.source.all_objects if member != armature] if settings.source else []
+    others = [member for member in members if member.type == "ARMATURE"]
+    alone = len(others) == 1 and sum(member.type == "EMPTY" for member in members) < 3
+    return settings.source_armature or (others[0] if alone else None)
+
+
+@lru_cache(maxsize=16)
+def match(names: tuple[str, ...]) -> dict[str, str]:
+    """`trackers.match`, remembered: the panel asks at every redraw."""
+    return trackers.match(names)
+
+
+def _objects(collection: bpy.types.Collection, armature: bpy.types.Object) -> dict[str, Target]:
+    """Its empties, or with none its meshes, by their names less the ".001" that a second take's have."""
+    members = [member for member in collection.all_objects if member.type == "EMPTY"]
+    members = members or [m for m in collection.all_objects if m.type == "MESH" and m.find_armature() != armature]
+    names = [re.sub(r"\.\d{3,}$", "", member.name) for member in members]
+    if len(set(names)) < len(names):
+        names = [member.name for member in members]
+    return dict(zip(names, map(Target, members), strict=True))
+
+
+def _bones(other: bpy.types.Object) -> tuple[dict[str, Target], dict[str, str]]:
+    """The bones that start at the body's joints, known by their names or else by the armature's shape."""
+    found = match(tuple(other.pose.bones.keys()))
+    if not found.keys() >= set(roles.LIMB_JOINTS):
+        try:
+            bones = rigs.recognise(armatures.read(other)).roles
+            found = {roles.JOINT_OF[role]: bone for role, bone in bones.items() if role in roles.JOINT_OF}
+        except RigError:
+            pass
+    return {bone: Target(other, bone) for bone in found.values()}, dict(found)
+
+
+def _assign(armature: bpy.types.Object, targets: dict[str, Target], point_map: dict[str, str]) -> str:
+    """Add the targets that were picked by hand. Returns what is wrong with one of them, if anything."""
+    fault, other = "", performer(armature)
+    names = {target: name for name, target in targets.items()}
+    for role in roles.LANDMARKS:
+        choice = getattr(armature.ikgat.points, role)
+        owner = choice.object or (other if choice.bone else None)
+        if not choice.use:
+            point_map[role] = ""
+        elif owner:
+            target = Target(owner, choice.bone if owner.type == "ARMATURE" else "")
+            if not owner.users_collection:
+                fault = f"'{owner.name}', the point for {role}, has been deleted. Assign another under Points."
+            elif target.bone and target.bone not in owner.pose.bones:
+                fault = (
+                    f"'{owner.name}' has no bone '{target.bone}', the point for {role}. Assign another under Points."
+                )
+            else:
+                point_map[role] = names.setdefault(target, _free_name(target, targets))
+                targets[point_map[role]] = target
+    return fault
+
+
+def _free_name(target: Target, taken: dict[str, Target]) -> str:
+    name = target.bone or target.object.name
+    while name in taken:
+        name += "'"
+    return name
