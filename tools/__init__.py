@@ -1,0 +1,1 @@
+"""Building, showing and checking the add-on. None of this is shipped."""
