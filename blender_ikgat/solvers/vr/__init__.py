@@ -1,0 +1,107 @@
+"""A whole body from a headset, two controllers and up to eight more trackers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ... import rotation
+from ...errors import SourceError
+from ...motion import Landmarks, Note, Pose
+from ...skeleton import Body
+from ...steps import Steps
+from ...trackers.settings import Reading
+from ..settings import Solving
+from .calibrating import calibrate
+from .calibration import FITS, Calibration
+from .dropouts import BLINK_SECONDS
+from .fitting import STANDING_PERCENTILE, Fitting, estimated_scale
+from .solver import Solver
+from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
+
+__all__ = ["FITS", "Calibration", "FrameSolver", "Tracking", "assigned", "calibrate", "solve"]
+
+BLOCK = 1024
+RUN_UP_SECONDS = 0.3
+MISMATCH = 1.08
+"""A user who stands so much taller than the rig is told of it. A shorter one may only be crouching."""
+
+
+class FrameSolver:
+    """Poses `body` from a user's trackers, any number of frames at a time, by what came before them alone."""
+
+    def __init__(self, body: Body, settings: Solving, scale: float = 1.0) -> None:
+        self._solver = Solver(body, settings.legs == "procedural")
+        self._fitting = Fitting(body, Calibration.load(settings.calibration)) if settings.calibration else None
+        self.scale = self._fitting.scale if self._fitting else scale
+        """The body's size over the user's. With no calibration, it may be changed between frames."""
+        self.notes = self._solver.model.new_notes()
+
+    def advance(self, tracking: Tracking) -> Pose:
+        joints = (
+            self._fitting(tracking) if self._fitting else replace(tracking, positions=tracking.positions * self.scale)
+        )
+        return replace(self._solver.advance(joints), scale=self.scale)
+
+
+def assigned(reading: Reading, settings: Solving) -> Reading:
+    """`reading`, with the trackers assigned as they were in the calibration, if there is one."""
+    if not settings.calibration:
+        return reading
+    return replace(reading, point_map=Calibration.load(settings.calibration).point_map | dict(reading.point_map))
+
+
+def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
+    tracking = Tracking.of(landmarks)
+    if never := [role for role, seen in zip(ESSENTIAL, tracking.turned.any(0), strict=False) if not seen]:
+        raise SourceError(f"The tracker of the {never[0].replace('_', ' ')} is never seen. VR needs head and hands.")
+    heights = tracking.positions[:, 0, 2]
+    solver = FrameSolver(body, settings, estimated_scale(body, heights) if settings.estimate_size else 1.0)
+    notes = (*solver.notes, *_size_notes(body, settings, solver.scale, heights), *_dropout_notes(tracking))
+
+    first = int(tracking.turned[:, 0].argmax())  # Until the head is seen, it waits where it will be.
+    tracking.positions[:first, 0], tracking.turns[:first, 0] = tracking.positions[first, 0], tracking.turns[first, 0]
+    if len(run_up := _run_up(tracking)):
+        solver.advance(run_up)
+    turns, hips = np.empty((len(tracking), len(body.roles), 3, 3)), np.empty((len(tracking), 3))
+    for first in range(0, len(tracking), BLOCK):
+        block = slice(first, first + BLOCK)
+        pose = solver.advance(tracking[block])
+        turns[block], hips[block] = pose.turns, pose.hips
+        yield min((first + BLOCK) / len(tracking), 1.0)
+    return Pose(body, turns, hips, solver.scale, notes)
+
+
+def _run_up(tracking: Tracking) -> Tracking:
+    """The take's first moments turned about its first frame, so that a take which begins in motion starts in stride."""
+    start, count = tracking[:1], int(np.searchsorted(tracking.times, tracking.times[0] + RUN_UP_SECONDS))
+    later = tracking[np.arange(count - 1, 0, -1)]
+    whole = (later.turned == start.turned).all() and (later.seen == start.seen).all()
+    turns = start.turns @ rotation.inverse(later.turns) @ start.turns
+    return Tracking(2 * start.times - later.times, 2 * start.positions - later.positions, turns)[: count * whole]
+
+
+def _size_notes(body: Body, settings: Solving, scale: float, heights: np.ndarray) -> Iterator[Note]:
+    if settings.calibration:
+        yield Note("assumed", f"The calibration scales the user by {scale:.2f}.")
+    elif settings.estimate_size:
+        yield Note("assumed", f"The height of the head scales the user by {scale:.2f}.")
+    else:
+        low, high = np.nanpercentile(heights, [50, STANDING_PERCENTILE]) / head_height(body)
+        if low > MISMATCH or high < 1 / MISMATCH**2:
+            yield Note(
+                "warning",
+                f"The head is at {high * head_height(body):.2f} m and the rig's at {head_height(body):.2f} m. "
+                "If they differ in size, use a calibration or estimate the size.",
+            )
+
+
+def _dropout_notes(tracking: Tracking) -> Iterator[Note]:
+    for role, seen in zip(TRACKERS, tracking.seen.T, strict=True):
+        edges = np.flatnonzero(np.diff(np.concatenate([[True], seen, [True]]))).reshape(-1, 2) - (0, 1)
+        spans = tuple((start, end) for start, end in tracking.times[edges].tolist() if end - start > BLINK_SECONDS)
+        if spans and seen.any():
+            seconds = sum(end - start for start, end in spans)
+            yield Note("warning", f"The tracker of the {role.replace('_', ' ')} drops out for {seconds:.1f} s.", spans)

@@ -1,0 +1,120 @@
+"""A user's measurements, and how each tracker sits on them, as a file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import rotation
+from ...errors import IKGATError
+from ...formats import atomic
+from ...rotation import Array
+from .tracking import ESSENTIAL, TRACKERS
+
+FORMAT = "ikgat vr calibration"
+VERSION = 1
+FITS = {
+    "height": "The avatar's head is where the user's is",
+    "arm_span": "The avatar's arms are straight when the user's are",
+}
+_MEASURES = ("height", "arm_span", "leg_length")
+_LARGEST = 1 << 20
+
+
+@dataclass(frozen=True)
+class Mount:
+    """How one tracker is worn."""
+
+    name: str
+    """The tracker's name in its source."""
+    offset: Array
+    """(3,) metres from the tracker to its joint, along the tracker's own axes."""
+    turn: Array
+    """(3, 3) the tracker's orientation in a T pose that faces -Y."""
+    joint: Array
+    """(3,) where its joint is in that pose, from the floor under the head."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    height: float
+    arm_span: float
+    """From fingertip to fingertip."""
+    leg_length: float
+    """From hip to ankle."""
+    mounts: Mapping[str, Mount]
+    """By role in `TRACKERS`."""
+    fit: str = "height"
+    """Which of `FITS` scales the user to the avatar."""
+
+    @property
+    def point_map(self) -> dict[str, str]:
+        return {role: mount.name for role, mount in self.mounts.items()}
+
+    def __str__(self) -> str:
+        measures = ", ".join(f"{name.replace('_', ' ')} {getattr(self, name):.2f} m" for name in _MEASURES)
+        return f"{len(self.mounts)} trackers, {measures}"
+
+    def save(self, path: str | Path) -> None:
+        trackers = {
+            role: {
+                "name": mount.name,
+                "offset": mount.offset.round(5).tolist(),
+                "turn": rotation.to_quaternion(mount.turn).round(7).tolist(),
+                "joint": mount.joint.round(5).tolist(),
+            }
+            for role, mount in self.mounts.items()
+        }
+        measures = {name: round(getattr(self, name), 5) for name in _MEASURES}
+        saved = {"format": FORMAT, "version": VERSION, "fit": self.fit, **measures, "trackers": trackers}
+        atomic.write_text(path, json.dumps(saved, indent=2, ensure_ascii=False) + "\n")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Calibration:
+        path = Path(path)
+        try:
+            with path.open("rb") as file:
+                saved = json.loads(file.read(_LARGEST))
+        except OSError as error:
+            raise IKGATError(f"The calibration {path} cannot be read: {error.strerror}. Calibrate again.") from error
+        except (ValueError, RecursionError):
+            saved = None
+        if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
+            raise IKGATError(f"{path.name} is no VR calibration. Choose a file that IK-GAT saved.")
+        if saved["version"] > VERSION:
+            raise IKGATError(
+                f"{path.name} is a calibration of version {saved['version']}, newer than {VERSION}. Update IK-GAT."
+            )
+        try:
+            return _parsed(saved)
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise IKGATError(f"The calibration {path.name} is damaged. Calibrate again.") from error
+
+
+def _parsed(saved: dict[str, Any]) -> Calibration:
+    def numbers(values: Any, count: int) -> Array:
+        array = np.array(values, float).reshape(count)
+        if not (np.abs(array) < 4).all() or (count == 4 and rotation.length(array) < 0.5):
+            raise ValueError("out of range")
+        return array
+
+    mounts = {
+        role: Mount(
+            str(entry["name"]),
+            numbers(entry["offset"], 3),
+            rotation.from_quaternion(numbers(entry["turn"], 4)),
+            numbers(entry["joint"], 3),
+        )
+        for role, entry in saved["trackers"].items()
+    }
+    height, arm_span, leg_length = numbers([saved[name] for name in _MEASURES], 3).tolist()
+    heights = [mounts[role].joint[2] for role in ESSENTIAL]
+    span = mounts["left_wrist"].joint[0] - mounts["right_wrist"].joint[0]
+    if not set(mounts) <= set(TRACKERS) or saved["fit"] not in FITS or min(height, leg_length, span, *heights) < 0.2:
+        raise ValueError("no body")
+    return Calibration(height, arm_span, leg_length, mounts, saved["fit"])

@@ -1,0 +1,137 @@
+"""The VR prior's input and output, shared by the solver and by training.
+
+Both are seen from the floor under the head, turned to the head's heading and measured in the body's head heights,
+with orientations as bone-aligned frames. So they mean the same on every body, wherever it stands.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ... import rotation
+from ...roles import both
+from ...rotation import Array
+from ...skeleton import LEFT, UP, Body
+from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, heading, standing
+
+VERSION = "1"
+LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 25, 33]) / 30
+"""The moments, in seconds before now, at which the network sees head and hands."""
+ORIENTED = 7
+"""The first so many of `TRACKERS` show the network their orientation. The rest are worn too many ways."""
+
+NOW, PAST, BUILD = 11, 9 * len(LAGS) + 1, 8
+"""Input widths: of each tracker now, of the past of each of head and hands, and of the body's proportions."""
+INPUTS = len(TRACKERS) * NOW + len(ESSENTIAL) * PAST + BUILD
+
+FRAMES = ("hips", "spine", "chest", "neck", *both("hand"), *both("foot"))
+POINTS, HINGES = 13, 4
+VECTORS = POINTS + HINGES + 2 * len(FRAMES)
+OUTPUTS = 3 * VECTORS + 2
+
+_TRUNK_FRAME = rotation.frame(LEFT, UP)
+_FLOOR = np.array([1.0, 1.0, 0.0])
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A pose as the prior gives it, in the world: near to a body's, but with no bone lengths kept."""
+
+    pelvis: Array
+    """(T, 3) midway between the hip joints."""
+    limbs: Array
+    """(T, 4, 3, 3) the three joints of each of `roles.LIMBS`."""
+    hinges: Array
+    """(T, 4, 3) the axes of elbows and knees, shorter where the prior is unsure."""
+    turns: Array
+    """(T, F, 3, 3) of the bones in `FRAMES`."""
+    contacts: Array
+    """(T, 2) the chance that each foot is planted."""
+
+
+@dataclass(frozen=True)
+class _Build:
+    size: float
+    proportions: Array
+    tracker_frames: Array
+    output_frames: Array
+    points: Array
+    """(POINTS, 3) where a guess's points stand in a T pose, from the floor under the head."""
+
+
+@lru_cache(maxsize=8)
+def _build(body: Body) -> _Build:
+    size = head_height(body)
+    at = (standing(body) - standing(body)[body.index("head")] * _FLOOR) / size
+    shoulder, elbow, wrist, hip, _, ankle = np.abs(at[body.limbs]).reshape(2, 2, 3, 3).mean(1).reshape(6, 3)
+    pelvis = at[body.limbs[2:, 0]].mean(0)
+    proportions = [shoulder[0], shoulder[2], elbow[0], wrist[0], hip[0], hip[2], ankle[2], pelvis[1]]
+    return _Build(
+        size,
+        np.array(proportions),
+        body.frames[[body.index(BONE_OF[role]) for role in TRACKERS]],
+        np.array([body.frames[body.index(role)] if role in body else _TRUNK_FRAME for role in FRAMES]),
+        np.vstack([pelvis, *at[body.limbs]]),
+    )
+
+
+def _view(tracking: Tracking) -> tuple[Array, Array]:
+    """The origin (T, 1, 3) and axes (T, 3, 3) from which the network looks."""
+    return tracking.positions[:, :1] * _FLOOR, rotation.about(UP, heading(tracking.turns[:, 0]))
+
+
+def encode(body: Body, tracking: Tracking, frames: Array, since: Array) -> Array:
+    """(N, INPUTS) for `frames` of `tracking`, which reads no later frame.
+
+    `since` (N, 3) is the time from which each of head and hands has been seen without a break.
+    """
+    build, now = _build(body), tracking[frames]
+    origin, axes = _view(now)
+    aligned = rotation.inverse(tracking.turns @ build.tracker_frames[..., :2])
+    vectors = np.nan_to_num(np.concatenate([tracking.positions[:, :, None] / build.size, aligned], 2), copy=False)
+    seen, turned = now.seen[..., None], now.turned[..., None]
+    turned[:, ORIENTED:] = False
+
+    present = vectors[frames]
+    past = _recall(tracking.times, vectors, np.maximum(now.times[:, None, None] - LAGS, since[..., None]))
+    past = (past - present[:, : len(ESSENTIAL), None]).reshape(len(now), -1, 3) @ axes
+    age = np.minimum((now.times[:, None] - since) / LAGS[-1], 1)
+    past = np.concatenate([past.reshape(*age.shape, -1), age[..., None]], -1) * turned[:, : len(ESSENTIAL)]
+
+    present[:, :, 0] -= origin / build.size
+    present = (present.reshape(len(now), -1, 3) @ axes).reshape(len(now), -1, 9)
+    present = np.concatenate([present[..., :3] * seen, seen, present[..., 3:] * turned, turned], -1)
+    parts = present.reshape(len(now), -1), past.reshape(len(now), -1), np.tile(build.proportions, (len(now), 1))
+    return np.concatenate(parts, -1, dtype=np.float32)
+
+
+def _recall(times: Array, vectors: Array, moments: Array) -> Array:
+    """Each tracker's `vectors` at its own `moments` (N, 3, L), between frames if need be."""
+    place = np.interp(moments, times, np.arange(len(times)))
+    before, tracker = place.astype(int), np.arange(moments.shape[1])[:, None]
+    first, second = vectors[before, tracker], vectors[np.minimum(before + 1, len(times) - 1), tracker]
+    return first + (second - first) * (place - before)[..., None, None]
+
+
+def decode(body: Body, tracking: Tracking, output: Array) -> Guess:
+    """The network's `output` (T, OUTPUTS) for the frames of `tracking`."""
+    build, (origin, axes) = _build(body), _view(tracking)
+    vectors = output[:, :-2].reshape(-1, VECTORS, 3).astype(float)
+    vectors[:, :POINTS] = (vectors[:, :POINTS] + build.points) * build.size
+    points, hinges, frames = np.split(vectors @ rotation.inverse(axes), [POINTS, POINTS + HINGES], 1)
+    points = points + origin
+    turns = rotation.from_6d(frames.reshape(-1, len(FRAMES), 6)) @ rotation.inverse(build.output_frames)
+    return Guess(points[:, 0], points[:, 1:].reshape(-1, 4, 3, 3), hinges, turns, (1 + np.tanh(output[:, -2:] / 2)) / 2)
+
+
+def label(body: Body, tracking: Tracking, truth: Guess) -> Array:
+    """The output that `decode` turns into `truth`, but with the contacts as chances."""
+    build, (origin, axes) = _build(body), _view(tracking)
+    points = np.concatenate([truth.pelvis[:, None], truth.limbs.reshape(len(tracking), -1, 3)], 1)
+    frames = rotation.to_6d(truth.turns @ build.output_frames).reshape(len(tracking), -1, 3)
+    vectors = np.concatenate([(points - origin) / build.size, truth.hinges, frames], 1) @ axes
+    vectors[:, :POINTS] -= build.points
+    return np.concatenate([vectors.reshape(len(tracking), -1), truth.contacts], -1, dtype=np.float32)

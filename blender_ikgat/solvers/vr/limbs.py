@@ -1,0 +1,68 @@
+"""Arms and legs by two-bone IK, on a trunk that is already in place."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ... import rotation
+from ...roles import LIMBS
+from ...rotation import Array
+from ...skeleton import Body
+from .. import geometry, limits
+from .features import Guess
+from .tracking import Target, head_height
+
+HINGE_WEIGHT = 0.05
+"""A hinge axis says as much about the bend as an elbow does that juts by so many head heights."""
+SURE_JUT = 0.015
+"""A tracked elbow or knee that juts by less leaves the bend to the prior, or a straight limb would spin."""
+SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
+
+
+def guessed_bends(body: Body, guess: Guess) -> Array:
+    """(T, 4, 3) the direction in which the prior has each elbow and knee jut."""
+    start, middle, end = np.moveaxis(guess.limbs, 2, 0)
+    along = rotation.unit(end - start)
+    jut = rotation.reject(middle - start, along) / head_height(body)
+    return rotation.unit(jut + HINGE_WEIGHT * rotation.cross(along, guess.hinges))
+
+
+def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], bends: Array) -> Array:
+    """`turns` with each limb's end on its target, as far as the limits allow. `bends` are the bend goals."""
+    turns, joints = turns.copy(), body.positions(turns, hips)
+    reaches = []
+    for limb, ((_, lower, end), bones) in enumerate(zip(LIMBS, body.limbs, strict=True)):
+        start, goal = joints[:, bones[0]], bends[:, limb]
+        reach = targets[end].position - start
+        if lower in targets:
+            jut = rotation.reject(targets[lower].position - start, rotation.unit(reach))
+            jut /= SURE_JUT * head_height(body)
+            goal = goal + jut * rotation.length(jut)[:, None] ** 3
+        turns[:, bones[0]], turns[:, bones[1]] = geometry.bend_limb(body, limb, reach, goal)
+        for bone in (bones[2], *np.flatnonzero(np.equal(body.parents, bones[2]))):
+            turns[:, bone] = targets[end].turn
+        reaches.append(reach)
+
+    excess = limits.excess(body, turns)
+    for limb, (_, lower, _) in enumerate(LIMBS):
+        if lower not in targets and (rows := np.flatnonzero(excess[:, body.limbs[limb]].sum(-1) > 1e-6)).size:
+            turns[rows] = _swivelled(body, limb, turns[rows], rotation.unit(reaches[limb][rows]))
+    if (rows := np.flatnonzero(excess.max(-1) > 1e-6)).size:
+        turns[rows] = limits.clamp(body, turns[rows])
+    return turns
+
+
+def _swivelled(body: Body, limb: int, turns: Array, axis: Array) -> Array:
+    """Swing a limb about its `axis`, which moves no target, to bring its joints within their limits."""
+    bones = body.limbs[limb]
+    probe = rotation.about(axis, SWIVEL_PROBE)[:, None]
+    for _ in range(SWIVEL_STEPS):
+        both = np.stack([turns, turns])
+        both[1][:, bones[:2]] = probe @ turns[:, bones[:2]]
+        now, probed = limits.excess(body, both)[..., bones[::2]]
+        slope = (probed - now) / SWIVEL_PROBE
+        angle = -(now * slope).sum(-1) / ((slope * slope).sum(-1) + SWIVEL_DAMPING)
+        turns[:, bones[:2]] = rotation.about(axis, np.clip(angle, -0.25, 0.25))[:, None] @ turns[:, bones[:2]]
+    return turns

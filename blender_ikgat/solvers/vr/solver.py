@@ -1,0 +1,112 @@
+"""The VR solver proper. It reads no frame ahead, so a bake and a live run are the same thing in other portions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ... import network
+from ...errors import ModelError
+from ...motion import Pose
+from ...roles import LIMBS
+from ...rotation import Array
+from ...skeleton import Body
+from .. import geometry
+from . import features, feet, limbs
+from .dropouts import Blend, Watch
+from .features import FRAMES, Guess
+from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Target, Tracking
+from .trunk import Trunk
+
+_FEET = tuple(limb[2] for limb in LIMBS[2:])
+
+
+class Solver:
+    """Poses `body` from trackers that sit on its own joints, at its own scale."""
+
+    def __init__(self, body: Body, procedural: bool = False, model: str | None = None) -> None:
+        self.body, self.model = body, network.load(model, "vr")
+        if self.model.metadata.get("features") != features.VERSION:
+            raise ModelError("The VR model is of another version. Install IK-GAT again, or run `make train-vr`.")
+        self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
+        self._history: Tracking | None = None
+        self._since = np.zeros(len(ESSENTIAL))
+        self._state = np.zeros(len(TRACKERS), int)
+        self._last: tuple[Pose, float] | None = None
+        self._blend: Blend | None = None
+
+    def advance(self, tracking: Tracking) -> Pose:
+        """The pose for the next frames, which must come after all earlier ones."""
+        poses = [self._stretch(*stretch) for stretch in self._watch.stretches(tracking)]
+        turns, hips = np.concatenate([pose.turns for pose in poses]), np.concatenate([pose.hips for pose in poses])
+        feet.bend_toes(self.body, turns, hips)
+        return Pose(self.body, turns, hips)
+
+    def _stretch(self, tracking: Tracking, state: Array) -> Pose:
+        changed, self._state = state != self._state, state
+        self._since[changed[: len(ESSENTIAL)] | (self._last is None)] = tracking.times[0]
+        guess, targets = self._guess(tracking), tracking.targets()
+        trunk = Trunk(self.body, targets)
+        turns, hips = trunk.fitted(trunk.guessed(guess))
+        ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
+        bends = limbs.guessed_bends(self.body, guess)
+        pose = Pose(self.body, limbs.fit(self.body, turns, hips, _merged(ends, targets), bends), hips)
+
+        if self._blend is not None and not self._blend.left(tracking.times[0]):
+            self._blend = None
+        if self._last is not None and changed.any():
+            bones = {BONE_OF[TRACKERS[index]] for index in np.flatnonzero(changed)}
+            earlier = self._blend.bones if self._blend else frozenset()
+            self._blend = Blend.across(self._last[0], pose, self._last[1], earlier | bones)
+        if self._blend is not None:
+            standing = {} if "head" in self._blend.bones else {role: ends[role] for role in _FEET if role in ends}
+            pose = self._blended(self._blend, pose, tracking.times, _merged(standing, targets), targets)
+        self._last = pose, tracking.times[-1]
+        return pose
+
+    def _guess(self, tracking: Tracking) -> Guess:
+        known = tracking if self._history is None else self._history.then(tracking)
+        frames = np.arange(len(known) - len(tracking), len(known))
+        inputs = features.encode(self.body, known, frames, np.tile(self._since, (len(tracking), 1)))
+        self._history = known[max(int(np.searchsorted(known.times, known.times[-1] - features.LAGS[-1])) - 1, 0) :]
+        return features.decode(self.body, tracking, self.model.run(inputs))
+
+    def _free_ends(self, times: Array, guess: Guess, trunk: Pose, targets: Mapping[str, Target]) -> dict[str, Target]:
+        """Where hands and feet go if they have no trackers."""
+        ends = {
+            end: Target(guess.limbs[:, limb, 2], guess.turns[:, FRAMES.index(end)])
+            for limb, (_, _, end) in enumerate(LIMBS)
+        }
+        if any(role not in targets for role in _FEET):
+            return ends | dict(zip(_FEET, self._stepper.advance(times, guess, trunk.turns, trunk.hips), strict=True))
+        self._stepper.restart()
+        return ends
+
+    def _blended(
+        self, blend: Blend, pose: Pose, times: Array, ends: Mapping[str, Target], targets: Mapping[str, Target]
+    ) -> Pose:
+        """`pose` with `blend` added, and then put back on the targets that were there all along."""
+        body, moved = self.body, blend.added(pose, times)
+        joints = moved.positions()
+        own = {
+            role: Target(joints[:, body.index(role)], moved.turns[:, body.index(role)])
+            for role in ("head", *(limb[2] for limb in LIMBS))
+        }
+        steady = {role: target for role, target in ends.items() if role not in blend.bones}
+        tracked = {role: target for role, target in steady.items() if role in targets}
+        turns, hips = Trunk(body, {"head": own["head"]} | tracked).fitted(moved.turns)
+        bends = np.stack([geometry.bend_goal(body, limb, moved.turns) for limb in range(len(LIMBS))], 1)
+        turns = limbs.fit(body, turns, hips, _merged(own, steady), bends)
+        over = blend.left(times) == 0
+        turns[over], hips[over] = pose.turns[over], pose.hips[over]
+        return Pose(body, turns, hips)
+
+
+def _merged(fallbacks: Mapping[str, Target], targets: Mapping[str, Target]) -> dict[str, Target]:
+    """`targets`, with what they leave free taken from `fallbacks`."""
+    merged = {**fallbacks, **targets}
+    for role, fallback in fallbacks.items():
+        if merged[role].turn is None:
+            merged[role] = Target(merged[role].position, fallback.turn)
+    return merged

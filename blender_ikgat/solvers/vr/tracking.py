@@ -1,0 +1,116 @@
+"""What VR trackers report, and the stance against which they are measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ... import rotation
+from ...motion import Landmarks, Pose
+from ...roles import JOINT_OF, both
+from ...rotation import Array
+from ...skeleton import LEFT, UP, Body
+
+TRACKERS = ("head", *both("wrist"), "pelvis", *both("ankle"), "chest", *both("elbow"), *both("knee"), *both("shoulder"))
+"""The landmarks that can carry a tracker. The first three must."""
+ESSENTIAL = TRACKERS[:3]
+BONE_OF = {joint: bone for bone, joint in JOINT_OF.items() if joint in TRACKERS}
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a tracked bone has to be."""
+
+    position: Array
+    """(T, 3)"""
+    turn: Array | None
+    """(T, 3, 3), unless it is free."""
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """Frames of every one of `TRACKERS`, NaN where it is absent or lost."""
+
+    times: Array
+    """(T,) seconds, rising."""
+    positions: Array
+    """(T, K, 3)"""
+    turns: Array
+    """(T, K, 3, 3), NaN too for a point with no orientation."""
+
+    @classmethod
+    def of(cls, landmarks: Landmarks) -> Tracking:
+        frames = len(landmarks)
+        positions, turns = np.full((frames, len(TRACKERS), 3), np.nan), np.full((frames, len(TRACKERS), 3, 3), np.nan)
+        for index, role in enumerate(TRACKERS):
+            if role in landmarks:
+                positions[:, index] = landmarks[role]
+                turns[:, index] = landmarks.turns.get(role, np.nan)
+        return cls(landmarks.start + np.arange(frames) / landmarks.fps, positions, turns)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, frames: slice | Array) -> Tracking:
+        return Tracking(self.times[frames], self.positions[frames], self.turns[frames])
+
+    def then(self, later: Tracking) -> Tracking:
+        pairs = (self.times, later.times), (self.positions, later.positions), (self.turns, later.turns)
+        return Tracking(*map(np.concatenate, pairs))
+
+    def targets(self) -> dict[str, Target]:
+        """By bone, for the trackers that the first frame has."""
+        first = self[:1]
+        return {
+            BONE_OF[role]: Target(self.positions[:, index], self.turns[:, index] if turned else None)
+            for index, (role, seen, turned) in enumerate(zip(TRACKERS, first.seen[0], first.turned[0], strict=True))
+            if seen
+        }
+
+    @property
+    def seen(self) -> Array:
+        """(T, K) whether each has a position."""
+        return np.isfinite(self.positions.sum(-1))
+
+    @property
+    def turned(self) -> Array:
+        """(T, K) whether each has an orientation as well."""
+        return self.seen & np.isfinite(self.turns.sum((-1, -2)))
+
+
+def heading(turns: Array) -> Array:
+    """The turn about the vertical that is nearest to each of `turns`. Steady unless one is upside down."""
+    return np.arctan2(turns[..., 1, 0] - turns[..., 0, 1], turns[..., 0, 0] + turns[..., 1, 1])
+
+
+@lru_cache(maxsize=8)
+def t_pose(body: Body) -> Pose:
+    """One frame of `body` standing on straight legs with its arms out, however it rests."""
+    turns = np.tile(np.eye(3), (len(body.roles), 1, 1))
+    for (upper, lower, end), along in zip(body.limbs, (LEFT, -LEFT, -UP, -UP), strict=True):
+        turns[upper] = rotation.between(body.offsets[lower], along)
+        turns[lower] = turns[upper] @ body.frames[upper] @ body.frames[lower].T
+        if body.roles[end].endswith("hand"):
+            turns[end] = turns[lower]
+    feet = body.limbs[2:, 2]
+    rise = (body.rest - body.positions(turns, body.rest[0]))[feet, 2].mean()
+    return Pose(body, turns[None], body.rest[:1] + rise * UP)
+
+
+@lru_cache(maxsize=8)
+def standing(body: Body) -> Array:
+    """(J, 3) the joints of `t_pose`."""
+    return t_pose(body).positions()[0]
+
+
+def head_height(body: Body) -> float:
+    """The size by which bodies and users are compared: from the floor to the base of the skull."""
+    return float(standing(body)[body.index("head"), 2])
+
+
+def smoothstep(share: Array) -> Array:
+    """From 0 to 1 as `share` goes from 0 to 1, starting and ending at rest."""
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
