@@ -13,6 +13,9 @@ from .clock import SECONDS
 XYZ = ("x", "y", "z")
 QUATERNION = ("qw", "qx", "qy", "qz")
 OF_ROW = ("time", "frame", "body", "name", "group", "id")
+STATES = {"tracked": 1.0, "true": 1.0, "high": 1.0, "medium": 1.0, "inferred": 0.5, "low": 0.5}
+STATES |= {"nottracked": 0.0, "none": 0.0, "false": 0.0}
+"""Confidences that are written as words."""
 
 
 def _set(words: str) -> frozenset[str]:

@@ -12,9 +12,6 @@ from ..labels import QUATERNION, XYZ
 from .header import Layout
 from .sheet import Block
 
-_STATES = {"tracked": 1.0, "true": 1.0, "high": 1.0, "medium": 1.0, "inferred": 0.5, "low": 0.5}
-_STATES |= {"nottracked": 0.0, "false": 0.0}
-
 
 def points(block: Block, layout: Layout) -> Points:
     notes = _blank_damage(block, layout)
@@ -96,7 +93,7 @@ def _gather(block: Block, layout: Layout, parts: tuple[str, ...]) -> Array | Non
     for point, of in having:
         gathered[:, point] = block.values[:, [of[part] for part in parts]].clip(-1e30, 1e30)
         for row, word in block.text.get(of[parts[0]], {}).items() if parts == ("confidence",) else ():
-            gathered[row : row + 1, point] = _STATES.get(labels.key(word), np.nan)
+            gathered[row : row + 1, point] = labels.STATES.get(labels.key(word), np.nan)
     return gathered
 
 

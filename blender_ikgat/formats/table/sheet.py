@@ -6,12 +6,13 @@ import csv
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from math import nan
 from sys import intern
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,29 @@ class Block:
     """Each row's number of cells."""
     _cells: array[float] = field(default_factory=lambda: array("d"))
     _opening: list[Row] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, values: Array, headings: Row) -> Block:
+        """A block that came from no text."""
+        rows, width = values.shape
+        lines = array("q", range(1, rows + 1))
+        return cls([headings], False, values.astype(float, copy=False), lines=lines, widths=array("q", [width]) * rows)
+
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, Any]) -> Block:
+        """The same from columns of one length, under their headings, that hold numbers, text or None."""
+        block = cls.of(np.full((max(map(len, columns.values()), default=0), len(columns)), nan), list(columns))
+        for column, cells in enumerate(columns.values()):
+            if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiub":
+                block.values[:, column] = cells
+                continue
+            for row, cell in enumerate(cells):
+                value = cell if isinstance(cell, float) else number(cell if isinstance(cell, str) else str(cell), False)
+                if value is None:
+                    block.text[column][row] = str(cell)
+                else:
+                    block.values[row, column] = value
+        return block
 
     def is_text(self, column: int) -> bool:
         return len(self.text.get(column, ())) > len(self.values) / 2

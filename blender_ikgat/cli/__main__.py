@@ -1,0 +1,8 @@
+"""`python -m blender_ikgat.cli` is `ikgat`."""
+
+import sys
+
+from . import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,60 @@
+"""NPY and NPZ files."""
+
+from __future__ import annotations
+
+import math
+import tokenize
+import warnings
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from ..errors import SourceError
+from ..motion import Points
+from . import document, limits, unpickle
+
+_PIECE = 2**24
+
+
+def points(path: Path) -> Points:
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"PK"
+        file.seek(0)
+        return document.points(_members(file) if zipped else _array(file, path.stat().st_size))
+
+
+def _members(file: IO[bytes]) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+            if sum(member.file_size for member in members) > limits.FILE_BYTES:
+                raise SourceError(f"It unpacks to more than the limit of {limits.FILE_BYTES >> 30} GB. Split the take.")
+            return {member.filename[:-4]: _array(archive.open(member), member.file_size) for member in members}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OverflowError) as error:
+        raise SourceError("Its archive is damaged or cut short. Save it again.") from error
+
+
+def _array(file: IO[bytes], size: int) -> Any:
+    """One stored array, or the data in a pickled one. What the header claims is checked against `size` first."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            first_version = npy.read_magic(file) == (1, 0)
+            shape, fortran, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(file)
+    except (ValueError, TypeError, LookupError, SyntaxError, tokenize.TokenError) as error:
+        raise SourceError("This is not a NumPy file, or its header is damaged. Save it with numpy.save.") from error
+    if dtype.hasobject:
+        return unpickle.load(file.read())
+    needed = math.prod(shape) * dtype.itemsize
+    if min(shape, default=0) < 0 or max(shape, default=0) > limits.FILE_BYTES or needed > size - file.tell():
+        raise SourceError(f"It is cut short: its header promises an array of shape {shape}. Save it again.")
+    if not needed:
+        return None
+    data = bytearray()
+    while len(data) < needed and (piece := file.read(min(_PIECE, needed - len(data)))):
+        data += piece
+    array = np.frombuffer(data, dtype).reshape(shape, order="F" if fortran else "C")
+    return {name: array[name] for name in dtype.names} if dtype.names else array
