@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import hashlib
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,7 +59,7 @@ def read(path: Path, family: str) -> Clip:
         stride = max(1, round(motion.fps / FPS))
         floor = np.percentile(pose.positions()[..., 2].min(1), 5) - pose.body.rest[:, 2].min()
         CACHE.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(".part.npz")
+        partial = cached.with_suffix(f".{os.getpid()}.npz")
         turns, hips = pose.turns[::stride].astype(np.float32), pose.hips[::stride] - (0, 0, floor)
         roles, rest = [*pose.body.roles, *pose.body.knuckles], [*pose.body.rest, *pose.body.knuckles.values()]
         np.savez(partial, roles=roles, rest=rest, turns=turns, hips=hips, fps=motion.fps / stride)

@@ -7,12 +7,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ..motion import Landmarks, Pose
+from ..network.features import Estimate
 from ..rotation import Array
 from ..skeleton import Body
 from ..steps import Steps
 from . import performer
 from .assemble import Assembler
-from .estimate import Estimate, Estimator
+from .estimate import Estimator
 from .settings import Solving
 
 BLOCK = 1024
@@ -21,12 +22,12 @@ OVERLAP_SECONDS = 0.5
 NOISE_LEFT = 0.45
 """About how much of a take's jitter is left after smoothing."""
 
-Refine = Callable[[Estimator, Estimate, Array, float], Array]
-"""Better frames for an estimate, given the positions that it came from and their rate."""
+Refine = Callable[[Estimate], Array]
+"""Gives better frames for an estimate."""
 
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
-    return solve_with(landmarks, body, lambda estimator, estimate, positions, fps: estimate.frames)
+    return solve_with(landmarks, body, lambda estimate: estimate.frames)
 
 
 def solve_with(landmarks: Landmarks, body: Body, refine: Refine) -> Steps[Pose]:
@@ -38,7 +39,7 @@ def solve_with(landmarks: Landmarks, body: Body, refine: Refine) -> Steps[Pose]:
         first, block = max(start - overlap, 0), slice(start, start + BLOCK)
         positions = landmarks.positions[first : block.stop + overlap]
         estimate = estimator(positions)
-        frames = refine(estimator, estimate, positions, landmarks.fps)
+        frames = refine(estimate)
         kept = slice(start - first, block.stop - first)
         turns[block], hips[block] = assembler(frames[kept], positions[kept], estimate.centre[kept])
         yield min(block.stop / count, 1.0)

@@ -47,7 +47,8 @@ class Assembler:
         return (np.cumsum(lengths) - lengths / 2) / lengths.sum() * 0.8 + 0.1 if chain else np.zeros(0)
 
     def __call__(self, frames: Array, positions: Array, centre: Array) -> tuple[Array, Array]:
-        """The body's turns (T, J, 3, 3) and hips (T, 3)."""
+        """The body's turns (T, J, 3, 3) and hips (T, 3). `centre` is the middle of the hip joints, in leg lengths."""
+        centre = centre * self.body.leg_length / self.scale
         turns = frames[:, self._nodes] @ self._to_turn
         if len(self._between):
             turns[:, self._between] = rotation.blend(turns[:, self._between], turns[:, self._ends], self._shares)

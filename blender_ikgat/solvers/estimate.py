@@ -6,17 +6,16 @@ which they bend. It is the `analytic` solver's answer and the input that IK-GAT 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .. import rotation
+from ..network.features import Estimate
 from ..network.graph import CHEST, CLAVICLES, ENDS, HEAD, HIPS, LOWERS, NODES, TRUNK, UPPERS
 from ..roles import JOINT_OF, LIMBS
 from ..rotation import Array
 from ..skeleton import FORWARD, LEFT, UP, default_body
 from .performer import Performer
-from .rigid import RigidFit
+from .rigid import RigidFit, homogeneous
 
 _UPRIGHT = rotation.frame(LEFT, UP)
 _CLAVICLES = _UPRIGHT.T @ default_body().frames[[default_body().index(role) for role in NODES[CLAVICLES]]]
@@ -37,18 +36,6 @@ _BENT = np.radians([30, 30, 22, 22])
 """Between these bends, a limb's plane goes from saying nothing of its twist to saying all."""
 
 
-@dataclass(frozen=True)
-class Estimate:
-    frames: Array
-    """(T, N, 3, 3) bone-aligned world frames."""
-    information: Array
-    """(T or 1, N, 3, 3) how well the points fix each frame: an inverse covariance in its own axes, per square radian."""
-    bend: Array
-    """(T, 4, 3) each limb's axis of bending times the angle, zero where it was not seen."""
-    centre: Array
-    """(T, 3) the middle of the hip joints."""
-
-
 class Estimator:
     """Made once for a performer, then given any number of frames."""
 
@@ -59,6 +46,7 @@ class Estimator:
         self._trunk = RigidFit([clusters[NODES[node]] for node in (HIPS, CHEST)], self._roles)
         self._outer = RigidFit([clusters[NODES[node]] for node in _OUTER], self._roles)
         self._limbs = np.array([[self.column(JOINT_OF[bone]) for bone in limb] for limb in LIMBS]).T
+        self._neck = self.column("neck"), self.column("head")
         self._known: dict[bytes, Array] = {}
 
     def column(self, role: str) -> int:
@@ -68,8 +56,8 @@ class Estimator:
         """From `positions` (T, L, 3), with NaN where a point is unseen."""
         at = np.full((len(positions), len(self._roles), 3), np.nan)
         at[:, :-1] = positions
-        seen = np.isfinite(at @ np.ones(3))
-        points = np.where(seen[:, None], np.concatenate([at, seen[..., None]], -1).swapaxes(1, 2), 0)
+        points = homogeneous(at)
+        seen = points[:, 3] > 0
 
         frames = np.empty((len(at), len(NODES), 3, 3))
         frames[:, TRUNK] = self._trunk.fit(points, _UPRIGHT)
@@ -81,7 +69,10 @@ class Estimator:
         neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
         frames[:, _OUTER] = self._outer.fit(points, neutral)
         centre = (joints[:, 0, 2] + joints[:, 0, 3]) / 2
-        return Estimate(frames, self._information(seen), bend, centre)
+        neck = rotation.unit(at[:, self._neck[1]] - at[:, self._neck[0]])
+        nod = np.nan_to_num(rotation.rotate(rotation.inverse(frames[:, CHEST]), neck) - self.performer.neck)
+        leg = self.performer.leg_length
+        return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg)
 
     def _solve_limbs(self, joints: Array, roots: Array) -> tuple[Array, Array, Array]:
         bones = rotation.unit(joints[:, 1:] - joints[:, :-1])

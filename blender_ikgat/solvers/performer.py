@@ -15,8 +15,8 @@ from .. import rotation
 from ..errors import SourceError
 from ..roles import JOINT_OF, LIMBS, SIDES, SPINE, both
 from ..rotation import Array
-from ..skeleton import Body
-from .rigid import Cluster
+from ..skeleton import LEFT, UP, Body
+from .rigid import Cluster, RigidFit, homogeneous
 
 SAMPLE = 240
 """The frames that a performer is measured on."""
@@ -41,6 +41,8 @@ class Performer:
     """(4, 2) the upper and lower bone of each of `roles.LIMBS`."""
     limb_starts: Array
     """(4, 3) where the shoulders sit on the chest, and the hip joints on the hips."""
+    neck: Array
+    """(3,) the usual direction from neck to head, in the chest's frame. NaN if they are not tracked."""
     noise: float
     """What jitter is left in the points, in metres."""
     clusters: Mapping[str, Cluster]
@@ -59,7 +61,8 @@ def measure(roles: Sequence[str], positions: Array, body: Body, noise: float) ->
         clusters[f"{side}_foot"] = survey.foot(side)
     pairs = (("chest", both("shoulder")), ("hips", both("hip")))
     starts = np.array([survey.place(bone, role, pair) for bone, pair in pairs for role in pair])
-    return Performer(tuple(roles), survey.own, survey.leg_length, survey.limb_lengths, starts, noise, clusters)
+    neck = survey.neck(clusters["chest"])
+    return Performer(tuple(roles), survey.own, survey.leg_length, survey.limb_lengths, starts, neck, noise, clusters)
 
 
 def _median(values: Array) -> Array:
@@ -144,6 +147,11 @@ class _Survey:
         strays |= dict.fromkeys(both("shoulder"), 0.02) | dict.fromkeys(both("hip"), 0.1)
         pair = both("shoulder")
         return self.cluster({role: (self.place("chest", role, pair), far) for role, far in strays.items()})
+
+    def neck(self, chest: Cluster) -> Array:
+        points = homogeneous(np.stack(list(self.tracks.values()), 1))
+        frames = RigidFit([chest], list(self.tracks)).fit(points, rotation.frame(LEFT, UP))[:, 0]
+        return rotation.unit(_median(rotation.rotate(rotation.inverse(frames), self["head"] - self["neck"])))
 
     def clavicle(self, side: str) -> Cluster:
         bone, shoulder, pair = f"{side}_clavicle", f"{side}_shoulder", both("shoulder")

@@ -16,6 +16,13 @@ _PRIOR = 0.3
 """The weight of the fallback orientation, which decides only what the points leave open."""
 
 
+def homogeneous(positions: Array) -> Array:
+    """`positions` (T, L, 3) as columns (T, 4, L) that end in one, or are all zero where a point is unseen."""
+    columns = np.ones((len(positions), 4, positions.shape[1]))
+    columns[:, :3] = positions.swapaxes(1, 2)
+    return np.where(np.isfinite(columns.sum(1, keepdims=True)), columns, 0)
+
+
 class RigidFit:
     """The weighted least-squares orientation of each of several clusters."""
 
@@ -29,7 +36,7 @@ class RigidFit:
         self._weighted = (self._weights * self._places).reshape(len(roles), -1)
 
     def fit(self, points: Array, prior: Array) -> Array:
-        """Frames (T, G, 3, 3) from `points` (T, 4, L): homogeneous columns, all zero where a point is unseen."""
+        """Frames (T, G, 3, 3) from `homogeneous` points. `prior` decides what they leave open."""
         sums = (points.reshape(-1, points.shape[-1]) @ self._weighted).reshape(len(points), 4, -1, 4)
         return _nearest(_centred(sums.swapaxes(1, 2)) + _PRIOR * prior)
 

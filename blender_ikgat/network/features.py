@@ -1,0 +1,110 @@
+"""What IK-GAT is shown of a geometric solve, and how its answer is applied.
+
+It sees orientations and how sure each is, never bone lengths or a heading. So it cannot tell one skeleton from
+another, and turning a take turns its result exactly.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import rotation
+from ..rotation import Array
+from ..skeleton import default_body
+from .graph import ENDS, HEAD, HIPS, LOWERS, NODES, PARENTS, UPPERS
+
+VERSION = "1"
+"""Stored in a model. It changes whenever the features do."""
+COUNT = 40
+CONTEXT_SECONDS = 0.2
+"""How far back and ahead the network looks."""
+
+_CERTAIN = np.radians(0.8) ** -2
+"""The information at which the points and the network count equally."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What geometry alone makes of some frames."""
+
+    frames: Array
+    """(T, N, 3, 3) bone-aligned world frames."""
+    information: Array
+    """(T or 1, N, 3, 3) how well the points fix each frame: an inverse covariance, in its own axes."""
+    bend: Array
+    """(T, 4, 3) the axis about which each limb is bent, times the angle."""
+    nod: Array
+    """(T, 3) how the neck points, less how it usually does, in the chest's frame."""
+    centre: Array
+    """(T, 3) the middle of the hip joints, in leg lengths."""
+    noise: float
+    """The points' jitter, in leg lengths."""
+
+    def __getitem__(self, rows: Array | slice) -> Estimate:
+        information = self.information if len(self.information) == 1 else self.information[rows]
+        return Estimate(self.frames[rows], information, self.bend[rows], self.nod[rows], self.centre[rows], self.noise)
+
+    @cached_property
+    def joints(self) -> Array:
+        """(T, N, 3) where these frames put the joints of a standard body, seen from its hips, in leg lengths."""
+        return REACH @ rotation.inverse(self.frames).reshape(len(self.frames), -1, 3)
+
+
+def _reach() -> Array:
+    """(N, 3N): takes the nodes' stacked axes to the joints of a standard body, in leg lengths."""
+    body = default_body()
+    bones = [body.index(role) for role in NODES]
+    reach = np.zeros((len(NODES), len(NODES), 3))
+    for node, parent in enumerate(PARENTS[1:], 1):
+        reach[node] = reach[parent]
+        reach[node, parent] += (body.rest[bones[node]] - body.rest[bones[parent]]) @ body.frames[bones[parent]]
+    return reach.reshape(len(NODES), -1) / body.leg_length
+
+
+REACH = _reach()
+
+
+def describe(now: Estimate, before: Estimate, after: Estimate | None) -> Array:
+    """(T, N, COUNT) for `now`, given the frames `CONTEXT_SECONDS` before and, unless live, after."""
+    frames, joints = now.frames, now.joints
+
+    # Whatever is to be seen in a bone's own axes is gathered as columns, and turned by one product.
+    columns = np.zeros((len(frames), len(NODES), 3, 12), np.float32)
+    columns[..., 0:2] = frames[:, PARENTS, :, :2]
+    columns[..., 2:4] = frames[:, HIPS, None, :, :2]
+    columns[..., 4] = joints
+    columns[:, UPPERS, :, 5] = columns[:, LOWERS, :, 5] = columns[:, ENDS, :, 5] = _softened(now.bend)
+    for start, other in ((6, before), (9, after)):
+        if other is not None:
+            columns[..., start : start + 2] = other.frames[..., :2]
+            moved = other.joints - joints + (other.centre - now.centre)[:, None]
+            columns[..., start + 2] = (3 * moved).clip(-4, 4)
+    seen = rotation.inverse(frames).astype(np.float32) @ columns
+
+    features = np.zeros((len(frames), len(NODES), COUNT), np.float32)
+    features[..., :18] = seen[..., :6].reshape(len(frames), len(NODES), 18)
+    for start, column in ((18, 6), (24, 9)):
+        features[..., start : start + 3] = 2 * seen[..., (2, 2, 1), (column + 1, column, column)]
+        features[..., start + 3 : start + 6] = seen[..., column + 2]
+    features[..., 30:33] = frames[..., 2, :]
+    features[..., 33] = 3 * (joints[..., 2] - joints[..., 2].min(1, keepdims=True)).clip(max=0.5)
+    features[..., 34:37] = np.log1p(now.information.diagonal(axis1=-2, axis2=-1).clip(0, _CERTAIN)) / 4
+    features[..., 37] = 50 * now.noise
+    features[..., 38] = after is None
+    features[:, HEAD, (5, 11, 17)] = 3 * now.nod
+    return features
+
+
+def _softened(bend: Array) -> Array:
+    """Small bends enlarged, for that is where their direction needs judgement."""
+    return 2 * bend / (0.3 + rotation.length(bend))[..., None]
+
+
+def correct(estimate: Estimate, output: Array) -> Array:
+    """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
+    freedom = np.linalg.inv(np.eye(3) + estimate.information / _CERTAIN)
+    turn = rotation.rotate(freedom, rotation.to_vector(rotation.from_6d(output)))
+    return estimate.frames @ rotation.from_vector(turn)

@@ -1,0 +1,30 @@
+"""Rotations and their errors, in PyTorch."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from blender_ikgat.network.features import REACH
+
+_REACH = torch.tensor(REACH, dtype=torch.float32)
+
+
+def from_6d(columns: Tensor) -> Tensor:
+    """As `rotation.from_6d`."""
+    y = normalize(columns[..., 3:], dim=-1)
+    z = normalize(torch.linalg.cross(columns[..., :3], y), dim=-1)
+    return torch.stack([torch.linalg.cross(y, z), y, z], -1)
+
+
+def geodesic(a: Tensor, b: Tensor) -> Tensor:
+    """The angle between rotations, rounded off near zero so that it has a gradient there."""
+    chord = ((a - b).square().sum((-1, -2)) / 8 + 1e-5).sqrt()
+    return 2 * torch.asin(chord.clamp(max=0.9999))
+
+
+def kinematic(a: Tensor, b: Tensor) -> Tensor:
+    """How far apart two sets of world frames (B, N, 3, 3) put the joints of a standard body, in leg lengths."""
+    apart = _REACH @ (a - b).transpose(-1, -2).flatten(1, 2)
+    return (apart.square().sum(-1) + 1e-6).sqrt()
