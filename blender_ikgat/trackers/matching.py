@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..roles import FINGERS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE
-from .names import Name, parse, split_subject
+from ..roles import FINGERS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
+from .names import Name, copy_of, parse, split_subject
 from .vocabulary import MARKERS_NAMED_AS_JOINTS
 
-FEWEST_PARTS = 3
+FEWEST_PARTS = 6
 """A prefix that fewer known names share is no subject."""
+NO_MARKERS = ("spine", "neck", "head", "pelvis", *both("clavicle", "eye", "ear"))
+"""Markers of these names lie too far from the joints and points that they are called after."""
 RIGIFY_SPINE = ("pelvis", "spine", "spine1", "chest", "neck", "neck1", "head")
 
 STAND_INS = {
@@ -28,16 +30,20 @@ STAND_INS = {
 """The skin markers that lie nearest to each joint."""
 
 
-def by_subject(names: Iterable[str]) -> dict[str, list[str]]:
-    """The names of each subject. Prefixes count where known names share them, and namespaces always."""
-    names = list(names)
+def by_subject(names: Sequence[str]) -> dict[str, list[str]]:
+    """The names of each subject. Namespaces always tell subjects apart; prefixes and ".001" where bodies have them."""
     shared: dict[str, set[str]] = defaultdict(set)
+    copies: dict[str, set[str]] = defaultdict(set)
     for name in names:
         shared[parse(name).subject].add(parse(name).part)
+        if parse(name).part in ("left_foot", "left_ankle"):
+            copies[name.removesuffix(copy_of(name))].add(copy_of(name))
+    copied = any(len(suffixes) > 1 for suffixes in copies.values())
     groups = defaultdict(list)
     for name in names:
-        subject = parse(name).subject
-        groups[subject if len(shared[subject] - {""}) >= FEWEST_PARTS else split_subject(name)[0]].append(name)
+        prefix = parse(name).subject
+        subject = prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_subject(name)[0]
+        groups[subject + copy_of(name) * copied].append(name)
     return dict(groups)
 
 
@@ -50,16 +56,16 @@ def parts_of(names: Sequence[str]) -> dict[str, str]:
     own = max(subjects, key=subjects.count, default="")
     known = sorted((entry for entry in known if entry[0].subject == own), key=lambda entry: entry[0].rank)
     parts = {parsed.part: name for parsed, name in reversed(known)}
-    if _is_marker_set(parts):
-        return _as_markers(known)
     for side in SIDES:
         _settle_limbs(parts, side)
+    if _is_marker_set(parts):
+        return _as_markers(known)
     spine, neck = ([entry for entry in known if entry[0].part == chain] for chain in ("spine", "neck"))
     _settle_trunk(parts, spine, neck)
-    return {part: name for part, name in parts.items() if part in LANDMARKS or part.endswith("hand_root")}
+    return roles_of(parts) | {part: name for part, name in parts.items() if part.endswith("hand_root")}
 
 
-def roles_of(parts: dict[str, str]) -> dict[str, str]:
+def roles_of(parts: Mapping[str, str]) -> dict[str, str]:
     """The roles among `parts`, in their usual order. A joint that comes from markers shows the nearest one."""
     near = {
         f"{side}_{joint}": parts[f"{side}_{marker}"]
@@ -71,7 +77,7 @@ def roles_of(parts: dict[str, str]) -> dict[str, str]:
     return {role: name for role in LANDMARKS if (name := parts.get(role) or near.get(role))}
 
 
-def has_markers(parts: dict[str, str]) -> bool:
+def has_markers(parts: Mapping[str, str]) -> bool:
     return any(f"{side}_{marker}" in parts for side in SIDES for marker in STAND_INS["hip"])
 
 
@@ -81,9 +87,10 @@ def _lacks_chest(names: Sequence[str]) -> bool:
 
 
 def _is_marker_set(parts: dict[str, str]) -> bool:
-    """Keypoints win where a file has both. Their hips tell: no marker can sit on that joint."""
-    hips = all(f"{side}_hip" in parts and parse(parts[f"{side}_hip"]).word in ("hip", "upleg") for side in SIDES)
-    return has_markers(parts) and not (hips and sum(role in parts for role in LIMB_JOINTS) >= 8)
+    """Keypoints win where a file has both. A "Thigh" can be a marker, but not under a "Hips" and over a "Foot"."""
+    words = {parse(name).word for role, name in parts.items() if role in LIMB_JOINTS}
+    skeleton = bool(words & {"hip", "upleg", "upperleg"}) or ("pelvis" in parts and "foot" in words)
+    return has_markers(parts) and not (skeleton and sum(role in parts for role in LIMB_JOINTS) >= 10)
 
 
 def _as_markers(known: list[tuple[Name, str]]) -> dict[str, str]:
@@ -94,9 +101,11 @@ def _as_markers(known: list[tuple[Name, str]]) -> dict[str, str]:
         side, _, part = parsed.part.partition("_")
         if "jc" in parsed.word or side not in SIDES or part not in MARKERS_NAMED_AS_JOINTS:
             parts.setdefault(parsed.part, name)
+        elif parsed.word == "hip":
+            guessed.setdefault(f"{side}_trochanter", name)
         elif parsed.word not in ("shin", "shank", "tibia", "calf", "forearm", "farm", "radius"):
             guessed.setdefault(f"{side}_{MARKERS_NAMED_AS_JOINTS[part]}", name)
-    return {part: name for part, name in (guessed | parts).items() if part not in ("spine", "neck", "head", "pelvis")}
+    return {part: name for part, name in (guessed | parts).items() if part not in NO_MARKERS}
 
 
 def _settle_limbs(parts: dict[str, str], side: str) -> None:
@@ -125,13 +134,17 @@ def _settle_trunk(parts: dict[str, str], spine: list[tuple[Name, str]], neck: li
     if len(spine) == len(RIGIFY_SPINE) and not neck and "head" not in parts:
         parts.update(zip(RIGIFY_SPINE, (name for _, name in spine), strict=True))
         return
-    if "pelvis" not in parts and spine and (spine[0][0].word == "waist" or spine[0][1].endswith("DEF-spine")):
+    if (
+        "pelvis" not in parts
+        and spine
+        and (spine[0][0].word == "waist" or copy_of(spine[-1][1]) > copy_of(spine[0][1]))
+    ):
         parts["pelvis"] = spine.pop(0)[1]
-    if "root" in parts and "left_hip" in parts:
+    if "root" in parts and "left_hip" in parts and "left_clavicle" not in parts:  # A rig's root is on the floor.
         parts.setdefault("pelvis", parts["root"])
     if spine and spine[-1][0].word == "thorax" and "left_clavicle" not in parts:
         # Human3.6M: the thorax is the neck's base, and the neck is the nose.
-        if neck and "head" in parts and "head_top" not in parts:
+        if neck and len(spine) > 1 and "head" in parts and "head_top" not in parts:
             parts.setdefault("nose", neck.pop()[1])
         neck.insert(0, spine.pop())
     if "nose" in parts and "head" in parts and "left_clavicle" not in parts and len(spine) < 2:
@@ -140,5 +153,6 @@ def _settle_trunk(parts: dict[str, str], spine: list[tuple[Name, str]], neck: li
     if len(below) >= len(SPINE):
         below = [below[round(index)] for index in np.linspace(0, len(below) - 1, len(SPINE) - 1)]
     parts.update(zip(SPINE, below, strict=False))
-    parts.update({"chest": name for _, name in spine[-1:]})
+    if spine:
+        parts["chest"] = spine[-1][1]
     parts.update(zip(NECK, (name for _, name in neck), strict=False))

@@ -32,11 +32,16 @@ def split_subject(name: str) -> tuple[str, str]:
     return subject, rest
 
 
+def copy_of(name: str) -> str:
+    """The ".001" at the end of `name`, if any."""
+    return found[0] if (found := _COPY.search(name)) else ""
+
+
 @lru_cache(maxsize=4096)
 def parse(name: str) -> Name:
     """The longest ending of `name` that is a known word decides. What precedes it is the subject."""
     namespace, text = split_subject(name)
-    copy = int(found[1]) if (found := _COPY.search(name)) else 0
+    copy = int(copy_of(name)[1:] or 0)
     pieces = [piece for piece in _PIECES.finditer(text) if piece[0].lower() not in FILLER]
     words = [str(int(piece[0])) if piece[0].isdecimal() else piece[0].lower() for piece in pieces]
     for first in range(len(words)):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..errors import SourceError
 from ..options import check_choices, option
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "dm": 0.1, "in": 0.0254, "ft": 0.3048}
@@ -25,3 +27,5 @@ class Reading:
 
     def __post_init__(self) -> None:
         check_choices(self)
+        if not 0 <= self.rate < math.inf:
+            raise SourceError(f"{self.rate:g} is no rate. Give frames a second, or 0 for the source's own clock.")

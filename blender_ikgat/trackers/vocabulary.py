@@ -8,23 +8,32 @@ from __future__ import annotations
 
 from ..roles import FINGERS, HAND_POINTS
 
-FILLER = frozenset({"pose", "body", "world", "landmark", "landmarks", "lm", "kp", "kpt", "keypoint", "keypoints",
-                    "joint", "jnt", "marker", "bone", "def", "pos", "position", "tracker", "face"})  # fmt: skip
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+FILLER = _words(
+    "pose body world landmark landmarks lm kp kpt keypoint keypoints joint jnt marker bone pos position tracker face"
+)
 """Pieces of a name that say nothing."""
 
-SPINE_WORDS = (
-    "lowerback lowerspine lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel waist spine "
-    "abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine chestlower chest "
-    "spinechest t8 upperchest chestupper thorax"
-).split()
+SPINE_WORDS = _words(
+    "lowerback lowerspine lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel navalspine waist "
+    "spine abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine chestlower "
+    "chest spinechest chestspine t8 upperchest chestupper thorax"
+)
 """From the hips up. Each can carry a number."""
-NECK_WORDS = "spineshoulder shouldercenter centershoulder neckbase necklower lowerneck neck neckupper upperneck".split()
+NECK_WORDS = _words(
+    "spineshoulder shouldercenter centershoulder midshoulder neckbase necklower lowerneck neck neckcenter neckupper "
+    "upperneck"
+)
 
 CENTRAL = {
-    "pelvis": "pelvis hips midhip hipcenter hipscenter centerhip hipmid midhips chip hip spinebase basespine",
+    "pelvis": "pelvis hips midhip hipcenter hipscenter centerhip hipmid midhips chip hip spinebase basespine pelv center",
     "root": "root",
-    "head": "head hmd headset skull",
-    "head_top": "headtop headtopend headend topofhead tophead headtip headnub site crown",
+    "head": "head hmd headset skull headcenter",
+    "head_top": "headtop headtopend headend topofhead tophead headtip headnub site crown ariel vertex",
     "nose": "nose necknose nosetip",
 }
 
@@ -35,7 +44,7 @@ SIDED = {
     "shoulder": "shoulder shldr shldrbend sjc shoulderjc sho gh",
     "upper_arm": "upperarm uparm armupper uarm arm humerus",
     "elbow": "elbow forearm lowerarm lowarm loarm armlower farm forearmbend ejc elbowjc radius",
-    "wrist": "wrist wjc wristjc",
+    "wrist": "wrist wri wjc wristjc",
     "hand": "hand controller",
     "hand_root": "handroot handwrist hand0",
     "palm": "palm handend handcenter",
@@ -85,11 +94,11 @@ SIDED_MARKERS = {
     "waist_front": "fwt waistfront frontwaist hipfront",
     "waist_back": "bwt waistback backwaist hipback",
     "trochanter": "ftc gtr gtro tro troc troch trochanter gt greatertrochanter",
-    "thigh_wand": "thi wand1 thighwand thighfront thighside thighupper thi1 thigh1study",
-    "knee_out": "kne fle kneeout kneelat latknee kneelateral lateralknee lknee lfe lfc lepi lkn knl kneestudy",
-    "knee_in": "knm knemed mkne knei kni fme kneein kneemed medknee kneemedial medialknee mknee mfe mfc mepi mkn "
+    "knee_out": "kne fle kneeout kneelat latknee kneelateral lateralknee lknee lfe lfc lepi lkn knl lek lk kneestudy",
+    "knee_in": "knm knemed mkne knei kni fme kneein kneemed medknee kneemedial medialknee mknee mfe mfc mepi mkn mek mk "
     "mkneestudy",
-    "ankle_out": "ank fal ankleout anklelat latankle anklelateral lateralankle lankle lmal latmal lml lma anklestudy",
+    "ankle_out": "ank fal ankleout anklelat latankle anklelateral lateralankle lankle lmal latmal lml lma lm "
+    "anklestudy",
     "ankle_in": "med anm ankmed mank anki tam anklein anklemed medankle anklemedial medialankle mankle mmal medmal "
     "mml mma mm mankmed manklestudy",
     "heel_back": "hee fcc heelback cal calc calcaneus calcstudy",
@@ -98,15 +107,15 @@ SIDED_MARKERS = {
     "forefoot_out": "fm5 mt5 meta5 5meta 5mt mth5 forefootout forefoot5 toeout toelat vmh 5metastudy",
     "toe_tip": "toetip",
     "acromion": "saj sae acromium acromion acr ac cajj caj shouldertop shoulderstudy",
-    "elbow_out": "elb hle elbowout elbowlat latelbow elbowlateral lelbow lel lelb lelbowstudy",
-    "elbow_in": "hme elbm melb elbmed elbin elbowin elbowmed medelbow elbowmedial melbow mel melbowstudy",
-    "wrist_thumb": "wra rsp iwr wristin wristrad wristlat wristradial wristthumb rad w1 lwriststudy",
-    "wrist_pinky": "wrb uhe usp owr wristout wristuln wristmed wristulnar wristpinky uln ulna w2 mwriststudy",
+    "elbow_out": "elb hle elbowout elbowlat latelbow elbowlateral lelbow lel lelb lee lelbowstudy",
+    "elbow_in": "hme elbm melb elbmed elbin elbowin elbowmed medelbow elbowmedial melbow mel mee melbowstudy",
+    "wrist_thumb": "wra rsp iwr wristin wristrad wristlat wristradial wristthumb rad w1 lw lwriststudy",
+    "wrist_pinky": "wrb uhe usp owr wristout wristuln wristmed wristulnar wristpinky uln ulna w2 mw mwriststudy",
     "hand_back": "fin hm3 h",
     "hand_in": "hm2 handin ihand",
     "hand_out": "hm5 handout ohand",
-    "head_front": "fhd hdf headfront fronthead ah",
-    "head_back": "bhd hdb headback backhead ph",
+    "head_front": "fhd hdf fhead headfront fronthead ah",
+    "head_back": "bhd hdb bhead headback backhead ph",
     "head_side": "head headside temple",
 }
 

@@ -1,0 +1,164 @@
+"""Points with no telling names, known by their number and by which order makes a body of steady proportions."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import numpy as np
+
+from .. import rotation
+from ..roles import HAND_POINTS, SIDES
+from ..rotation import Array
+from .names import split_subject
+from .tracks import ADULT_LEG, LIMB_BONES, Tracks, leg_length, mean, quantile
+
+WORST_MISFIT = 0.55
+"""Real takes stay under half of this, and points in a wrong order rarely come near it."""
+
+
+def _order(text: str) -> tuple[str, ...]:
+    """Parts in a source's order. "L.", "R." and "LR." stand for sides, and "-" for a point that is not used."""
+    sides = {"L": "left_", "R": "right_"}
+    entries = (entry.rpartition(".") for entry in text.split())
+    return tuple(sides.get(letter, "") + part for letters, _, part in entries for letter in letters or " ")
+
+
+def _limb(letter: str, parts: Sequence[str]) -> str:
+    return " " + " ".join(f"{letter}.{part}" if part != "-" else part for part in parts) + " "
+
+
+_LA, _RA = (_limb(letter, ("shoulder", "elbow", "wrist")) for letter in "LR")
+_LL, _RL = (_limb(letter, ("hip", "knee", "ankle")) for letter in "LR")
+_LH, _RH = (_limb(letter, ("hand_root", *HAND_POINTS)) for letter in "LR")
+_SMPL_FINGERS = [f"{finger}{n}" for finger in ("index", "middle", "pinky", "ring", "thumb") for n in (1, 2, 3)]
+_SMPL_HANDS = _limb("L", _SMPL_FINGERS) + _limb("R", _SMPL_FINGERS)
+_TIPS = ("thumb4", "index4", "middle4", "ring4", "pinky4")
+_FEET = " L.big_toe L.small_toe L.heel R.big_toe R.small_toe R.heel "
+_SMPL_SKIN = " nose RL.eye RL.ear" + _FEET + _limb("L", _TIPS) + _limb("R", _TIPS)
+_LIMBS = " LR.shoulder LR.elbow LR.wrist LR.hip LR.knee LR.ankle "
+_COCO = "nose LR.eye LR.ear" + _LIMBS
+_HALPE = _COCO + "head_top neck pelvis LR.big_toe LR.small_toe LR.heel "
+_BODY_25 = f"nose neck {_RA} {_LA} pelvis {_RL} {_LL} RL.eye RL.ear {_FEET}"
+_MEDIAPIPE = (
+    " nose - L.eye - - R.eye - LR.ear - - LR.shoulder LR.elbow LR.wrist LR.pinky1 LR.index1 LR.thumb3 "
+    "LR.hip LR.knee LR.ankle LR.heel LR.big_toe "
+)
+_SMPL = "pelvis LR.hip spine LR.knee spine1 LR.ankle chest LR.toe neck LR.clavicle head LR.shoulder LR.elbow LR.wrist "
+_SMPLX = _SMPL + "- LR.eye" + _SMPL_HANDS
+_KINECT = f"head {_LA} L.palm {_RA} R.palm {_LL} L.toe {_RL} R.toe "
+_AZURE_ARM = ("clavicle", "shoulder", "elbow", "wrist", "palm", "middle4", "thumb4")
+_LSP = "R.ankle R.knee R.hip" + _LL, " R.wrist R.elbow R.shoulder" + _LA
+
+_LAYOUTS = [
+    ("MediaPipe limbs", _LIMBS),
+    ("Nose and limbs", "nose" + _LIMBS),
+    ("LSP", _LSP[0] + _LSP[1] + "neck head_top"),
+    ("OpenPose MPI", f"head_top neck {_RA} {_LA} {_RL} {_LL} chest"),
+    ("MPII", _LSP[0] + "pelvis neck - head_top" + _LSP[1]),
+    ("COCO", _COCO),
+    *(
+        ("Human3.6M", f"pelvis {legs} chest neck {nose} head_top {arms}")
+        for nose in ("nose", "")
+        for legs, arms in ((_RL + _LL, _LA + _RA), (_LL + _RL, _LA + _RA))
+    ),
+    ("MPI-INF-3DHP", f"head_top neck {_RA} {_LA} {_RL} {_LL} pelvis chest head"),
+    ("OpenPose COCO", f"nose neck {_RA} {_LA} {_RL} {_LL} RL.eye RL.ear"),
+    ("CMU Panoptic", f"neck nose pelvis {_LA} {_LL} {_RA} {_RL} L.eye L.ear R.eye R.ear"),
+    ("Kinect v1", "pelvis chest neck " + _KINECT),
+    ("KIT-ML", f"pelvis spine chest neck head {_LA} {_RA} {_LL} L.toe L.big_toe {_RL} R.toe R.big_toe"),
+    ("SMPL", _SMPL),
+    ("COCO with feet", _COCO + _FEET),
+    ("Xsens", f"pelvis spine spine1 spine2 chest neck head R.clavicle {_RA} L.clavicle {_LA} {_RL} R.toe {_LL} L.toe"),
+    ("SMPL", _SMPL + "LR.palm"),
+    ("OpenPose BODY_25", _BODY_25),
+    ("Kinect v2", "pelvis chest neck1 " + _KINECT + "neck L.middle4 L.thumb4 R.middle4 R.thumb4"),
+    ("OpenPose BODY_25B", _COCO + "neck head_top" + _FEET),
+    ("Halpe", _HALPE),
+    (
+        "Azure Kinect",
+        f"pelvis spine chest neck {_limb('L', _AZURE_ARM)} {_limb('R', _AZURE_ARM)} {_LL} L.toe {_RL} R.toe "
+        "head nose L.eye L.ear R.eye R.ear",
+    ),
+    ("Human3.6M", f"pelvis {_RL} R.toe - {_LL} L.toe - - chest neck nose head_top - {_LA} - - - - - {_RA} - - - -"),
+    ("MediaPipe", _MEDIAPIPE),
+    ("MediaPipe", _MEDIAPIPE + "- " * 6),
+    ("SMPL", _SMPL + "LR.palm" + _SMPL_SKIN),
+    ("SPIN", _BODY_25 + "- " * 24),
+    ("SMPL-H", _SMPL + _SMPL_HANDS),
+    ("SMPL-H", _SMPL + _SMPL_HANDS + _SMPL_SKIN),
+    ("SMPL-X", _SMPLX),
+    *(("SMPL-X", _SMPLX + _SMPL_SKIN + "- " * face) for face in (0, 51, 68)),
+    *(("OpenPose with hands", _BODY_25 + _LH + _RH + "- " * face) for face in (0, 51, 68, 70)),
+    ("OpenPose with hands", _BODY_25 + "- " * 70 + _LH + _RH),
+    ("COCO-WholeBody", _COCO + _FEET + "- " * 68 + _LH + _RH),
+    ("Halpe with hands", _HALPE + "- " * 68 + _LH + _RH),
+    *(
+        ("MediaPipe Holistic", order)
+        for face in ("", "- " * 468, "- " * 478)
+        for order in (
+            _MEDIAPIPE + face + _LH + _RH,
+            _MEDIAPIPE + _LH + _RH + face,
+            _MEDIAPIPE + _RH + _LH + face,
+            face + _LH + _MEDIAPIPE + _RH,
+        )
+    ),
+]
+
+
+def candidates(names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """The layouts with as many points as `names`, or as a numbered series in them: title and map."""
+    series = defaultdict(list)
+    for name in names:
+        if found := re.fullmatch(r"(.*?)(\d{1,6})(\D*)", split_subject(name)[1]):
+            series[found[1], found[3]].append((int(found[2]), name))
+    groups = [[name for _, name in sorted(group)] for group in series.values()]  # A scene lists "10" before "2".
+    if not any(len(group) == len(names) for group in groups):
+        groups.insert(0, list(names))
+    return [
+        (title, {part: name for part, name in zip(order, group, strict=True) if part != "-"})
+        for group in groups
+        for title, order in _orders()
+        if len(order) == len(group)
+    ]
+
+
+def title_of(parts: Collection[str]) -> str:
+    """The layout that has just these parts, if any."""
+    return next((title for title, order in _orders() if set(order) - {"-"} == set(parts)), "")
+
+
+@cache
+def _orders() -> list[tuple[str, tuple[str, ...]]]:
+    return [(title, _order(text)) for title, text in _LAYOUTS]
+
+
+def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str]]:
+    """The candidate that best fits `positions` (T, N, 3), or ("", {}) if none makes a body of them."""
+    column = {name: index for index, name in enumerate(names)}
+    scored = [
+        (misfit(Tracks({part: positions[:, column[name]] for part, name in parts.items()})), title, parts)
+        for title, parts in candidates(names)
+    ]
+    fitting = [entry for entry in scored if entry[0] < WORST_MISFIT]
+    return min(fitting, key=lambda entry: entry[0])[1:] if fitting else ("", {})
+
+
+def misfit(tracks: Tracks) -> float:
+    """How unlike a body `tracks` are: bones of odd or changing length, and hips that face away from shoulders."""
+    bones = [(tracks.bone(side, *ends), usual) for ends, usual in LIMB_BONES.items() for side in SIDES]
+    bones += [(tracks.bone(side, "hip", "shoulder"), 0.5) for side in SIDES]
+    bones += [(tracks.across("hip"), 0.2), (tracks.across("shoulder"), 0.35)]
+    bones += [(tracks.first("nose", "head", "head_top") - tracks.shoulders(), 0.22)]
+    leg = leg_length(tracks)
+    if not leg > 0:
+        return np.inf
+    odd = np.log(np.stack([rotation.length(bone) / usual for bone, usual in bones], 1) * ADULT_LEG / leg + 1e-6)
+    odd -= quantile(odd.T)[:, None]  # The whole body may change size from frame to frame.
+    usual = quantile(odd)
+    twisted = rotation.dot(tracks.across("hip"), tracks.across("shoulder")) < 0
+    strays = [quantile(rotation.length(tracks.bone(side, "wrist", "hand_root"))) / leg for side in SIDES]
+    shape = np.sqrt(mean(usual**2)) + 2 * mean(quantile(np.abs(odd - usual))) + twisted.mean()
+    return float(shape + 0.02 * np.minimum(np.nan_to_num(strays), 1).sum())

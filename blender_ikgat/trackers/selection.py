@@ -1,0 +1,145 @@
+"""Choose whose points to use and which is which, and refuse what makes no body."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import SourceError
+from ..motion import Note, Points
+from ..roles import LANDMARKS, LIMB_JOINTS, SIDES
+from . import layouts, matching
+from .names import parse
+from .settings import Reading
+from .tracks import sample, seen
+
+DEVICES = ("head", "left_wrist", "right_wrist")
+"""A take is of VR trackers if these have orientations."""
+FEWEST_JOINTS = 5
+LIMB_PARTS = {"arm": ("elbow", "wrist"), "leg": ("knee", "ankle")}
+
+
+@dataclass(frozen=True)
+class Selection:
+    subject: str
+    layout: str
+    parts: Mapping[str, str]
+    """From a role or a skin marker to the name of its point."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return matching.roles_of(self.parts)
+
+
+def subjects(names: Sequence[str]) -> tuple[str, ...]:
+    """Whose points `names` hold, the most complete body first. A subject with no name is ""."""
+    groups = matching.by_subject(names)
+    counts = {subject: len(_by_names(group)) for subject, group in groups.items()}
+    listed = [subject for subject in groups if subject or counts[subject] >= matching.FEWEST_PARTS]
+    return tuple(sorted(listed or groups, key=lambda subject: -counts[subject]))
+
+
+def match(names: Sequence[str], subject: str = "") -> dict[str, str]:
+    """From each role to its point, by names alone. Numbered points get the most usual layout of their count."""
+    if not names:
+        return {}
+    groups = matching.by_subject(names)
+    return _by_names(groups[subject if subject and subject in groups else subjects(names)[0]])
+
+
+def _by_names(names: Sequence[str]) -> dict[str, str]:
+    parts = matching.parts_of(names)
+    if not _has_limbs(parts) and (candidates := layouts.candidates(names)):
+        parts = candidates[0][1] | parts
+    return matching.roles_of(parts)
+
+
+def _has_limbs(parts: Mapping[str, str]) -> bool:
+    return sum(role in LIMB_JOINTS for role in matching.roles_of(parts)) > 2
+
+
+def select(points: Points, reading: Reading) -> Selection:
+    if not points.positions.size:
+        raise SourceError("The source has no points or no frames. Choose one with motion in it.")
+    groups, listed = matching.by_subject(points.names), subjects(points.names)
+    if reading.subject and reading.subject not in groups:
+        known = ", ".join(filter(None, listed)) or "it has just one, so leave the subject empty"
+        raise SourceError(f"The source has no subject {reading.subject!r}: {known}.")
+    column = {name: index for index, name in enumerate(points.names)}
+    positions = points.positions[sample(len(points.positions))]
+    shares = seen(positions).mean(0)
+
+    def of(subject: str) -> Selection:
+        names = groups[subject]
+        parts = matching.parts_of(names)
+        if matching.has_markers(parts):
+            return Selection(subject, "skin markers", parts)
+        if _has_limbs(parts) or points.turns:
+            return Selection(subject, layouts.title_of(parts) or "named joints", parts)
+        title, numbered = layouts.by_shape(names, positions[:, [column[name] for name in names]])
+        text = f"The points have no known names. Their number and shape are those of {title}."
+        return Selection(subject, title or "unknown", numbered | parts, (Note("assumed", text),) * bool(title))
+
+    def completeness(selection: Selection) -> float:
+        return sum(
+            shares[column[name]] * (1 if role in LIMB_JOINTS else 0.05) for role, name in selection.roles.items()
+        )
+
+    chosen = max(map(of, [reading.subject] if reading.subject else listed), key=completeness)
+    if len(listed) > 1 and not reading.subject:
+        others = ", ".join(repr(subject) for subject in listed if subject != chosen.subject)
+        text = f"Subject {chosen.subject!r} is the most complete body. Set Subject (--subject) to choose {others}."
+        chosen = replace(chosen, notes=(*chosen.notes, Note("assumed", text)))
+    _refuse_clashes(points, groups[chosen.subject], chosen.parts, reading.point_map)
+    return _corrected(chosen, reading.point_map, column)
+
+
+def _refuse_clashes(points: Points, names: list[str], parts: Mapping[str, str], settled: Collection[str]) -> None:
+    for role, name in parts.items():
+        if name in points.turns and role not in settled:
+            alike = [other for other in names if other in points.turns and parse(other)[:2] == parse(name)[:2]]
+            if unused := [other for other in alike if other not in parts.values()]:
+                raise SourceError(f"{name!r} and {unused[0]!r} both track the {role}. Assign one, or rename the other.")
+
+
+def _corrected(selection: Selection, point_map: Mapping[str, str], names: Collection[str]) -> Selection:
+    """With the user's choices. One that names the marker already shown for a joint leaves the regression in place."""
+    shown = selection.roles
+    changes = {role: name for role, name in point_map.items() if shown.get(role) != name}
+    for role, name in changes.items():
+        if role not in LANDMARKS:
+            raise SourceError(f"The point map names the role {role!r}, which does not exist. Remove it from the map.")
+        if name and name not in names:
+            raise SourceError(f"The point {name!r}, assigned to {role}, is not in the source. Assign another.")
+    taken = {role for role, name in selection.parts.items() if name in changes.values() and role not in point_map}
+    parts = {part: name for part, name in selection.parts.items() if part not in changes and part not in taken}
+    parts |= {role: name for role, name in changes.items() if name}
+    return replace(selection, parts=parts, layout=selection.layout.replace("unknown", "mapped by hand"))
+
+
+def check_body(named: Collection[str], present: Collection[str], names: Sequence[str]) -> None:
+    """Refuse a source unless the roles that are `present`, of those `named`, make most of a body."""
+    if not named:
+        shown = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
+        raise SourceError(
+            f"The {len(names)} points ({shown}) are no known layout of a human body. Assign them to roles by hand."
+        )
+    if not present:
+        raise SourceError("No point of the body has a position in any frame. Choose a source with motion in it.")
+
+    def lost(roles: Collection[str]) -> list[str]:
+        limbs = ((side, limb, parts) for limb, parts in LIMB_PARTS.items() for side in SIDES)
+        return [f"{side} {limb}" for side, limb, parts in limbs if not any(f"{side}_{p}" in roles for p in parts)]
+
+    joints = [role for role in LIMB_JOINTS if role in present]
+    hips = any(role in present for role in ("pelvis", "spine", "left_hip", "right_hip"))
+    scant = len(lost(present)) > 1 and (len(lost(named)) > 1 or np.divide(len(present), len(named)) < 2 / 3)
+    if scant or not hips or len(joints) < FEWEST_JOINTS:
+        missing = lost(present) if scant else [role for role in LIMB_JOINTS if role not in present]
+        raise SourceError(
+            f"This is only part of a body: no points were found for the {', '.join(missing).replace('_', ' ')}. "
+            "Use a take of a whole body, or assign those points by hand."
+        )

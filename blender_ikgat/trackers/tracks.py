@@ -1,0 +1,143 @@
+"""Measures of a body that hold with any points missing, and in any unit and axes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .. import filters, rotation
+from ..motion import Landmarks
+from ..roles import SIDES
+from ..rotation import Array
+
+ADULT_LEG = 0.85
+"""Thigh plus shin, in metres."""
+LIMB_BONES = {
+    ("hip", "knee"): 0.43,
+    ("knee", "ankle"): 0.42,
+    ("shoulder", "elbow"): 0.29,
+    ("elbow", "wrist"): 0.25,
+}
+"""An adult's, in metres."""
+
+
+class Tracks(dict[str, Array]):
+    """(T, 3) for each part. One that is absent reads as never seen."""
+
+    @classmethod
+    def of(cls, parts: Iterable[str], positions: Array) -> Tracks:
+        return cls(zip(parts, positions.swapaxes(0, 1), strict=True))
+
+    @classmethod
+    def sampled(cls, landmarks: Landmarks) -> Tracks:
+        return cls.of(landmarks.roles, landmarks.positions[sample(len(landmarks))])
+
+    def __missing__(self, part: str) -> Array:
+        return np.full_like(next(iter(self.values())), np.nan)
+
+    def first(self, *parts: str) -> Array:
+        """The first of `parts` that is present."""
+        return self[next((part for part in parts if part in self), "")]
+
+    def middle(self, part: str) -> Array:
+        return (self[f"left_{part}"] + self[f"right_{part}"]) / 2
+
+    def across(self, part: str) -> Array:
+        """From the right one to the left one."""
+        return self[f"left_{part}"] - self[f"right_{part}"]
+
+    def bone(self, side: str, start: str, end: str) -> Array:
+        return self[f"{side}_{end}"] - self[f"{side}_{start}"]
+
+    def hips(self) -> Array:
+        return either(self.middle("hip"), self["pelvis"], self["left_hip"], self["right_hip"], self["spine"])
+
+    def shoulders(self) -> Array:
+        others = ("neck", "left_shoulder", "right_shoulder", "chest", "head")
+        return either(self.middle("shoulder"), *(self[part] for part in others if part in self))
+
+
+def sample(frames: int, most: int = 240) -> Array:
+    """Frames spread over a take, on which to decide things. Uneven strides keep clear of a gait's period."""
+    if frames <= most:
+        return np.arange(frames)
+    return ((np.arange(most) + np.arange(most) * 0.618 % 1) * (frames / most)).astype(int)
+
+
+def seen(positions: Array) -> Array:
+    """Which of (..., 3) are finite."""
+    return np.isfinite(positions[..., 0] + positions[..., 1] + positions[..., 2])
+
+
+def either(*tracks: Array) -> Array:
+    """In each frame, the first of `tracks` that is seen."""
+    result = tracks[0]
+    for track in tracks[1:]:
+        result = np.where(np.isnan(result), track, result)
+    return result
+
+
+def quantile(values: Array, share: float = 0.5) -> Array:
+    """Along the first axis, leaving NaN out. Far quicker than `np.nanquantile`, and silent where all is NaN."""
+    if not len(values):
+        return np.full(values.shape[1:], np.nan)
+    count = (~np.isnan(values)).sum(0)
+    index = np.round(share * np.maximum(count - 1, 0)).astype(int)
+    return np.take_along_axis(np.sort(values, 0), index[None], 0)[0]
+
+
+def mean(values: Array) -> Array:
+    """Along the first axis, leaving NaN out. NaN where all is."""
+    count = (~np.isnan(values)).sum(0, dtype=values.dtype)
+    return np.nansum(values, 0) / np.where(count, count, np.nan)
+
+
+def leg_length(tracks: Tracks) -> float:
+    """Thigh plus shin, going by the arms or the trunk where no leg is seen. NaN if nothing is."""
+    bones = [(tracks.bone(side, *ends), usual) for ends, usual in LIMB_BONES.items() for side in SIDES]
+    for group in (bones[:4], bones[4:], [(tracks.shoulders() - tracks.hips(), 0.5)]):
+        sizes = np.array([quantile(rotation.length(bone)) / usual for bone, usual in group])
+        if np.isfinite(sizes).any():
+            return ADULT_LEG * float(mean(sizes))
+    return np.nan
+
+
+def size(landmarks: Landmarks) -> float:
+    """The performer's size over an adult's."""
+    leg = leg_length(Tracks.sampled(landmarks))
+    return leg / ADULT_LEG if leg > 0 else 1.0
+
+
+def leftward(tracks: Tracks) -> Array:
+    """(T, 3) towards the body's left in right-handed axes, whatever the points' labels say, and longer where surer.
+
+    Knees bend backwards, feet and noses point forwards, and elbows mostly bend forwards.
+    """
+
+    def bend(first: Array, second: Array) -> Array:
+        return np.nan_to_num(rotation.cross(rotation.unit(first), rotation.unit(second)))
+
+    shoulders = tracks.shoulders()
+    total = bend(shoulders - tracks.hips(), tracks["nose"] - either(tracks.middle("ear"), shoulders)) * 0.6
+    for side in SIDES:
+        shin = tracks.bone(side, "knee", "ankle")
+        foot = tracks.first(f"{side}_big_toe", f"{side}_toe") - tracks.first(f"{side}_heel", f"{side}_ankle")
+        total += bend(tracks.bone(side, "hip", "knee"), shin) - 0.5 * bend(shin, foot)
+        total -= 0.25 * bend(tracks.bone(side, "shoulder", "elbow"), tracks.bone(side, "elbow", "wrist"))
+    return total
+
+
+def held(track: Array) -> Array:
+    """(T, C) with gaps crossed in straight lines and ends held. A track that is never seen stays NaN."""
+    return track if np.isnan(track).any(1).all() else filters.bridged(track[:, None])[:, 0]
+
+
+def filtered(values: Array, kernel: Array) -> Array:
+    """(T, C) through a symmetric filter. The ends are continued at their own slope, so travel keeps its pace."""
+    reach = len(kernel) // 2
+    result, kernel = np.empty_like(values), kernel / kernel.sum()
+    for column in range(values.shape[1]):
+        padded = np.pad(values[:, column], reach, "reflect", reflect_type="odd")
+        result[:, column] = np.convolve(padded, kernel, "valid")
+    return result
