@@ -21,16 +21,18 @@ class Binding:
     of the body's bones, or of the ground: that is where the rig rests, unless a root bone is given travel.
     """
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, forearm_twist: float = 0.0) -> None:
         self.rig, self.body, self.stance = rig, body_of(rig), Stance.of(rig)
         tree, count = Tree(rig.parents, rig.heads), len(self.body.roles)
         bones = {role: rig.index(rig.roles[role]) for role in self.body.roles}
-        twists = [each for each in twist.find(rig, tree, bones) if each.bone not in _others(rig, each.role)]
+        twists = list(twist.find(rig, tree, bones, forearm_twist))
         # The bone that holds upper and lower body together travels, though the hips may hang below it.
         fork = tree.fork(bones["hips"], bones["chest"])
         carrier = bones["hips"] if fork < 0 or rig.names[fork] == rig.roles.get("root") else fork
         sources = {carrier: 0} | {each.bone: self.body.index(each.role) for each in twists}
         sources |= {bone: joint for joint, bone in enumerate(bones.values())}
+        while rig.names[carrier] in getattr(rig, "connected", ()):
+            carrier = rig.parents[carrier]
         # What lies above a posed bone is keyed too, or whatever pose it was left in would carry the rest away.
         keyed = sorted({above for bone in sources for above in tree.lineage(bone)})
         slot = {bone: index for index, bone in enumerate(keyed)} | {-1: len(keyed)}
@@ -155,7 +157,8 @@ class Binding:
         for joint in np.argsort(self._joints).tolist():
             above = [slot for slot in moved if self._above[self._joints[joint], slot]]
             given = misses[moved[max(above)]] if above else 0
-            if joint and rotation.length(misses[joint] - given) > 1e-4 * self.body.leg_length:
+            is_free = joint and self.names[self._joints[joint]] not in getattr(self.rig, "connected", ())
+            if is_free and rotation.length(misses[joint] - given) > 1e-4 * self.body.leg_length:
                 moved[self._joints[joint]] = joint
                 strays.append(joint)
         return strays
@@ -165,7 +168,3 @@ def own_axes(spans: Array) -> Array:
     """(..., 3, 3) from the axis of a rotation in a bone's own frame to that axis outside, whatever its scale."""
     u, _, vt = np.linalg.svd(spans)
     return u @ vt * np.sign(np.linalg.det(spans))[..., None, None]
-
-
-def _others(rig: Rig, role: str) -> set[int]:
-    return {rig.index(name) for other, name in rig.roles.items() if other != role}

@@ -41,8 +41,10 @@ _SAMPLES = 2000
 
 def mannequin(landmarks: Landmarks | None = None) -> Rig:
     """A recognised rig with the performer's limb lengths, widths and height, and fingers if they were tracked."""
-    if landmarks is None or landmarks.turns:
+    if landmarks is None:
         return rig_of(default_body())
+    if "head" in landmarks.turns:
+        return rig_of(_under_headset(landmarks))
     fingers = any(f"{side}_index2" in landmarks for side in SIDES)
     return rig_of(_fitted(landmarks), fingers)
 
@@ -101,6 +103,14 @@ def _matrix(role: str, heads: dict[str, Array], parents: dict[str, str]) -> Arra
     matrix[:3, :3] = rotation.frame(LEFT if abs(along[0]) < 0.5 else rotation.cross(along, UP), along)
     matrix[:3, 3] = heads[role]
     return matrix
+
+
+def _under_headset(landmarks: Landmarks) -> Body:
+    """The default body, as tall as the user stands. One who never stands up is taken to be sitting, not small."""
+    body, heights = default_body(), landmarks["head"][:, 2]
+    heights = heights[np.isfinite(heights)]
+    size = np.percentile(heights, 95) / body.rest[body.index("head"), 2] if len(heights) else 1.0
+    return Body(body.roles, body.rest * (size if 0.8 < size < 1.3 else 1.0))
 
 
 def _fitted(landmarks: Landmarks) -> Body:

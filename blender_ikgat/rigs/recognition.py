@@ -2,25 +2,109 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
+
+from .. import rotation
 from ..errors import RigError
-from ..roles import BONES, LIMBS, REQUIRED_BONES
+from ..roles import BONES, LIMBS, REQUIRED_BONES, SIDES, both, opposite
 from ..skeleton import Rig
-from . import by_name, names, trunk
+from . import by_name, by_shape, digits, names, trunk
+from .names import Name
+from .stance import facing_of
 from .tree import Tree
+
+_LIMB_BONES = frozenset(role for limb in LIMBS for role in limb)
 
 
 def recognise(rig: Rig, overrides: Mapping[str, str] | None = None) -> Rig:
-    tree, parsed = Tree(rig.parents, rig.heads), [names.parse(name) for name in rig.names]
-    roles = dict(rig.roles)
-    if not roles:
-        found = by_name.find(tree, parsed)
-        if all(role in found for limb in LIMBS for role in limb):
-            found = trunk.complete(tree, parsed, found)
-        roles = {role: rig.names[found[role]] for role in BONES if role in found}
-    roles = {role: name for role, name in (roles | dict(overrides or {})).items() if name}
+    """`rig` with its roles filled in. `overrides` names a role's bone, or with "" leaves the role empty."""
+    overrides = overrides or {}
+    _check_choices(rig, overrides)
+    if not np.isfinite(rig.rest).all() or not np.linalg.det(rig.rest).all():
+        raise RigError("The armature has a scale of zero or a transform that is not a number. Reset its transform.")
+    roles = detect(rig, overrides)
     if missing := [role for role in REQUIRED_BONES if role not in roles]:
-        raise RigError(f"No bone was found for {', '.join(missing)}. Use a humanoid, or assign those bones.")
+        raise RigError(f"No bone was found for {', '.join(missing)}. Use a humanoid, or assign those bones by hand.")
+    for first, second in (pair for limb in LIMBS for pair in pairwise(limb)):
+        if np.allclose(rig.heads[rig.index(roles[first])], rig.heads[rig.index(roles[second])], rtol=0, atol=1e-7):
+            raise RigError(f"{roles[first]!r} and {roles[second]!r} start at one point. Assign {second} another bone.")
     return replace(rig, roles=roles)
+
+
+def detect(rig: Rig, overrides: Mapping[str, str] | None = None) -> dict[str, str]:
+    """From each role that can be found to its bone. It never raises, so that a partial map can be shown."""
+    chosen = {role: name for role, name in (overrides or {}).items() if name in rig.names or not name}
+    roles = dict(rig.roles)
+    if not roles and rig.names and np.isfinite(rig.rest).all():
+        given = {role: rig.index(name) for role, name in chosen.items() if name and role in REQUIRED_BONES}
+        roles = {role: rig.names[bone] for role, bone in _find(rig, given).items()}
+    roles = {role: name for role, name in roles.items() if name not in chosen.values()} | chosen
+    return {role: roles[role] for role in BONES if roles.get(role)}
+
+
+def _check_choices(rig: Rig, overrides: Mapping[str, str]) -> None:
+    taken: dict[str, str] = {}
+    for role, name in overrides.items():
+        if role not in BONES:
+            raise RigError(f"{role!r} is no bone role: choose from {', '.join(BONES)}")
+        if name and name not in rig.names:
+            raise RigError(
+                f"The bone {name!r}, assigned to {role}, is not in the armature. Assign another, or clear it."
+            )
+        if name and taken.setdefault(name, role) != role:
+            raise RigError(f"The bone {name!r} is assigned to both {taken[name]} and {role}. Clear one of them.")
+
+
+def _find(rig: Rig, given: dict[str, int]) -> dict[str, int]:
+    tree, parsed = Tree(rig.parents, rig.heads), [names.parse(name) for name in rig.names]
+    found = _limbs(tree, parsed, given)
+    if not _LIMB_BONES <= set(found):
+        return found
+    found = trunk.complete(tree, parsed, found)
+    for side in SIDES:
+        fingers = digits.find(tree, parsed, found[f"{side}_hand"])
+        found |= {f"{side}_{part}": bone for part, bone in fingers.items() if bone not in found.values()}
+    return found
+
+
+def _limbs(tree: Tree, parsed: Sequence[Name], given: dict[str, int]) -> dict[str, int]:
+    """The limbs that names tell, wherever the rig's build bears them out, and otherwise those that its shape does."""
+    named = by_name.find(tree, parsed)
+    if _LIMB_BONES <= set(named) and not given and _is_mirrored(tree, named):
+        named = {opposite(role): bone for role, bone in named.items()}
+    found = named | given
+    doubtful = [limb for limb in LIMBS if not _hangs_together(tree, found, limb)]
+    if _LIMB_BONES <= set(found) and _is_crossed(tree, found):
+        doubtful = list(LIMBS)
+    shaped = by_shape.find(tree, parsed) if doubtful else {}
+    for limb in doubtful:
+        if limb[0] in shaped and not _coincide(tree, found, shaped, limb):
+            found |= {role: shaped[role] for role in limb}
+    return found | given
+
+
+def _hangs_together(tree: Tree, found: Mapping[str, int], limb: Sequence[str]) -> bool:
+    return all(role in found for role in limb) and all(tree.is_above(found[a], found[b]) for a, b in pairwise(limb))
+
+
+def _coincide(tree: Tree, first: Mapping[str, int], second: Mapping[str, int], limb: Sequence[str]) -> bool:
+    near = 0.2 * tree.span(second[limb[0]], second[limb[1]])
+    return all(role in first and tree.span(first[role], second[role]) < near for role in limb)
+
+
+def _is_crossed(tree: Tree, found: Mapping[str, int]) -> bool:
+    """Whether the left arm is over the right leg."""
+    arms, legs = (np.subtract(*tree.heads[[found[role] for role in both(part)]]) for part in ("upper_arm", "thigh"))
+    return bool(arms @ legs <= 0)
+
+
+def _is_mirrored(tree: Tree, found: Mapping[str, int]) -> bool:
+    """Whether the toes would point backwards: the sides are misnamed, or the object has a negative scale."""
+    back = facing_of({role: tree.heads[bone] for role, bone in found.items()})[:, 1]
+    foot = found["left_foot"]
+    reach = (tree.heads[[foot, *tree.below(foot)]] - tree.heads[foot]) @ back
+    return bool(reach.max() + reach.min() > 0.1 * rotation.length(tree.heads[found["left_thigh"]] - tree.heads[foot]))

@@ -5,31 +5,104 @@ from __future__ import annotations
 import numpy as np
 
 from .. import rotation
-from ..motion import Landmarks, Motion, Pose
-from ..skeleton import Rig
+from ..cleanup import contacts as footfalls
+from ..motion import Landmarks, Motion, Note, Pose
+from ..roles import both
+from ..rotation import Array
+from ..skeleton import FORWARD, LEFT, UP, Rig
+from . import feet, fingers, hands, travel
 from .binding import Binding
+from .draft import Draft
 from .settings import Retargeting
 
-BLOCK = 1024
+_BLOCK = 512
+"""Frames that are turned into channels at once: few enough to stay in the processor's cache."""
 
 
 def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting | None = None) -> Motion:
-    binding = Binding(rig)
-    rotations = np.empty((len(binding.names), len(pose), 4), np.float32)
-    locations = np.empty((len(binding.moved), len(pose), 3))
-    for first in range(0, len(pose), BLOCK):
-        block = slice(first, first + BLOCK)
-        quaternions, offsets = binding.channels(pose.turns[block], pose.hips[block])
-        rotations[:, block], locations[:, block] = quaternions.swapaxes(0, 1), offsets.swapaxes(0, 1)
-    return Motion(
-        dict(zip(binding.names, map(rotation.continuous, rotations), strict=True)),
-        dict(zip(binding.moved, locations, strict=True)),
-        landmarks.fps,
-        landmarks.start,
-    )
+    """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
+    settings = settings or Retargeting()
+    binding, draft = Binding(rig, settings.forearm_twist), Draft(pose)
+    _add_offsets(draft, settings)
+    contacts = _contacts(landmarks, settings)
+    if "head" not in landmarks.turns:  # A VR solve has put head, hands and feet just where they belong.
+        feet.stand(draft, contacts)
+        if settings.lock_feet:
+            feet.lock(draft, contacts, landmarks.fps, landmarks.noise)
+        if settings.keep_contacts:
+            hands.keep_contacts(draft, landmarks, pose.scale)
+    rotations, locations = _keys(draft, binding, settings, landmarks.fps)
+    if settings.fingers:
+        rotations.update(fingers.follow(landmarks, rig))
+    notes = []
+    if settings.root_motion == "root" and not binding.has_root:
+        notes.append(Note("warning", "Travel is keyed on the hips: the rig has no root bone above them to take it."))
+    return Motion(rotations, locations, landmarks.fps, landmarks.start, contacts, tuple(notes))
 
 
 def pose_of(rig: Rig, motion: Motion) -> Pose:
     """What `motion` makes the body of a recognised rig do."""
     binding = Binding(rig)
-    return Pose(binding.body, *binding.pose(motion.rotations, motion.locations))
+    turns, hips = np.empty((len(motion), len(binding.body.roles), 3, 3), np.float32), np.empty((len(motion), 3))
+    for block in _blocks(len(motion)):
+        channels = ({name: keys[block] for name, keys in each.items()} for each in (motion.rotations, motion.locations))
+        turns[block], hips[block] = binding.pose(*channels)
+    return Pose(binding.body, turns, hips)
+
+
+def _blocks(count: int) -> list[slice]:
+    return [slice(first, first + _BLOCK) for first in range(0, count, _BLOCK)]
+
+
+def _contacts(landmarks: Landmarks, settings: Retargeting) -> dict[str, Array]:
+    """The user's contacts for each foot that has them, and otherwise those that the take shows."""
+    given = settings.contacts or {}
+    contacts = {} if set(both("foot")) <= set(given) else dict(footfalls.find(landmarks))
+    for foot, spans in given.items():
+        contacts[foot] = np.zeros(len(landmarks), bool)
+        for span in spans:
+            first, last = np.clip((np.array(span) - landmarks.start) * landmarks.fps, -1, len(landmarks)).round()
+            contacts[foot][max(int(first), 0) : int(last) + 1] = True
+    return contacts
+
+
+def _add_offsets(draft: Draft, settings: Retargeting) -> None:
+    body = draft.body
+
+    def turn(role: str, further: Array, within: str) -> None:
+        frame = draft[body.index(within)]
+        draft.turn_from(body.index(role), frame @ further @ rotation.inverse(frame))
+
+    if settings.arm_spacing:
+        for arm, sign in zip(both("upper_arm"), (1, -1), strict=True):
+            turn(arm, rotation.about(FORWARD, sign * np.radians(settings.arm_spacing)), "chest")
+    if settings.head_pitch:
+        turn("head", rotation.about(LEFT, -np.radians(settings.head_pitch)), "head")
+    for role in body.roles:
+        if role in settings.offsets:
+            turn(role, rotation.from_euler(np.radians(settings.offsets[role]), "XYZ"), role)
+
+
+def _keys(draft: Draft, binding: Binding, settings: Retargeting, fps: float) -> tuple[dict, dict]:
+    """The draft as channels, with its travel where the settings want it."""
+    stance, on_root = binding.stance, settings.root_motion == "root" and binding.has_root
+    heading = travel.heading(draft[0], fps) if on_root or settings.from_character else np.zeros(1)
+    spin, hips = np.eye(3), draft.hips
+    if settings.from_character:
+        angle = travel.heading(stance.facing[None], fps)[0] - heading[0]
+        spin, heading = rotation.about(UP, angle), heading + angle
+        hips = (hips - hips[0] * (1, 1, 0)) @ spin.T + stance.origin * (1, 1, 0)
+    if settings.root_motion == "in_place":
+        hips = hips - travel.path(hips, fps) + stance.origin * (1, 1, 0)
+    path = travel.path(hips, fps) if on_root else hips
+
+    rotations = np.empty((len(binding.names), len(draft), 4), np.float32)
+    locations = np.empty((len(binding.moved), len(draft), 3))
+    for block in _blocks(len(draft)):
+        turns = spin @ draft.block(block) if settings.from_character else draft.block(block)
+        ground = (rotation.about(UP, heading[block]), path[block]) if on_root else None
+        quaternions, offsets = binding.channels(turns, hips[block], ground)
+        rotations[:, block], locations[:, block] = quaternions.swapaxes(0, 1), offsets.swapaxes(0, 1)
+    for track in rotations:
+        track[:] = rotation.continuous(track)
+    return dict(zip(binding.names, rotations, strict=True)), dict(zip(binding.moved, locations, strict=True))

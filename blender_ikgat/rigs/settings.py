@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ..errors import IKGATError
 from ..options import check_choices, option
+from ..roles import BODY_TREE, both
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,8 @@ class Retargeting:
     fingers: bool = option(True, "Key the fingers where the source has 21 points a hand")
     arm_spacing: float = option(0.0, "Degrees by which the arms are held further from the body")
     head_pitch: float = option(0.0, "Degrees by which the head is raised")
+    forearm_twist: float = option(0.0, "The share of the hand's twist, from 0 to 1, for a forearm with no twist bone")
+    rigify_ik: bool = option(False, "On a Rigify rig, key the IK controls and poles as well as the FK ones")
     offsets: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     """A further turn for a bone role, as XYZ Euler degrees about the axes of the body at rest."""
     contacts: Mapping[str, tuple[tuple[float, float], ...]] | None = None
@@ -26,3 +31,11 @@ class Retargeting:
 
     def __post_init__(self) -> None:
         check_choices(self)
+        if not 0 <= self.forearm_twist <= 1:
+            raise IKGATError(f"forearm_twist is a share from 0 to 1, not {self.forearm_twist}")
+        angles = (self.arm_spacing, self.head_pitch, *(angle for turn in self.offsets.values() for angle in turn))
+        if not all(map(math.isfinite, angles)) or any(len(turn) != 3 for turn in self.offsets.values()):
+            raise IKGATError("arm_spacing and head_pitch must each be a number of degrees, and an offset three of them")
+        for keys, known in ((self.offsets, BODY_TREE), (self.contacts or {}, both("foot"))):
+            if unknown := [key for key in keys if key not in known]:
+                raise IKGATError(f"{unknown[0]!r} is no valid role here: choose from {', '.join(known)}")

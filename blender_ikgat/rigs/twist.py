@@ -32,12 +32,14 @@ class Twist:
     """In the world at rest."""
 
 
-def find(rig: Rig, tree: Tree, bones: Mapping[str, int]) -> Iterator[Twist]:
+def find(rig: Rig, tree: Tree, bones: Mapping[str, int], forearm_share: float) -> Iterator[Twist]:
     """Upper arms and thighs shed their own twist towards the trunk. Forearms and shins take on that of their ends."""
     for upper, lower, end in LIMBS:
         for role, child, joint, lag in ((upper, lower, upper, 1.0), (lower, end, end, 0.0)):
-            for bone, carried, axis in _along(rig, tree, bones[role], bones[child], sheds=bool(lag)):
-                yield Twist(bone, role, joint, carried - lag, axis)
+            found = list(_along(rig, tree, bones[role], bones[child], sheds=bool(lag)))
+            if forearm_share and not found and role.endswith("forearm"):
+                found = [(bones[role], forearm_share, rotation.unit(tree.heads[bones[end]] - tree.heads[bones[role]]))]
+            yield from (Twist(bone, role, joint, carried - lag, axis) for bone, carried, axis in found)
 
 
 def _along(rig: Rig, tree: Tree, first: int, last: int, sheds: bool) -> Iterator[tuple[int, float, Array]]:
@@ -53,7 +55,7 @@ def _along(rig: Rig, tree: Tree, first: int, last: int, sheds: bool) -> Iterator
         if not at_hinge and tree.span(piece, following) > 0.05 * size:
             own = rotation.unit(tree.heads[following] - tree.heads[piece])
             yield piece, float(np.clip((way[piece] + way[following]) / 2, 0, 1)), own
-    beyond = {*pieces, last, *tree.below(last)}
+    beyond = {*pieces, last, *tree.below(last), *map(rig.index, rig.roles.values())}
     for bone in tree.below(first):
         inside = -0.05 < way[bone] < 1.05 if names.is_twist(rig.names[bone]) else 0.2 < way[bone] < 0.85
         on_axis = rotation.length(rotation.reject(offsets[bone], axis)) < _OFF_AXIS

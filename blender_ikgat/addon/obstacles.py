@@ -1,0 +1,49 @@
+"""Constraints and drivers that would keep an armature from playing its keys as they were baked."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+import bpy
+
+_CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+_HARMLESS = ("COPY_SCALE", "LIMIT_SCALE", "MAINTAIN_VOLUME")
+
+
+def on_bones(armature: bpy.types.Object, names: Collection[str]) -> Iterator[str]:
+    """A phrase for each constraint or driver that moves or turns one of these bones."""
+    driven = _driven(armature)
+    for bone in armature.pose.bones:
+        for constraint in _active(bone):
+            if any(each.name in names for each in _reached(bone, constraint)):
+                yield f"the constraint '{constraint.name}' on the bone '{bone.name}'"
+        if driven and bone.name in names:
+            paths = {channel: bone.path_from_id(channel) for channel in _CHANNELS}
+            yield from (f"the driver on {key} of the bone '{bone.name}'" for key in paths if paths[key] in driven)
+
+
+def on_object(armature: bpy.types.Object) -> Iterator[str]:
+    """The same for the object itself, which the bake takes to stay where it is."""
+    yield from (f"the constraint '{constraint.name}' on the object" for constraint in _active(armature))
+    yield from (f"the driver on {channel} of the object" for channel in _CHANNELS if channel in _driven(armature))
+
+
+def _driven(armature: bpy.types.Object) -> set[str]:
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return {driver.data_path for driver in drivers if not driver.mute}
+
+
+def _active(owner: bpy.types.Object | bpy.types.PoseBone) -> list[bpy.types.Constraint]:
+    return [
+        each
+        for each in owner.constraints
+        if each.enabled and each.is_valid and each.influence and each.type not in _HARMLESS
+    ]
+
+
+def _reached(bone: bpy.types.PoseBone, constraint: bpy.types.Constraint) -> list[bpy.types.PoseBone]:
+    """IK moves a chain of parents too."""
+    if constraint.type not in ("IK", "SPLINE_IK"):
+        return [bone]
+    chain = [bone, *bone.parent_recursive][0 if getattr(constraint, "use_tail", True) else 1 :]
+    return chain[: constraint.chain_count or None]
