@@ -1,26 +1,31 @@
-"""Repair a take before it is solved."""
+"""Repair a take before it is solved. Every step hands back its input untouched where it finds nothing wrong."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import numpy as np
-
-from ..motion import Landmarks
-from . import contacts as contacts
+from ..motion import Landmarks, Note
+from ..roles import LIMB_JOINTS
+from ..trackers import tracks
+from ..trackers.clock import resample
+from . import chains, contacts, gaps, ground, lengths, smoothing, spikes, swaps
 from .settings import Cleaning
+
+__all__ = ["clean", "contacts", "resample"]
 
 
 def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
-    try:
-        from .smoothing import smooth
-    except ImportError:
-        return landmarks
-    return smooth(landmarks, cleaning.smoothing)
-
-
-def resample(landmarks: Landmarks, fps: float) -> Landmarks:
-    frames = np.arange(0, len(landmarks) - 0.5, landmarks.fps / fps).round().astype(int)
-    turns = {role: turn[frames] for role, turn in landmarks.turns.items()}
-    positions, confidence = landmarks.positions[frames], landmarks.confidence[frames]
-    return replace(landmarks, positions=positions, confidence=confidence, turns=turns, fps=fps)
+    """The take repaired, smoothed and stood on the floor, with a note for each repair."""
+    if landmarks.turns:  # VR trackers are exact and stand on the real floor. They only drop out.
+        return gaps.bridge(gaps.report(landmarks, gaps.LONGEST_FOR_DEVICES), gaps.LONGEST_FOR_DEVICES)
+    if any(absent := [role not in landmarks for role in LIMB_JOINTS]):
+        text = f"The source has no {chains.named(LIMB_JOINTS, absent)}: inferred from the rest of the body."
+        landmarks = landmarks.noted(Note("warning", text))
+    size = tracks.size(landmarks)
+    if cleaning.repair:
+        landmarks = gaps.drop_unsure(landmarks)
+    landmarks = gaps.report(landmarks, gaps.LONGEST)
+    if cleaning.repair:
+        landmarks = spikes.remove(swaps.undo(lengths.steady_size(landmarks), size), size)
+    landmarks = smoothing.smooth(gaps.bridge(landmarks, gaps.LONGEST), cleaning.smoothing)
+    if cleaning.repair:
+        landmarks = lengths.steady_bones(landmarks)
+    return ground.stand(landmarks, size) if cleaning.ground else landmarks

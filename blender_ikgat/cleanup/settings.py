@@ -11,3 +11,4 @@ from ..options import option
 class Cleaning:
     repair: bool = option(True, "Remove spikes, undo left-right swaps and steady the bone lengths")
     smoothing: float = option(1.0, "Smoothing, relative to what the take's own noise calls for; 0 is none")
+    ground: bool = option(True, "Stand the take on its floor, and recover travel where the source's hips never move")

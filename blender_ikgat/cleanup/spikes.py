@@ -1,0 +1,90 @@
+"""Points that leave their path for a moment, or their limb for longer."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import rotation
+from ..motion import Landmarks, Note
+from ..rotation import Array
+from ..trackers.tracks import quantile, sample
+from . import chains, gaps
+from .smoothing import jitter
+
+SMALLEST = 0.05
+"""In metres, on an adult."""
+DEVIATIONS = 7.0
+"""Gaussian jitter strays so far about once in a billion frames."""
+LONGEST_SECONDS, MOST_FRAMES = 0.1, 8
+STRETCH = 0.4
+"""The share of its length by which a bone must be out before its end is disbelieved."""
+
+
+def remove(landmarks: Landmarks, size: float) -> Landmarks:
+    """With gaps in place of spikes, on a performer `size` times an adult."""
+    noise = jitter(landmarks.positions)
+    least = np.maximum(SMALLEST * size, DEVIATIONS * np.maximum(noise, np.median(noise)))
+    flags = _excursions(landmarks, least)
+    landmarks = gaps.without(landmarks, flags)
+    stretched = _stretched(landmarks, np.maximum(2 * SMALLEST * size, 1.3 * least))
+    landmarks = gaps.without(landmarks, stretched)
+    if not (flags := flags | stretched).any():
+        return landmarks
+    text = f"Removed spikes in {chains.frames(flags)}: {chains.named(landmarks.roles, flags.any(0))}."
+    return landmarks.noted(Note("repaired", text, chains.spans(landmarks, flags)))
+
+
+def _excursions(landmarks: Landmarks, least: Array) -> Array:
+    """(T, L) runs of frames that lie far from a path which is smooth without them.
+
+    A real peak or impact is approached and left about as fast as it stands out, so it never qualifies.
+    """
+    positions, flags = landmarks.positions, np.zeros(landmarks.confidence.shape, bool)
+    if len(positions) < 5:
+        return flags
+    jolts = rotation.length(np.diff(positions, 2, axis=0))
+    frames, points = np.nonzero(jolts > least)
+    frames = np.concatenate([frames + 2, np.ones_like(points[frames == 0])])  # The first frame that may be astray.
+    points = np.concatenate([points, points[frames[: len(points)] == 2]])
+
+    def at(offsets: Array) -> Array:
+        return positions[np.clip(frames + offsets[:, None], 0, len(positions) - 1), points].astype(float)
+
+    for count in range(1, int(np.clip(LONGEST_SECONDS * landmarks.fps, 2, MOST_FRAMES)) + 1):
+        earlier, before, *run, after, later = at(np.arange(-2, count + 2))
+        step = (after - before) / (count + 1)
+        away = rotation.length(np.array(run) - before - np.arange(1, count + 1)[:, None, None] * step).min(0)
+        rough = np.fmax(rotation.length(before - earlier - step), rotation.length(later - after - step))
+        found = (away > least[points]) & (away > 2 * rough) & (frames + count < len(positions))
+        found[found] = ~_rigid(landmarks, frames[found], points[found])
+        flags[frames[found] + np.arange(count)[:, None], points[found]] = True
+    return flags
+
+
+def _rigid(landmarks: Landmarks, frames: Array, points: Array) -> Array:
+    """Whether each point got to its frame with a bone of exactly its old length, as animation does and errors do not."""
+    links = chains.links(landmarks.roles)
+    partner = {parent: point for point, parent in reversed(links)} | {p: parent for p, parent in links if parent >= 0}
+    partner |= {
+        parent: point for point, parent in chains.limb_links(landmarks.roles)[::-1] if _is_root(landmarks, parent)
+    }
+    others = np.array([partner.get(point, point) for point in range(len(landmarks.roles))])[points]
+    rows = frames - np.arange(2)[:, None]
+    now, before = rotation.length(landmarks.positions[rows, points] - landmarks.positions[rows, others])
+    moved = rotation.length(np.diff(landmarks.positions[rows, points] - landmarks.positions[rows, others], axis=0))[0]
+    return (np.abs(now - before) < 2e-4) & (others != points) & (moved > 0)
+
+
+def _is_root(landmarks: Landmarks, point: int) -> bool:
+    return landmarks.roles[point].endswith(("hip", "shoulder"))
+
+
+def _stretched(landmarks: Landmarks, least: Array) -> Array:
+    """(T, L) the ends of bones of an impossible length."""
+    flags, frames = np.zeros(landmarks.confidence.shape, bool), sample(len(landmarks))
+    for point, parent in chains.limb_links(landmarks.roles):
+        lengths = rotation.length(landmarks.positions[:, point] - landmarks.positions[:, parent])
+        usual = quantile(lengths[frames])
+        limit = max(STRETCH * usual, least[point], 8 * quantile(np.abs(lengths[frames] - usual)))
+        flags[:, point] = (np.abs(lengths - usual) > limit) & ~flags[:, parent]
+    return flags
