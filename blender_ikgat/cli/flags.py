@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from .. import rigs, trackers
 from ..pipeline import Settings
 
 GROUPS = {"reading": "reading the source", "cleaning": "clean-up", "solving": "solver", "retargeting": "rig"}
@@ -42,9 +43,9 @@ def settings(arguments: argparse.Namespace) -> Settings:
     for name in GROUPS:
         part = getattr(Settings(), name)
         chosen = {setting.name: given[setting.name] for setting in _options(part) if setting.name in given}
-        for table in ("point_map", "bone_map"):
+        for table, load in (("point_map", trackers.maps.load), ("bone_map", rigs.presets.load)):
             if hasattr(part, table) and given.get(table):
-                chosen[table] = _merged(given[table], table)
+                chosen[table] = _merged(given[table], load)
         parts[name] = replace(part, **chosen)
     return Settings(**parts, fps=given.get("fps"))
 
@@ -74,19 +75,9 @@ def _described(setting: Field[Any]) -> dict[str, Any]:
     return {"help": text, "type": finite if isinstance(default, float) else type(default)}
 
 
-def _merged(entries: list[str], table: str) -> dict[str, str]:
+def _merged(entries: list[str], load: Callable[[str], dict[str, str]]) -> dict[str, str]:
     merged: dict[str, str] = {}
     for entry in entries:
         role, equals, name = entry.partition("=")
-        merged |= {role: name} if equals and not Path(entry).is_file() else _load(Path(entry), table)
+        merged |= {role: name} if equals and not Path(entry).is_file() else load(entry)
     return merged
-
-
-def _load(path: Path, table: str) -> dict[str, str]:
-    if table == "point_map":
-        from ..trackers import presets as point_maps
-
-        return dict(point_maps.load(path))
-    from ..rigs import presets
-
-    return dict(presets.load(path))
