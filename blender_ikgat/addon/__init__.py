@@ -7,7 +7,17 @@ from types import ModuleType
 
 import bpy
 
-PARTS = ("preferences", "properties", "operators.bake", "panels")
+PARTS = (
+    "preferences",
+    "properties",
+    "operators.bake",
+    "operators.importing",
+    "operators.editing",
+    "operators.exporting",
+    "panels.main",
+    "panels.mapping",
+    "panels.settings",
+)
 """In the order of registration. Each has `CLASSES`, or `register` and `unregister`, or both."""
 
 

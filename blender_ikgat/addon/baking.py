@@ -8,16 +8,14 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from .. import pipeline, roles
+from .. import pipeline
 from ..errors import RigError, SourceError
-from ..motion import Motion, Note, Points
+from ..motion import Note, Points
 from ..rotation import Array
-from ..skeleton import Rig
 from ..steps import Steps, between
+from ..trackers.settings import Reading
 from . import armature as armatures
-from . import compat, keys, output, properties, report, rest, sources
-
-LOWER_BODY = ("root", "hips", *roles.both("thigh", "shin", "foot", "toe"))
+from . import bone_sets, fields, keys, output, properties, report, rest, sources
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,14 @@ class Job:
         """As the armature's panel has it."""
         bounds = armature.ikgat.output if armature.ikgat.output.use_range else scene
         return cls(sources.of(armature), armature.ikgat.settings(), bounds.frame_start, bounds.frame_end)
+
+    @classmethod
+    def of_take(cls, armature: bpy.types.Object, take: bpy.types.Collection, first: float, last: float) -> Job:
+        """The whole of a take that is not yet the armature's source."""
+        source, settings = sources.of_collection(take), armature.ikgat.settings()
+        reading = source.reading(Reading(**fields.values(armature.ikgat.reading, Reading)))
+        retargeting = replace(settings.retargeting, contacts=None)
+        return cls(source, replace(settings, reading=reading, retargeting=retargeting), first, last)
 
     def read(self, scene: bpy.types.Scene) -> Steps[Points]:
         self.source.check()
@@ -87,12 +93,10 @@ def prepare(armature: bpy.types.Object, scene: bpy.types.Scene, job: Job) -> Ste
         raise RigError(reason)
     points = yield from between(0.0, 0.2, job.read(scene))
     bake = yield from between(0.2, 0.85, pipeline.bake_steps(points, armatures.read(armature), job.settings))
-    motion = _limited(bake.motion, _chosen_bones(armature, bake))
-    first = choices.start if choices.use_start else _first_frame(points.times[0] * keys.rate(scene), job.first)
-    frames = first + np.arange(len(bake.motion))
-    channels = list(keys.channels(armature, motion, frames))
-    bones = rest.carriers(bake.rig, motion) if choices.bones == "all" else (*motion.rotations, *motion.locations)
-    channels += keys.held(rest.overridden(armature, bones, {channel.path for channel in channels}), first)
+    bake = replace(bake, motion=armatures.finish(armature, bake.rig, bake.motion, job.settings.retargeting))
+    frames = _frames(job, len(bake.motion))
+    frames += choices.start - frames[0] if choices.use_start else 0
+    channels, bones = _channels(armature, bake, frames)
     action = yield from between(0.85, 1.0, keys.new_action(f"{armature.name} {job.source.name}", armature, channels))
     output.seal(action, channels)
     return Result(job, bake, action, bones, frames, started)
@@ -114,33 +118,38 @@ def _moves(track: Array) -> bool:
     return bool((np.abs(np.diff(track, axis=0)) > 1e-7).any())
 
 
-def _first_frame(sample: float, first: float) -> float:
-    """A take that starts inside the range keeps its time exactly. One that the range cuts starts on the whole frame."""
-    return round(sample, 4) if sample > first + 0.5 else first
+def _frames(job: Job, count: int) -> Array:
+    """Where `count` keys go.
+
+    A take that starts inside the range keeps its time exactly. One that the range cuts is keyed on whole frames.
+    """
+    own = job.source.samples()
+    frames = (round(own[0], 4) if own is not None and own[0] > job.first else float(job.first)) + np.arange(count)
+    return frames if job.settings.reading.rate else frames[frames < job.last + 1]
 
 
-def _chosen_bones(armature: bpy.types.Object, bake: pipeline.Bake) -> set[str]:
-    keyed, choice = {*bake.motion.rotations, *bake.motion.locations}, armature.ikgat.output.bones
-    if choice == "selected":
-        keyed = {name for name in keyed if compat.selected(armature.pose.bones[name])}
-    elif choice != "all":
-        keyed = {name for name in keyed if _is_lower(bake.rig, name) == (choice == "lower_body")}
-    if not keyed:
+def _channels(
+    armature: bpy.types.Object, bake: pipeline.Bake, frames: Array
+) -> tuple[list[keys.Channel], tuple[str, ...]]:
+    """The keys for the chosen bones, and the bones that have to be at rest wherever those keys say nothing."""
+    choices, motion = armature.ikgat.output, bake.motion
+    bones = bone_sets.chosen(armature, bake.rig, {*motion.rotations, *motion.locations})
+    if not bones:
         raise RigError("None of the selected bones is one that the take moves. Select some in Pose mode, or bake all.")
-    return keyed
-
-
-def _is_lower(rig: Rig, name: str) -> bool:
-    """A bone with no role, such as a twist bone, goes with the nearest one above it that has one."""
-    role_of, bone = {bone: role for role, bone in rig.roles.items()}, rig.index(name)
-    while bone >= 0 and rig.names[bone] not in role_of:
-        bone = rig.parents[bone]
-    return bone < 0 or role_of[rig.names[bone]] in LOWER_BODY
-
-
-def _limited(motion: Motion, bones: set[str]) -> Motion:
-    return replace(
+    motion = replace(
         motion,
-        rotations={name: track for name, track in motion.rotations.items() if name in bones},
-        locations={name: track for name, track in motion.locations.items() if name in bones},
+        rotations={name: track[: len(frames)] for name, track in motion.rotations.items() if name in bones},
+        locations={name: track[: len(frames)] for name, track in motion.locations.items() if name in bones},
     )
+    channels = list(keys.channels(armature, motion, frames))
+    if choices.reduce:
+        distance = choices.distance / max(map(abs, armature.matrix_world.to_scale()))
+        channels = [keys.reduced(channel, choices.angle, distance) for channel in channels]
+    switches = armatures.constants(armature, bake.rig, bake.motion)
+    if choices.bones in ("upper_body", "lower_body"):
+        ours = [armature.pose.bones[name] for name in bone_sets.chosen(armature, bake.rig, armature.pose.bones.keys())]
+        paths = tuple(bone.path_from_id() for bone in ours)
+        switches = {path: value for path, value in switches.items() if path.startswith(paths)}
+    posed = rest.carriers(bake.rig, motion) if choices.bones == "all" else tuple(bones)
+    held = rest.overridden(armature, posed, {channel.path for channel in channels}) | switches
+    return [*channels, *keys.held(held, frames[0])], posed

@@ -23,12 +23,14 @@ LABELS = {
     "ft": "Feet",
     "root": "Root Bone",
     "nla": "NLA Strip",
+    "rigify_ik": "Rigify IK",
 }
 WIDGETS: dict[str, dict[str, Any]] = {
     "model": {"subtype": "FILE_PATH"},
     "calibration": {"subtype": "FILE_PATH"},
     "rate": {"min": 0.0},
     "smoothing": {"min": 0.0, "soft_max": 4.0},
+    "forearm_twist": {"soft_min": 0.0, "soft_max": 1.0},
     "arm_spacing": {"soft_min": -45.0, "soft_max": 45.0, "step": 100, "precision": 1},
     "head_pitch": {"soft_min": -45.0, "soft_max": 45.0, "step": 100, "precision": 1},
 }
@@ -43,7 +45,7 @@ _KINDS: dict[type, Callable[..., Any]] = {
 
 
 def label(name: str) -> str:
-    return LABELS.get(name) or name.replace("_", " ").title()
+    return LABELS.get(name) or name.replace("left_", "l_").replace("right_", "r_").replace("_", " ").title()
 
 
 def stored(kind: Callable[..., Any], **details: Any) -> Any:
@@ -65,18 +67,28 @@ def options(settings: type) -> list[Field[Any]]:
 
 def group_of(settings: type) -> Any:
     """A property group with a property for each option of a settings dataclass."""
-    return group(settings.__name__.lower(), {setting.name: _property(setting) for setting in options(settings)})
+    return group(settings.__name__.lower(), {each.name: _property(each, stored) for each in options(settings)})
+
+
+def mixin(settings: type) -> Any:
+    """The same properties for an operator, which starts from the defaults each time."""
+
+    def fresh(kind: Callable[..., Any], **details: Any) -> Any:
+        return kind(options={"SKIP_SAVE"}, **details)
+
+    properties = {each.name: _property(each, fresh) for each in options(settings)}
+    return type(settings.__name__, (), {"__annotations__": properties})
 
 
 def group(name: str, properties: Mapping[str, Any]) -> Any:
     return type(f"IKGAT_PG_{name}", (bpy.types.PropertyGroup,), {"__annotations__": dict(properties)})
 
 
-def _property(setting: Field[Any]) -> Any:
+def _property(setting: Field[Any], make: Callable[..., Any]) -> Any:
     details = {"name": label(setting.name), "description": setting.metadata["description"], "default": setting.default}
     if choices := setting.metadata["choices"]:
-        return stored(bpy.props.EnumProperty, items=items(choices), **details)
-    return stored(_KINDS[type(setting.default)], **details, **WIDGETS.get(setting.name, {}))
+        return make(bpy.props.EnumProperty, items=items(choices), **details)
+    return make(_KINDS[type(setting.default)], **details, **WIDGETS.get(setting.name, {}))
 
 
 def values(properties: Any, settings: type) -> dict[str, Any]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
 
-from .. import rotation
+from .. import rigs, rotation
 from ..motion import Motion
 from ..rotation import Array
 from ..steps import Steps, finish
@@ -56,6 +56,20 @@ def held(values: Mapping[str, Array | float], frame: float) -> Iterator[Channel]
     """One key for each data path, which holds its value throughout."""
     for path, value in values.items():
         yield Channel(path, "Held", np.array([frame]), np.reshape(value, (1, -1)), CONSTANT)
+
+
+def reduced(channel: Channel, angle: float, distance: float) -> Channel:
+    """Only the keys without which the bone would stray by more than `angle`, or `distance` in its own units."""
+    # Every component may be off at once. A turn is twice the change in its quaternion, at most the sum of the changes
+    # in its Euler angles, and at most the change in its angle plus twice that in its axis.
+    tolerance = {
+        "location": distance / 3**0.5,
+        "rotation_quaternion": angle / 4,
+        "rotation_euler": angle / 3,
+        "rotation_axis_angle": angle / (1 + 2 * 3**0.5),
+    }[channel.path.rpartition(".")[2]]
+    kept = rigs.reduce(channel.values, tolerance)
+    return replace(channel, frames=channel.frames[kept], values=channel.values[kept])
 
 
 def rotation_property(owner: bpy.types.Object | bpy.types.PoseBone) -> str:

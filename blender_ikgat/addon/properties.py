@@ -54,15 +54,30 @@ IKGAT_PG_reading, IKGAT_PG_cleaning, IKGAT_PG_solving, IKGAT_PG_retargeting = ma
 )
 
 
+def _bone_names(owner: Any, text: str) -> list[str]:
+    names = owner.data.bones.keys() if owner and owner.type == "ARMATURE" else []
+    return [name for name in names if text.casefold() in name.casefold()]
+
+
 class IKGAT_PG_point(bpy.types.PropertyGroup):
     use: stored(BoolProperty, name="Use", description="Give this role a point", default=True)
     object: stored(PointerProperty, type=bpy.types.Object, name="Object", description="Any object, over the match")
-    bone: stored(StringProperty, name="Bone", description="A bone of that object, or else of the source armature")
+    bone: stored(
+        StringProperty,
+        name="Bone",
+        description="A bone of that object, or else of the source armature",
+        search=lambda self, context, text: _bone_names(self.object or sources.performer(self.id_data), text),
+    )
 
 
 class IKGAT_PG_bone(bpy.types.PropertyGroup):
     use: stored(BoolProperty, name="Use", description="Give this role a bone", default=True)
-    bone: stored(StringProperty, name="Bone", description="The bone for this role, over the automatic match")
+    bone: stored(
+        StringProperty,
+        name="Bone",
+        description="The bone for this role, over the automatic match",
+        search=lambda self, context, text: _bone_names(self.id_data, text),
+    )
 
 
 IKGAT_PG_points = fields.group("points", dict.fromkeys(roles.LANDMARKS, stored(PointerProperty, type=IKGAT_PG_point)))
@@ -96,10 +111,10 @@ class IKGAT_PG_note(bpy.types.PropertyGroup):
 
 class IKGAT_PG_output(bpy.types.PropertyGroup):
     destination: stored(EnumProperty, name="Keys Go To", items=items(DESTINATIONS), default="new_action")
-    use_range: stored(BoolProperty, name="Range", description="Bake these frames, not the scene's frame range")
+    use_range: stored(BoolProperty, name="Own Range", description="Bake these frames, not the scene's frame range")
     frame_start: stored(IntProperty, name="First", description="The source's first frame to bake", default=1)
     frame_end: stored(IntProperty, name="Last", description="The source's last frame to bake", default=250)
-    use_start: stored(BoolProperty, name="Start At", description="Move the keys to start on another frame")
+    use_start: stored(BoolProperty, name="Move Keys", description="Move the keys to start on another frame")
     start: stored(IntProperty, name="Start At", description="The frame of the first key", default=1)
     bones: stored(EnumProperty, name="Bones", items=items(BONE_SETS), default="all")
     reduce: stored(BoolProperty, name="Reduce Keys", description="Keep only the keys that the tolerances need")
@@ -130,16 +145,26 @@ class IKGAT_PG_report(bpy.types.PropertyGroup):
     notes: stored(CollectionProperty, type=IKGAT_PG_note)
 
 
-def _chose(own: str, other: str) -> Any:
-    """There is one source at a time, and contacts belong to the one they were found in."""
+def _chose_collection(settings: Any, context: bpy.types.Context) -> None:
+    """Points that were picked from an earlier import pass to their namesakes in the new source."""
+    if settings.source:
+        settings.source_armature = None
+        _forget_contacts(settings)
+        namesakes = {name: target.object for name, target in sources.objects(settings.source).items()}
+        for choice in (getattr(settings.points, role) for role in roles.LANDMARKS):
+            if choice.object and any(c.ikgat.version and c != settings.source for c in choice.object.users_collection):
+                choice.object = namesakes.get(sources.plain_name(choice.object))
 
-    def update(self: Any, context: bpy.types.Context) -> None:
-        if getattr(self, own):
-            setattr(self, other, None)
-            self.contacts.clear()
-            self.edit_contacts = False
 
-    return update
+def _chose_armature(settings: Any, context: bpy.types.Context) -> None:
+    if settings.source_armature:
+        settings.source = None
+        _forget_contacts(settings)
+
+
+def _forget_contacts(settings: Any) -> None:
+    settings.contacts.clear()
+    settings.edit_contacts = False
 
 
 class IKGAT_PG_armature(bpy.types.PropertyGroup):
@@ -149,7 +174,7 @@ class IKGAT_PG_armature(bpy.types.PropertyGroup):
         type=bpy.types.Collection,
         name="Points",
         description="A collection of moving empties",
-        update=_chose("source", "source_armature"),
+        update=_chose_collection,
     )
     source_armature: stored(
         PointerProperty,
@@ -157,7 +182,7 @@ class IKGAT_PG_armature(bpy.types.PropertyGroup):
         name="Or Armature",
         description="Another armature, whose bones are the points",
         poll=lambda self, other: other.type == "ARMATURE" and other != self.id_data,
-        update=_chose("source_armature", "source"),
+        update=_chose_armature,
     )
     point_kind: stored(EnumProperty, name="Points Are", items=items(POINT_KINDS), default="auto")
     points: stored(PointerProperty, type=IKGAT_PG_points)

@@ -10,15 +10,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .. import rigs, roles, rotation, trackers
-from ..errors import RigError, SourceError
+from .. import roles, rotation, trackers
+from ..errors import SourceError
 from ..motion import Points
 from ..rotation import Array
 from ..steps import Steps
 from ..trackers.settings import Reading
-from . import armature as armatures
-from . import keys, tracks
-from .tracks import SAME_FRAME, Target
+from . import keys, rigify, skeletons, tracks
+from .tracks import Target
 
 CONFIDENCE = "confidence"
 """A custom property of an empty, from 0 to 1. Where it is 0 the point was not seen."""
@@ -48,8 +47,7 @@ class Source:
 
     def matched(self, subject: str = "") -> dict[str, str]:
         """From each role that has a point to its name."""
-        names = tuple(name for name in self.targets if name.startswith(f"{subject}:")) if subject else ()
-        return {role: name for role, name in (match(names or tuple(self.targets)) | self.point_map).items() if name}
+        return {role: name for role, name in (match(tuple(self.targets), subject) | self.point_map).items() if name}
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
@@ -66,13 +64,20 @@ class Source:
 
     def frames(self, first: float, last: float) -> Array:
         """The frames to read: an imported take's own samples, so that clean-up sees them as captured, or whole ones."""
+        if (own := self.samples()) is None:
+            return np.arange(first, last + 1.0)
+        step = own[1] - own[0]
+        return own[(own >= first - step / 2) & (own < last + 1.5 * step)]
+
+    def samples(self) -> Array | None:
+        """The frames of an imported take's keys, wherever the user has moved them, as long as they are still even."""
         curves = tracks.curves_of(next(iter(self.targets.values())).object, "location") if self.targets else {}
         if self.take is not None and 0 in curves and len(own := keys.read(curves[0])[:, 0]) > 1:
             step = (float(own[-1]) - float(own[0])) / (len(own) - 1)
             even = float(own[0]) + step * np.arange(len(own))
             if np.abs(own - even).max() < step / 4:
-                return even[(even >= first - step / 2) & (even < last + step - SAME_FRAME)]
-        return np.arange(first, last + 1.0)
+                return even
+        return None
 
     def read(self, frames: Array, scene: bpy.types.Scene) -> Steps[Points]:
         """The points at `frames`. The scene is not touched, and stays on its frame."""
@@ -130,15 +135,21 @@ def of(armature: bpy.types.Object) -> Source:
     """What `armature` follows. It never raises: reading a source with a `fault` does."""
     settings = armature.ikgat
     collection, other = settings.source, performer(armature)
-    take = collection.ikgat if collection and collection.ikgat.version else None
-    targets, point_map = _bones(other) if other else (_objects(collection, armature) if collection else {}, {})
+    targets, point_map = _bones(other) if other else (objects(collection) if collection else {}, {})
     fault = _assign(armature, targets, point_map)
     name = other.name if other else collection.name if collection else "Points"
     if other and not targets:
         fault = f"No bone of '{name}' was recognised. Assign them under Points."
     elif not targets:
         fault = f"'{name}' holds no empties." if collection else "Choose the points to follow, or import a take."
-    return Source(name, targets, point_map, settings.point_kind, take, fault)
+    return Source(name, targets, point_map, settings.point_kind, _take(collection), fault)
+
+
+def of_collection(collection: bpy.types.Collection) -> Source:
+    """A collection of empties by itself, with no one's choices."""
+    targets = objects(collection)
+    fault = "" if targets else f"'{collection.name}' holds no empties."
+    return Source(collection.name, targets, {}, "auto", _take(collection), fault)
 
 
 def performer(armature: bpy.types.Object) -> bpy.types.Object | None:
@@ -151,31 +162,45 @@ def performer(armature: bpy.types.Object) -> bpy.types.Object | None:
 
 
 @lru_cache(maxsize=16)
-def match(names: tuple[str, ...]) -> dict[str, str]:
+def match(names: tuple[str, ...], subject: str = "") -> dict[str, str]:
     """`trackers.match`, remembered: the panel asks at every redraw."""
-    return trackers.match(names)
+    return trackers.match(names, subject)
 
 
-def _objects(collection: bpy.types.Collection, armature: bpy.types.Object) -> dict[str, Target]:
+def objects(collection: bpy.types.Collection) -> dict[str, Target]:
     """Its empties, or with none its meshes, by their names less the ".001" that a second take's have."""
     members = [member for member in collection.all_objects if member.type == "EMPTY"]
-    members = members or [m for m in collection.all_objects if m.type == "MESH" and m.find_armature() != armature]
-    names = [re.sub(r"\.\d{3,}$", "", member.name) for member in members]
+    members = members or [m for m in collection.all_objects if m.type == "MESH" and not m.find_armature()]
+    names = [plain_name(member) for member in members]
     if len(set(names)) < len(names):
         names = [member.name for member in members]
     return dict(zip(names, map(Target, members), strict=True))
 
 
+def plain_name(member: bpy.types.Object) -> str:
+    return re.sub(r"\.\d{3,}$", "", member.name)
+
+
+def _take(collection: bpy.types.Collection | None) -> Any:
+    return collection.ikgat if collection and collection.ikgat.version else None
+
+
 def _bones(other: bpy.types.Object) -> tuple[dict[str, Target], dict[str, str]]:
-    """The bones that start at the body's joints, known by their names or else by the armature's shape."""
-    found = match(tuple(other.pose.bones.keys()))
-    if not found.keys() >= set(roles.LIMB_JOINTS):
-        try:
-            bones = rigs.recognise(armatures.read(other)).roles
-            found = {roles.JOINT_OF[role]: bone for role, bone in bones.items() if role in roles.JOINT_OF}
-        except RigError:
-            pass
-    return {bone: Target(other, bone) for bone in found.values()}, dict(found)
+    """The bones that start at the body's joints. Names add the tips and the face, or stand in for a hierarchy."""
+    bones, skeleton = other.pose.bones, skeletons.of(other)
+    found = {roles.JOINT_OF[role]: bone for role, bone in skeleton.roles.items() if role in roles.JOINT_OF}
+    if rigify.is_generated(other):  # Its FK controls stand still while a limb is in IK.
+        originals = {role: "ORG-" + bone.replace("_fk", "") for role, bone in found.items()}
+        found |= {role: bone for role, bone in originals.items() if bone in bones}
+        named = {}
+    else:
+        named = match(tuple(bones.keys()))
+    if skeleton.fault:
+        found = named
+    else:
+        found |= {role: bone for role, bone in named.items() if role not in roles.JOINT_OF.values()}
+    point_map = dict.fromkeys(roles.LANDMARKS, "") | found
+    return {bone: Target(other, bone) for bone in found.values()}, point_map
 
 
 def _assign(armature: bpy.types.Object, targets: dict[str, Target], point_map: dict[str, str]) -> str:

@@ -14,7 +14,6 @@ from ..steps import Steps
 from . import compat, keys
 
 FRAMES_A_STEP = 100
-SAME_FRAME = 1e-3
 
 
 class Target(NamedTuple):
@@ -42,9 +41,10 @@ def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
     """The curve's values at `frames`."""
     if len(curve.keyframe_points) >= len(frames) and not curve.modifiers:
         pairs = keys.read(curve)
-        first = int(np.searchsorted(pairs[:, 0], frames[0] - SAME_FRAME))
+        slack = 1e-3 + 3e-7 * np.abs(frames[[0, -1]]).max()  # A key's frame is a float32.
+        first = int(np.searchsorted(pairs[:, 0], frames[0] - slack))
         pairs = pairs[first : first + len(frames)]
-        if len(pairs) == len(frames) and np.abs(pairs[:, 0] - frames).max() < SAME_FRAME:
+        if len(pairs) == len(frames) and np.abs(pairs[:, 0] - frames).max() < slack:
             return pairs[:, 1]
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
 

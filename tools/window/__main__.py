@@ -46,10 +46,10 @@ def main() -> int:
     root = Path(os.environ.get("BLENDER_ROOT") or CHECKOUT / "build/blender-root")
     folders = [CHECKOUT, script.parent, out, packages]
     blender = [os.environ["BLENDER"]] if os.environ.get("BLENDER") else debian_blender(root, folders)
-    screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24"]
     flags = f"--factory-startup --enable-event-simulate -noaudio --window-geometry 0 0 {WIDTH} {HEIGHT}".split()
     inside = ["--python", str(Path(__file__).with_name("driver.py")), "--", *map(str, (script, out, packages))]
     with tempfile.TemporaryDirectory() as profile:
+        screen = ["xvfb-run", "--auto-servernum", f"--server-args=-screen 0 {WIDTH}x{HEIGHT}x24 -fbdir {profile}"]
         command = [*screen, "timeout", str(options.timeout), *blender, *flags, *inside]
         return subprocess.run(command, env=os.environ | {"BLENDER_USER_RESOURCES": profile}).returncode
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import bpy
+import numpy as np
 from bpy_extras import view3d_utils
 
 Waits = Iterator[float]
@@ -73,9 +74,17 @@ class Window:
     def screenshot(self, name: str) -> Waits:
         for area in self.window.screen.areas:
             area.tag_redraw()
+        yield 0.1
         yield 0.3
-        with self.in_view():
-            bpy.ops.screen.screenshot(filepath=str(self.out / f"{name}.png"))
+        # Blender's own screenshots are black under software rendering, so read the screen, which is an XWD file.
+        data = (Path(os.environ["BLENDER_USER_RESOURCES"]) / "Xvfb_screen0").read_bytes()
+        width, height = np.frombuffer(data, ">u4", 6)[4:].tolist()
+        pixels = np.frombuffer(data[-4 * width * height :], np.uint8).reshape(height, width, 4)[::-1, :, [2, 1, 0, 3]]
+        pixels[..., 3] = 255
+        image = bpy.data.images.new(name, width, height)
+        image.pixels.foreach_set(pixels.ravel().astype(np.float32) / 255)
+        image.save(filepath=str(self.out / f"{name}.png"))
+        bpy.data.images.remove(image)
 
 
 def leave(status: int) -> NoReturn:

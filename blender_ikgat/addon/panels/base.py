@@ -1,0 +1,57 @@
+"""What the panels share."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Collection
+from typing import Any
+
+import bpy
+
+from .. import fields
+from ..operators.base import character
+
+LETTER_PIXELS = 5.8
+MARGIN_PIXELS = 75
+
+
+class InTab:
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "IK-GAT"
+
+
+class Section(InTab):
+    """A mix-in for a closed panel below the main one, about the active character."""
+
+    bl_parent_id = "IKGAT_PT_main"
+    bl_options: Any = {"DEFAULT_CLOSED"}
+    layout: Any
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return character(context) is not None
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.fill(self.layout, character(context))
+
+    def fill(self, layout: Any, armature: Any) -> None:
+        raise NotImplementedError
+
+
+def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
+    """A label that wraps to the sidebar's width."""
+    pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - MARGIN_PIXELS
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for number, line in enumerate(textwrap.wrap(text, max(15, int(pixels / LETTER_PIXELS)))):
+        column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
+
+
+def options(layout: Any, properties: Any, settings: type, but: Collection[str] = ()) -> None:
+    """Every option of a settings dataclass."""
+    column = layout.column()
+    for setting in fields.options(settings):
+        if setting.name not in but:
+            column.prop(properties, setting.name)
