@@ -1,0 +1,5 @@
+# A generated walk, baked onto the mannequin: out/demo.blend and out/demo.png.
+.PHONY: demo
+
+demo: .venv/.dev
+	$(BIN)/python -m tools.demo out
