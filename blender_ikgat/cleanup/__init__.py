@@ -11,6 +11,9 @@ from .settings import Cleaning
 
 __all__ = ["clean", "contacts", "resample"]
 
+FEWEST_FRAMES = 12
+"""In fewer, jitter cannot be measured, and so cannot be told from a fault."""
+
 
 def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
     """The take repaired, smoothed and stood on the floor, with a note for each repair."""
@@ -23,9 +26,10 @@ def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
     if cleaning.repair:
         landmarks = gaps.drop_unsure(landmarks)
     landmarks = gaps.report(landmarks, gaps.LONGEST)
-    if cleaning.repair:
+    repair = cleaning.repair and len(landmarks) >= FEWEST_FRAMES
+    if repair:
         landmarks = spikes.remove(swaps.undo(lengths.steady_size(landmarks), size), size)
     landmarks = smoothing.smooth(gaps.bridge(landmarks, gaps.LONGEST), cleaning.smoothing)
-    if cleaning.repair:
+    if repair:
         landmarks = lengths.steady_bones(landmarks)
     return ground.stand(landmarks, size) if cleaning.ground else landmarks

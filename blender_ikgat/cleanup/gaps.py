@@ -69,7 +69,7 @@ def report(landmarks: Landmarks, longest: float) -> Landmarks:
 
 
 def bridge(landmarks: Landmarks, longest: float) -> Landmarks:
-    """Close gaps of up to `longest` seconds. A point swings across about its parent, so that bones keep their length."""
+    """Close gaps of up to `longest` seconds. A point swings about its parent, so that bones keep their length."""
     lost = ~seen(landmarks.positions)
     patchy = lost.any(0) & ~lost.all(0)
     if not patchy.any() and not landmarks.turns:

@@ -20,6 +20,8 @@ LEVEL_ENOUGH = 0.1
 """A floor this near to zero is left where it is."""
 SUPPORT = 0.012
 """Each time a foot is higher by this many metres, its share of the weight falls by a factor of e."""
+PACE_SECONDS, SLIP = 0.3, 0.35
+"""A point whose speed is this many metres a second off the support's pace, over this long, bears half its share."""
 
 
 def soles(landmarks: Landmarks, size: float, frames: Array | slice = slice(None)) -> Array:
@@ -42,7 +44,7 @@ def stand(landmarks: Landmarks, size: float) -> Landmarks:
                 Note("repaired", "The hips never move, so height and travel come from the planted foot.")
             )
     height = floor(landmarks, size)
-    if abs(height) < LEVEL_ENOUGH * size:
+    if abs(height) < LEVEL_ENOUGH * size + 2 * landmarks.noise:
         return landmarks
     lowered = landmarks.positions - np.array([0, 0, height], landmarks.positions.dtype)
     return replace(landmarks, positions=lowered).noted(Note("assumed", f"The floor is at {height:.2f} m."))
@@ -70,8 +72,13 @@ def _path(landmarks: Landmarks, size: float) -> Array:
     above -= np.nan_to_num(np.minimum(quantile(above, 0.1), 0.1 * size))  # Trackers differ on where these points sit.
     above = (above[1:] + above[:-1]) / 2
     steps = np.diff(landmarks.positions[:, points, :2], axis=0).astype(float)
-    weights = np.nan_to_num(np.exp(-np.clip(above / (SUPPORT * size), 0, 60)) + 0 * steps[..., 0])
-    # Where no foot is near the floor, as when the body lies or hangs, nothing says that it travels.
-    steps = np.einsum("tp,tpi->ti", weights, np.nan_to_num(steps)) / (weights.sum(1, keepdims=True) + 1e-5)
-    path = -np.hstack([np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0), lowest])
+    low = np.nan_to_num(np.exp(-np.clip(above / (SUPPORT * size), 0, 60)) + 0 * steps[..., 0])
+    steps, weights = np.nan_to_num(steps), low
+    for _ in range(3):
+        # Where no foot is near the floor, as when the body lies or hangs, nothing says that it travels.
+        step = np.einsum("tp,tpi->ti", weights, steps) / (weights.sum(1, keepdims=True) + 1e-7)
+        # A swinging foot can skim the floor. It gives itself away by not moving as the support lately has.
+        slip = rotation.length(steps - filters.blur(step, round(PACE_SECONDS * landmarks.fps))[:, None]) * landmarks.fps
+        weights = low / (1 + (slip / (SLIP * size)) ** 4)
+    path = -np.hstack([np.cumsum(np.pad(step, ((1, 0), (0, 0))), axis=0), lowest])
     return filters.blur(path, round(0.05 * landmarks.fps)) if landmarks.noise else path

@@ -51,7 +51,7 @@ def steady_bones(landmarks: Landmarks) -> Landmarks:
         usual = quantile(lengths)
         drift = np.sqrt(mean((lengths - usual) ** 2))
         long = landmarks.roles[point].endswith(("elbow", "wrist", "knee", "ankle"))
-        if long and drift > max(BONE_DRIFT * usual, 1.5 * landmarks.noise):
+        if long and drift > max(BONE_DRIFT * usual, 2.5 * landmarks.noise, 0.012):
             wanted[point] = float(usual)
     if not wanted:
         return landmarks

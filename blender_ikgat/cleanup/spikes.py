@@ -40,12 +40,11 @@ def _excursions(landmarks: Landmarks, least: Array) -> Array:
     A real peak or impact is approached and left about as fast as it stands out, so it never qualifies.
     """
     positions, flags = landmarks.positions, np.zeros(landmarks.confidence.shape, bool)
-    if len(positions) < 5:
+    jolts = rotation.length(np.diff(positions, 2, axis=0)) > least
+    frames, points = np.nonzero(np.concatenate([jolts[:1], jolts]))
+    frames += 1  # The first that may be astray.
+    if not len(frames):
         return flags
-    jolts = rotation.length(np.diff(positions, 2, axis=0))
-    frames, points = np.nonzero(jolts > least)
-    frames = np.concatenate([frames + 2, np.ones_like(points[frames == 0])])  # The first frame that may be astray.
-    points = np.concatenate([points, points[frames[: len(points)] == 2]])
 
     def at(offsets: Array) -> Array:
         return positions[np.clip(frames + offsets[:, None], 0, len(positions) - 1), points].astype(float)
@@ -56,27 +55,26 @@ def _excursions(landmarks: Landmarks, least: Array) -> Array:
         away = rotation.length(np.array(run) - before - np.arange(1, count + 1)[:, None, None] * step).min(0)
         rough = np.fmax(rotation.length(before - earlier - step), rotation.length(later - after - step))
         found = (away > least[points]) & (away > 2 * rough) & (frames + count < len(positions))
-        found[found] = ~_rigid(landmarks, frames[found], points[found])
+        found[found] = ~_animated(landmarks, frames[found], points[found])
         flags[frames[found] + np.arange(count)[:, None], points[found]] = True
     return flags
 
 
-def _rigid(landmarks: Landmarks, frames: Array, points: Array) -> Array:
-    """Whether each point got to its frame with a bone of exactly its old length, as animation does and errors do not."""
-    links = chains.links(landmarks.roles)
-    partner = {parent: point for point, parent in reversed(links)} | {p: parent for p, parent in links if parent >= 0}
-    partner |= {
-        parent: point for point, parent in chains.limb_links(landmarks.roles)[::-1] if _is_root(landmarks, parent)
-    }
-    others = np.array([partner.get(point, point) for point in range(len(landmarks.roles))])[points]
-    rows = frames - np.arange(2)[:, None]
-    now, before = rotation.length(landmarks.positions[rows, points] - landmarks.positions[rows, others])
-    moved = rotation.length(np.diff(landmarks.positions[rows, points] - landmarks.positions[rows, others], axis=0))[0]
-    return (np.abs(now - before) < 2e-4) & (others != points) & (moved > 0)
-
-
-def _is_root(landmarks: Landmarks, point: int) -> bool:
-    return landmarks.roles[point].endswith(("hip", "shoulder"))
+def _animated(landmarks: Landmarks, frames: Array, points: Array) -> Array:
+    """Whether each point got to its frame with the skeleton exactly intact, as in animation and never by error."""
+    positions, rows = landmarks.positions, frames[:, None] - np.arange(2)[:, None, None]
+    sampled, partners = positions[sample(len(positions), 30)], np.zeros(len(landmarks.roles), int)
+    for point in np.unique(points):
+        apart = rotation.length(sampled - sampled[:, point, None])
+        wobble = quantile(np.abs(apart - quantile(apart)), 0.7)
+        partners[point] = np.where(quantile(apart) > 0.01, wobble, np.inf).argmin()
+    limbs = np.array(chains.limb_links(landmarks.roles), int).reshape(-1, 2)
+    ends, starts = (
+        np.column_stack([own, np.tile(others, (len(points), 1))])
+        for own, others in zip((points, partners[points]), limbs.T, strict=True)
+    )
+    now, before = rotation.length(positions[rows, ends] - positions[rows, starts])
+    return ~(np.abs(now - before) > 2e-4).any(1)
 
 
 def _stretched(landmarks: Landmarks, least: Array) -> Array:

@@ -37,10 +37,11 @@ def undo(landmarks: Landmarks, size: float) -> Landmarks:
     swapped: dict[str, Array] = {}
     for part in pairs:
         inherited = swapped.get(PAIRS[part] or "shoulder", never)
-        if not (changes[part] > 0).any() and not inherited.any():
+        if changes[part].max() < -3 and not inherited.any():
             continue
         sense = _bones(tracks, part, size) if PAIRS[part] else _facing(tracks, part)
-        swapped[part] = _likeliest(changes[part], (sense + RELUCTANCE * np.where(inherited, 4, -1)) / landmarks.fps)
+        odds = changes[part] + SUREST_JUMP / 2 * np.diff(inherited, prepend=inherited[0])
+        swapped[part] = _likeliest(odds, (sense + RELUCTANCE * np.where(inherited, 4, -1)) / landmarks.fps)
         for pair in _carried(landmarks.roles, part):
             rows = np.flatnonzero(swapped[part])[:, None]
             positions[rows, pair], confidence[rows, pair] = positions[rows, pair[::-1]], confidence[rows, pair[::-1]]
@@ -75,7 +76,8 @@ def _facing(tracks: Tracks, part: str) -> Array:
     # A video tracker that swaps sides often mirrors the depth too, which looks right. Its bones are never steady.
     thigh = rotation.length(tracks.bone("left", "hip", "knee"))[sample(len(line))]
     wobble = np.nan_to_num(quantile(np.abs(np.log(thigh / quantile(thigh) + 1e-9)), 0.25))
-    return -60 / (1 + (wobble / 0.002) ** 2) * np.clip(np.nan_to_num(rotation.dot(line, leftward(tracks))), -1, 1)
+    trust = 2 + 60 / (1 + (wobble / 0.002) ** 2)
+    return -trust * np.clip(np.nan_to_num(rotation.dot(line, leftward(tracks))), -1, 1)
 
 
 def _bones(tracks: Tracks, part: str, size: float) -> Array:

@@ -52,9 +52,12 @@ def interpret(points: Points, reading: Reading) -> Interpretation:
     return Interpretation(chosen, found, fps, even, devices)
 
 
-def landmarks(points: Points, reading: Reading) -> Landmarks:
-    """`points` by role. Raises `SourceError` if they make no body. Its notes say what was assumed."""
-    taken = interpret(points, reading)
+def landmarks(points: Points, reading: Reading, taken: Interpretation | None = None) -> Landmarks:
+    """`points` by role. Raises `SourceError` if they make no body. Its notes say what was assumed.
+
+    A stream is interpreted once, and passes that as `taken` with each later frame.
+    """
+    taken = taken or interpret(points, reading)
     parts, notes = taken.selection.parts, [*points.notes, *taken.selection.notes, *taken.space.notes]
     if reading.rate:  # The file's remarks on its own clock no longer apply.
         notes = [note for note in notes if "--rate" not in note.text]
@@ -79,6 +82,8 @@ def landmarks(points: Points, reading: Reading) -> Landmarks:
     if not taken.even:
         result = clock.evened(result, points.times)
         notes.append(Note("assumed", f"The clock is uneven, so the take was resampled at {taken.fps:.4g} fps."))
+    if not taken.selection.alone:  # Several takes share one length, to which the shorter ones are padded.
+        result = result.cut(0, len(result) - int(seen(result.positions).any(1)[::-1].argmax()))
     return (_mirrored(result) if reading.mirror else result).noted(*notes)
 
 

@@ -19,7 +19,8 @@ WEIGHTS = np.array([1.4, 3.2, 1.3, 2.5, 2.1])
 """Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted."""
 
 MASSES = {"hip": 0.16, "shoulder": 0.17, "knee": 0.08, "ankle": 0.04, "elbow": 0.03, "wrist": 0.02}
-LEAST_TILT, MOST_TILT = np.radians(6), np.radians(38)
+LEAST_TILT, MOST_TILT = np.radians(7), np.radians(38)
+STRAIGHT = np.radians(25)
 NEAR_FLOOR = 0.15
 
 
@@ -78,17 +79,20 @@ def vertical(tracks: Tracks, insist: bool) -> Array | None:
     hips, feet = tracks.hips(), tracks.middle("ankle")
     stance = _centre_of_mass(tracks) - feet
     standing = (rotation.length(hips - feet) > 0.72) & (stance[:, 2] > 0.55)
-    if standing.mean() < (0.01 if insist else 0.3):
+    standing &= rotation.angle_between(tracks.shoulders() - hips, hips - feet) < STRAIGHT
+    if standing.mean() < (0.01 if insist else 0.2):
         return None
     forward = np.nan_to_num(unit(rotation.cross(tracks.across("hip"), stance)))
-    up = unit(quantile(unit(stance - 0.03 * forward)[standing]))  # The weight is a little ahead of the ankles.
+    stance = unit(stance - 0.03 * forward)[standing]  # The weight is a little ahead of the ankles.
+    up = unit(quantile(stance))
     ankles = np.stack([tracks[f"{side}_ankle"] for side in SIDES], 1)[standing]
     up = _onto_floor(up, ankles)
     if insist:
         return up
     lowest = np.fmin.reduce(np.stack([track[:, 2] for track in tracks.values()]))
     calibrated = abs(quantile(lowest, 0.2)) < NEAR_FLOOR or _flat(ankles, up)
-    return up if LEAST_TILT < rotation.angle_between(up, UP) < MOST_TILT and not calibrated else None
+    leans = LEAST_TILT < quantile(rotation.angle_between(stance, UP), 0.1)
+    return up if leans and LEAST_TILT < rotation.angle_between(up, UP) < MOST_TILT and not calibrated else None
 
 
 def _lower(ankles: Array, up: Array) -> Array:

@@ -15,8 +15,9 @@ from ..rotation import Array
 from .names import split_subject
 from .tracks import ADULT_LEG, LIMB_BONES, Tracks, leg_length, mean, quantile
 
-WORST_MISFIT = 0.55
-"""Real takes stay under half of this, and points in a wrong order rarely come near it."""
+EXTENDED = ("COCO", "SMPL", "OpenPose BODY_25", "MediaPipe")
+WORST_MISFIT = 0.5
+"""Real takes score from 0.1 to 0.35, and points in a wrong order seldom under 0.5."""
 
 
 def _order(text: str) -> tuple[str, ...]:
@@ -135,15 +136,23 @@ def _orders() -> list[tuple[str, tuple[str, ...]]]:
     return [(title, _order(text)) for title, text in _LAYOUTS]
 
 
+def _beginnings(names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """As `candidates`, for the layouts to which trackers append points of their own."""
+    found = (entry for count in (17, 22, 25, 33) if count < len(names) for entry in candidates(names[:count]))
+    return [(f"{title}, with further points", parts) for title, parts in found if title in EXTENDED]
+
+
 def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str]]:
     """The candidate that best fits `positions` (T, N, 3), or ("", {}) if none makes a body of them."""
     column = {name: index for index, name in enumerate(names)}
-    scored = [
-        (misfit(Tracks({part: positions[:, column[name]] for part, name in parts.items()})), title, parts)
-        for title, parts in candidates(names)
-    ]
-    fitting = [entry for entry in scored if entry[0] < WORST_MISFIT]
-    return min(fitting, key=lambda entry: entry[0])[1:] if fitting else ("", {})
+
+    def of(entry: tuple[str, dict[str, str]]) -> float:
+        return misfit(Tracks({part: positions[:, column[name]] for part, name in entry[1].items()}))
+
+    for entries, worst in ((candidates(names), WORST_MISFIT), (_beginnings(names), 0.7 * WORST_MISFIT)):
+        if fitting := [entry for entry in entries if of(entry) < worst]:
+            return min(fitting, key=of)
+    return "", {}
 
 
 def misfit(tracks: Tracks) -> float:

@@ -102,10 +102,11 @@ def _pelvis(at: Tracks, size: float) -> Array:
 def _trunk(at: Tracks) -> Array:
     """Shoulders, neck and chest. Returns the trunk's frame, with X to the left and Y up."""
     across = at.across("acromion")
-    up = _steady(either(at.middle("acromion"), at["c7"], at.shoulders()) - at.hips())
+    up = _steady(either(at.middle("acromion"), at.middle("shoulder_back"), at["c7"], at.shoulders()) - at.hips())
     drop = SHOULDER_DROP * float(np.nan_to_num(_typical(across), nan=0.35))
     for side in SIDES:
-        at.setdefault(f"{side}_shoulder", at[f"{side}_acromion"] - drop * up)
+        around = _centre(at[f"{side}_shoulder_front"], at[f"{side}_shoulder_back"])
+        at.setdefault(f"{side}_shoulder", at[f"{side}_acromion"] - drop * up if f"{side}_acromion" in at else around)
     at["neck"] = at["c7"] + 0.4 * (at["notch"] - at["c7"])
     at["chest"] = at["t10"] + 0.4 * (at["sternum"] - at["t10"])
     return rotation.frame(_steady(at.across("shoulder")), up)
@@ -171,6 +172,8 @@ def _foot(at: Tracks, side: str, outwards: Array, size: float) -> None:
     down = cross(outwards, forward) * (1 if side == "left" else -1)
     ball = at[f"{side}_toe"] = front + 0.02 * size * down
     at[f"{side}_heel"] = heel + 0.02 * size * (down + forward)
+    if not seen(at[f"{side}_ankle"]).any():  # Some labs take the ankle's markers off after the static trial.
+        at[f"{side}_ankle"] = heel + size * (0.06 * forward - 0.04 * down)
     if rolls:
         at[f"{side}_big_toe"] = ball + size * (0.05 * forward - 0.025 * outwards)
         at[f"{side}_small_toe"] = ball + size * (0.03 * forward + 0.035 * outwards)

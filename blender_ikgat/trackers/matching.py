@@ -7,23 +7,23 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..roles import FINGERS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
+from ..roles import FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
 from .names import Name, copy_of, parse, split_subject
 from .vocabulary import MARKERS_NAMED_AS_JOINTS
 
 FEWEST_PARTS = 6
 """A prefix that fewer known names share is no subject."""
-NO_MARKERS = ("spine", "neck", "head", "pelvis", *both("clavicle", "eye", "ear"))
+NO_MARKERS = ("spine", "neck", "head", "pelvis", *both("clavicle", "eye", "ear", *HAND_POINTS))
 """Markers of these names lie too far from the joints and points that they are called after."""
 RIGIFY_SPINE = ("pelvis", "spine", "spine1", "chest", "neck", "neck1", "head")
 
 STAND_INS = {
     "hip": ("asis", "waist_front", "trochanter"),
     "knee": ("knee_out", "knee_in"),
-    "ankle": ("ankle_out", "ankle_in"),
+    "ankle": ("ankle_out", "ankle_in", "heel_back"),
     "heel": ("heel_back",),
     "toe": ("forefoot", "forefoot_in", "forefoot_out", "toe_tip"),
-    "shoulder": ("acromion",),
+    "shoulder": ("acromion", "shoulder_back", "shoulder_front"),
     "elbow": ("elbow_out", "elbow_in"),
     "wrist": ("wrist_thumb", "wrist_pinky"),
 }
@@ -78,7 +78,7 @@ def roles_of(parts: Mapping[str, str]) -> dict[str, str]:
 
 
 def has_markers(parts: Mapping[str, str]) -> bool:
-    return any(f"{side}_{marker}" in parts for side in SIDES for marker in STAND_INS["hip"])
+    return any(all(role in parts for role in both(marker)) for marker in STAND_INS["hip"])
 
 
 def _lacks_chest(names: Sequence[str]) -> bool:
@@ -105,6 +105,9 @@ def _as_markers(known: list[tuple[Name, str]]) -> dict[str, str]:
             guessed.setdefault(f"{side}_trochanter", name)
         elif parsed.word not in ("shin", "shank", "tibia", "calf", "forearm", "farm", "radius"):
             guessed.setdefault(f"{side}_{MARKERS_NAMED_AS_JOINTS[part]}", name)
+    for side in SIDES:  # Qualisys's "LHand2" is a marker on a knuckle, not a hand tracker's second point.
+        if f"{side}_thumb2" in parts:
+            guessed.setdefault(f"{side}_hand_in", parts[f"{side}_thumb2"])
     return {part: name for part, name in (guessed | parts).items() if part not in NO_MARKERS}
 
 

@@ -28,6 +28,8 @@ class Selection:
     parts: Mapping[str, str]
     """From a role or a skin marker to the name of its point."""
     notes: tuple[Note, ...] = ()
+    alone: bool = True
+    """Whether the source has no other subject."""
 
     @property
     def roles(self) -> dict[str, str]:
@@ -93,6 +95,7 @@ def select(points: Points, reading: Reading) -> Selection:
         others = ", ".join(repr(subject) for subject in listed if subject != chosen.subject)
         text = f"Subject {chosen.subject!r} is the most complete body. Set Subject (--subject) to choose {others}."
         chosen = replace(chosen, notes=(*chosen.notes, Note("assumed", text)))
+    chosen = replace(chosen, alone=len(listed) < 2)
     _refuse_clashes(points, groups[chosen.subject], chosen.parts, reading.point_map)
     return _corrected(chosen, reading.point_map, column)
 

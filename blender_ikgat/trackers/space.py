@@ -14,7 +14,7 @@ from ..rotation import Array
 from ..skeleton import UP
 from . import gravity
 from .settings import AXES, UNITS, Reading
-from .tracks import ADULT_LEG, Tracks, leftward, leg_length, mean, quantile
+from .tracks import ADULT_LEG, Tracks, leftward, leg_length, quantile
 
 LEGS = {"m": (0.4, 1.25), "cm": (0.4, 1.25), "mm": (0.4, 1.25), "in": (0.68, 1.0)}
 """The lengths of leg, in metres, that make each unit believable."""
@@ -81,15 +81,14 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
     unit = UNITS.get(reading.unit) or points.unit or _named_unit(name, notes)
     up = _told(reading.up) or points.up or _up(gravity.device_axes(tracks, turns, unit), notes)
 
-    def from_head(track: Array) -> Array:
-        return rotation.rotate(rotation.inverse(turns), track) @ axes(up).T * unit
-
-    # Arms can stay folded for a whole take, but then the hands are neither far apart nor the feet crossed too.
-    hands, feet = (quantile(from_head(tracks.across(part))[:, 0], 0.8) for part in ("wrist", "ankle"))
-    swapped = np.nansum([hands, 2 * feet]) < -0.1
-    backwards = bool(swapped and mean(from_head(tracks.middle("wrist") - tracks["head"])[:, 1]) > 0.1)
-    handedness = _told(reading.handedness) or _handedness(swapped and not backwards, "the hands would cross", notes)
-    if backwards := backwards and handedness == "right":
+    # The arms may cross for a while, but not for most of a take with the feet crossed too.
+    left = rotation.rotate(turns, axes(up)[0])
+    hands, feet = (quantile(rotation.dot(tracks.across(part), left), 0.8) * unit for part in ("wrist", "ankle"))
+    swapped = bool(np.nansum([hands, 2 * feet]) < -0.1)
+    # Unity's axes and OpenVR's both put the left hand on -X. They differ in whether the hands are then in front.
+    ahead = quantile(rotation.dot(tracks.middle("wrist") - tracks["head"], rotation.cross(left, axes(up)[2]))) * unit
+    handedness = _told(reading.handedness) or _handedness(swapped and ahead > -0.22, "the hands would cross", notes)
+    if backwards := swapped and handedness == "right":
         notes.append(Note("assumed", "Trackers that are not turned look down the negative axis, as in OpenVR."))
     return Space(unit, up, handedness, np.eye(3), backwards=backwards, notes=tuple(notes))
 

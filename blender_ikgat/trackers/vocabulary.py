@@ -20,7 +20,7 @@ FILLER = _words(
 
 SPINE_WORDS = _words(
     "lowerback lowerspine lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel navalspine waist "
-    "spine abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine chestlower "
+    "spine spin abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine chestlower "
     "chest spinechest chestspine t8 upperchest chestupper thorax"
 )
 """From the hips up. Each can carry a number."""
@@ -30,30 +30,31 @@ NECK_WORDS = _words(
 )
 
 CENTRAL = {
-    "pelvis": "pelvis hips midhip hipcenter hipscenter centerhip hipmid midhips chip hip spinebase basespine pelv center",
+    "pelvis": "pelvis hips midhip hipcenter hipscenter centerhip hipmid midhips chip hip spinebase basespine pelv "
+    "center",
     "root": "root",
-    "head": "head hmd headset skull headcenter",
-    "head_top": "headtop headtopend headend topofhead tophead headtip headnub site crown ariel vertex",
+    "head": "head hmd headset skull headcenter centerhead",
+    "head_top": "headtop headtopend headend topofhead tophead headtip headnub site crown ariel vertex htop",
     "nose": "nose necknose nosetip",
 }
 
 SIDED = {
     "eye": "eye eyecenter",
     "ear": "ear",
-    "clavicle": "clavicle collar collarbone",
+    "clavicle": "clavicle collar collarbone shoulder1",
     "shoulder": "shoulder shldr shldrbend sjc shoulderjc sho gh",
     "upper_arm": "upperarm uparm armupper uarm arm humerus",
     "elbow": "elbow forearm lowerarm lowarm loarm armlower farm forearmbend ejc elbowjc radius",
     "wrist": "wrist wri wjc wristjc",
     "hand": "hand controller",
     "hand_root": "handroot handwrist hand0",
-    "palm": "palm handend handcenter",
+    "palm": "palm handend wristend handcenter",
     "hip": "upleg upperleg legupper thigh thighbend femur hip hjc hipjc hjcstudy",
     "leg": "leg",
     "knee": "knee lowerleg lowleg loleg leglower shin calf kjc kneejc shank tibia",
     "ankle": "ankle ajc anklejc",
     "foot": "foot",
-    "toe": "toebase ball toe toes toe0 footend",
+    "toe": "toebase ball toe toes toe0 footend ankleend",
     "heel": "heel",
     "big_toe": "bigtoe footindex toebig hallux toeend toebaseend toesend ballleaf",
     "small_toe": "smalltoe littletoe toesmall",
@@ -80,7 +81,7 @@ SIDED["middle4"] += " handtip"
 # Plug-in Gait, CMU, Helen Hayes, Qualisys (anatomical, sports and animation), IOR, OptiTrack, OpenSim and OpenCap.
 CENTRAL_MARKERS = {
     "sacrum": "sacr sacrum vsacral sacral vsac sac waistback midpsis mbwt",
-    "c7": "c7 cv7 c7study spinetop backtop",
+    "c7": "c7 cv7 c7spinalprocess c7study spinetop backtop",
     "notch": "clav snj sjn ij jn manubrium jugular sternumtop",
     "sternum": "strn sxs xiph xyph px sternum stern ster",
     "t10": "t10 tv8 tv7 tv10 tv12 mai",
@@ -88,35 +89,46 @@ CENTRAL_MARKERS = {
     "occiput": "headback rearhead headrear backhead",
 }
 
+
+def _on(stems: str, aspects: str) -> str:
+    """Each joint's stem with each aspect, before or after it."""
+    return "".join(f" {stem}{aspect} {aspect}{stem}" for stem in stems.split() for aspect in aspects.split())
+
+
+_OUTER, _INNER = "lat lateral out outer l o", "med medial in inner m i"
+_KNEE, _ANKLE, _ELBOW, _WRIST = "knee kne kn", "ankle ank mal malleolus", "elbow elb el", "wrist wri wr"
+_METATARSAL = "mt fm meta met mth mtp metatarsal forefoot"
+
 SIDED_MARKERS = {
     "asis": "asi asis ias asisstudy",
     "psis": "psi psis ips psisstudy",
-    "waist_front": "fwt waistfront frontwaist hipfront",
+    "waist_front": "fwt waistfront frontwaist hipfront waist",
     "waist_back": "bwt waistback backwaist hipback",
     "trochanter": "ftc gtr gtro tro troc troch trochanter gt greatertrochanter",
-    "knee_out": "kne fle kneeout kneelat latknee kneelateral lateralknee lknee lfe lfc lepi lkn knl lek lk kneestudy",
-    "knee_in": "knm knemed mkne knei kni fme kneein kneemed medknee kneemedial medialknee mknee mfe mfc mepi mkn mek mk "
-    "mkneestudy",
-    "ankle_out": "ank fal ankleout anklelat latankle anklelateral lateralankle lankle lmal latmal lml lma lm "
-    "anklestudy",
-    "ankle_in": "med anm ankmed mank anki tam anklein anklemed medankle anklemedial medialankle mankle mmal medmal "
-    "mml mma mm mankmed manklestudy",
-    "heel_back": "hee fcc heelback cal calc calcaneus calcstudy",
-    "forefoot": "fm2 mt2 meta2 2meta forefoot2 smh toestudy",
-    "forefoot_in": "fm1 mt1 meta1 1meta 1mt mth1 forefootin toein toemed fmh",
-    "forefoot_out": "fm5 mt5 meta5 5meta 5mt mth5 forefootout forefoot5 toeout toelat vmh 5metastudy",
+    "knee_out": "kne fle lfe lfc lepi lek lk kneestudy kneelatepicondyle" + _on(_KNEE, _OUTER),
+    "knee_in": "fme mfe mfc mepi mek mk mkneestudy kneemedepicondyle" + _on(_KNEE, _INNER),
+    "ankle_out": "ank fal lml lma lm anklestudy" + _on(_ANKLE, _OUTER),
+    "ankle_in": "med anm tam mml mma mm manklestudy" + _on(_ANKLE, _INNER),
+    "heel_back": "hee hel fcc heelback heelfoot cal ca calc calcaneus calcstudy",
+    "forefoot": "smh toestudy" + _on(_METATARSAL, "2 second"),
+    "forefoot_in": "fmh" + _on(_METATARSAL, "1 first") + _on("forefoot toe", "in med"),
+    "forefoot_out": "vmh 5metastudy" + _on(_METATARSAL, "5 fifth") + _on("forefoot toe", "out lat"),
     "toe_tip": "toetip",
-    "acromion": "saj sae acromium acromion acr ac cajj caj shouldertop shoulderstudy",
-    "elbow_out": "elb hle elbowout elbowlat latelbow elbowlateral lelbow lel lelb lee lelbowstudy",
-    "elbow_in": "hme elbm melb elbmed elbin elbowin elbowmed medelbow elbowmedial melbow mel mee melbowstudy",
-    "wrist_thumb": "wra rsp iwr wristin wristrad wristlat wristradial wristthumb rad w1 lw lwriststudy",
-    "wrist_pinky": "wrb uhe usp owr wristout wristuln wristmed wristulnar wristpinky uln ulna w2 mw mwriststudy",
-    "hand_back": "fin hm3 h",
-    "hand_in": "hm2 handin ihand",
-    "hand_out": "hm5 handout ohand",
+    "acromion": "saj sae acromium acromion acrom acro acr ac caj shouldertop shoulderstudy",
+    "shoulder_front": "fsh ash shoulderfront frontshoulder",
+    "shoulder_back": "bsh psh shoulderback backshoulder",
+    "elbow_out": "elb hle lee ael lelbowstudy armlatepicondyle" + _on(_ELBOW, _OUTER),
+    "elbow_in": "hme mee melbowstudy armmedepicondyle" + _on(_ELBOW, _INNER),
+    # The thumb's side is lateral to an anatomist, and inside to an animator.
+    "wrist_thumb": "wra rsp wts w1 lw rad faradius radialstyloid lwriststudy" + _on(_WRIST, "in i lat lateral rad"),
+    "wrist_pinky": "wrb uhe usp wps w2 mw uln ulna faulna ulnarstyloid mwriststudy"
+    + _on(_WRIST, "out o med medial uln"),
+    "hand_back": "fin hm3 topofhand h",
+    "hand_in": "hm2 handin ihand hts",
+    "hand_out": "hm5 handout ohand hps",
     "head_front": "fhd hdf fhead headfront fronthead ah",
     "head_back": "bhd hdb bhead headback backhead ph",
-    "head_side": "head headside temple",
+    "head_side": "head headside temple auricularis",
 }
 
 MARKERS_NAMED_AS_JOINTS = {
