@@ -25,9 +25,12 @@ def read(armature: bpy.types.Object) -> Rig:
     if rigify.is_generated(armature):
         return rigify.controls(_rig(armature, list(armature.data.bones)))
     # Twist bones that the rig turns by itself are left to it.
-    twisting = [bone for bone in armature.data.bones if all(names.is_twist(b.name) for b in _family(bone))]
-    automatic = {each.name for b in twisting if any(obstacles.on_bones(armature, [b.name])) for each in _family(b)}
-    return _rig(armature, [bone for bone in armature.data.bones if bone.name not in automatic])
+    bones = armature.data.bones
+    twists = {bone.name for bone, name in zip(bones, names.read(tuple(bones.keys())), strict=True) if name.is_twist}
+    families = [[name, *(child.name for child in bones[name].children_recursive)] for name in twists]
+    driven = (family for family in families if twists >= set(family) and any(obstacles.on_bones(armature, family[:1])))
+    automatic = {name for family in driven for name in family}
+    return _rig(armature, [bone for bone in bones if bone.name not in automatic])
 
 
 def finish(armature: bpy.types.Object, rig: Rig, motion: Motion, settings: Retargeting) -> Motion:
@@ -67,11 +70,6 @@ def _rig(armature: bpy.types.Object, bones: list[bpy.types.Bone]) -> Rig:
         detached=frozenset(bone.name for bone in bones if bone.parent and not bone.use_inherit_rotation),
         connected=frozenset(bone.name for bone in bones if bone.use_connect),
     )
-
-
-def _family(bone: bpy.types.Bone) -> Iterator[bpy.types.Bone]:
-    yield bone
-    yield from bone.children_recursive
 
 
 def _as_keyed(bone: bpy.types.Bone, offsets: Array) -> Array:

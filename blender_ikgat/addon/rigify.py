@@ -72,7 +72,7 @@ def bend_controls(armature: bpy.types.Object) -> list[str]:
 
 
 def with_ik_controls(whole: Rig, rig: Rig, motion: Motion) -> Motion:
-    """`motion` with hands, feet, toes and poles keyed in IK as well, so that a limb can be switched to IK at any frame."""
+    """`motion` with hands, feet, toes and poles keyed in IK too, so that a limb can be switched at any frame."""
     pose, stance = rigs.pose_of(rig, motion), rigs.Binding(rig).stance
     body, rotations, locations = pose.body, dict(motion.rotations), dict(motion.locations)
     joints = pose.positions() + stance.floor * UP

@@ -46,7 +46,9 @@ def _limb(tree: Tree, names: Sequence[Name], roles: Sequence[str]) -> tuple[int,
         broken = (not tree.is_above(upper, lower)) + (not tree.is_above(lower, end))
         # Of a bone in several pieces that share its name, the first is at the joint.
         pieces = sum(tree.parents[bone] >= 0 and names[tree.parents[bone]] == names[bone] for bone in bones)
-        return _BROKEN_LINK * broken + pieces + sum(map(Name.rank, (names[bone] for bone in bones), parts))
+        # A "shoulder" or a "hip" starts the limb only where nothing else does.
+        inner = names[upper].could_be("clavicle") or names[upper].could_be("hips")
+        return _BROKEN_LINK * broken + pieces + inner + sum(map(Name.rank, (names[bone] for bone in bones), parts))
 
     costs = {bones: cost(bones) for bones in product(*(_named(names, side, part) for part in parts))}
     return min((bones for bones in costs if costs[bones] < np.inf), key=costs.__getitem__, default=())

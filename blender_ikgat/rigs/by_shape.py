@@ -15,7 +15,6 @@ from ..skeleton import UP
 from . import digits
 from .names import Name
 from .tree import Tree
-from .vocabulary import HELPERS
 
 _SHORTLIST = 12
 _SHORTEST = 0.04
@@ -86,7 +85,7 @@ def _mirror_normal(heads: Array) -> Array:
 
 def _limbs(tree: Tree, names: Sequence[Name], outwards: Array) -> Iterator[_Limb]:
     """Every chain on one side that could be a limb."""
-    usable = (tree.heads @ outwards > 0.012) & np.array([not name.others & HELPERS for name in names])
+    usable = (tree.heads @ outwards > 0.012) & np.array([not name.is_helper for name in names])
     for end in np.flatnonzero(usable).tolist():
         line = [bone for bone in tree.lineage(end)[:-1] if usable[bone] and tree.span(bone, end) > _SHORTEST]
         if len(line) < 2:

@@ -32,7 +32,7 @@ def find(tree: Tree, names: Sequence[Name], hand: int) -> dict[str, int]:
 
 def _chains(tree: Tree, names: Sequence[Name], hand: int) -> list[list[int]]:
     """Each line of bones that runs to a tip without a fork."""
-    bones = [bone for bone in tree.below(hand) if not names[bone].others & vocabulary.HELPERS]
+    bones = [bone for bone in tree.below(hand) if not names[bone].is_helper]
     children = {bone: [child for child in tree.children[bone] if child in bones] for bone in bones}
     chains = [[bone] for bone in bones if not children[bone]]
     for chain in chains:
@@ -43,7 +43,7 @@ def _chains(tree: Tree, names: Sequence[Name], hand: int) -> list[list[int]]:
 
 def _joints(tree: Tree, names: Sequence[Name], hand: int, chain: list[int]) -> list[int]:
     """A finger's three bones, without the palm's bone before them or the mark of the tip after."""
-    chain = [bone for bone in chain if not names[bone].others & vocabulary.TIPS]
+    chain = [bone for bone in chain if not names[bone].is_tip]
     if len(chain) > 3:
         in_palm = tree.span(chain[0], chain[1]) > max(tree.span(hand, chain[0]), 1.3 * tree.span(chain[1], chain[2]))
         if len(chain) > 4 or in_palm or names[chain[0]].others & vocabulary.PALM:

@@ -1,4 +1,4 @@
-"""Standing a take on the floor, and holding planted feet still. Lengths are in leg lengths unless they say otherwise."""
+"""Standing a take on the floor, and holding planted feet still. The constants' lengths are in leg lengths."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import filters, rotation
+from ..motion import Landmarks
 from ..roles import SIDES
 from ..rotation import Array
 from ..skeleton import FORWARD, UP, Body
@@ -21,9 +22,17 @@ _LEDGE = 0.08
 """A foot planted further than this from the floor stands on something else."""
 _LEASH = 0.2
 """The furthest that a foot is held from where the take has it."""
-_WOBBLE = 14.0
+_SOLE = 0.005
+"""A foot this near to the floor is on it."""
+_ROLL = 0.02
+"""A foot whose heel or ball has risen by this much stands on the other."""
+_EXACT = 0.003
+"""A character's foot that keeps this near to the performer's does as the performer's did."""
+_PLAY = 0.025
+"""Real feet give by this much as they bear weight. That is left in a foot that does as the performer's did."""
+_WOBBLE = 11.0
 """Radians by which a foot's turn is in doubt, for each metre of noise in the source."""
-_HIPS_GIVE = 4.0
+_HIPS_GIVE = 12.0
 """The hips' reluctance to rise and sink for a leg. That of a knee is 2 at a right angle, and 50 when straight."""
 
 
@@ -103,53 +112,77 @@ def stand(draft: Draft, contacts: Mapping[str, Array]) -> None:
         draft.hips[:, 2] += body.rest[feet[0].joint, 2] - ANKLE_HEIGHT * body.leg_length
 
 
-def lock(draft: Draft, contacts: Mapping[str, Array], fps: float, noise: float) -> None:
+def lock(draft: Draft, contacts: Mapping[str, Array], landmarks: Landmarks, scale: float) -> None:
     """Hold the point on which each planted foot stands, and keep both feet above the floor.
 
-    `noise` is the source's, in metres. Straight legs lift and lower the hips, and bent ones bend.
+    Straight legs lift and lower the hips, and bent ones bend.
     """
-    feet, targets, weights = [], [], []
     if not any(planted.any() for planted in contacts.values()):
         return
-    for side in SIDES:
-        foot, plants = _Foot.of(draft.body, side), _Plants(contacts[f"{side}_foot"], fps)
-        ankle, weight = draft.position(foot.joint), np.zeros(len(draft))
+    leg, feet = draft.body.leg_length, [_Foot.of(draft.body, side) for side in SIDES]
+    targets, weights = [], []
+    for side, foot in zip(SIDES, feet, strict=True):
+        plants, ankle = _Plants(contacts[f"{side}_foot"], landmarks.fps), draft.position(foot.joint)
+        weight, play = np.zeros(len(draft)), _PLAY * leg * _fidelity(ankle / scale, landmarks, side, leg / scale)
         if len(plants.frames):
-            ankle = ankle + _hold(draft, foot, plants, ankle, noise)
+            stillness = _stillness(plants, ankle[plants.frames] / leg)
+            usual = _steady(draft, foot, plants, stillness, _WOBBLE * landmarks.noise)
+            ankle = ankle + plants.released(_shift(draft, foot, plants, stillness, usual, play))
             weight = plants.released(np.ones((len(plants.frames), 1)))[:, 0]
-        sunk = np.maximum(-foot.clearance(ankle, draft[foot.joint]), 0)
-        ankle[:, 2] += sunk * ease(3 - sunk / (_LEDGE * draft.body.leg_length))
-        feet.append(foot)
+        sunk = np.maximum(-foot.clearance(ankle, draft[foot.joint]) - _SOLE * leg - play, 0)
+        ankle[:, 2] += sunk * ease(3 - sunk / (_LEDGE * leg))
         targets.append(ankle)
         weights.append(weight)
-    draft.hips[:, 2] += filters.blur(_lift(draft, feet, targets, weights), round(0.04 * fps))
+    draft.hips[:, 2] += filters.blur(_lift(draft, feet, targets, weights), round(0.07 * landmarks.fps))
     for foot, target in zip(feet, targets, strict=True):
         draft.reach(foot.limb, target, UP)
 
 
-def _hold(draft: Draft, foot: _Foot, plants: _Plants, ankle: Array, noise: float) -> Array:
-    """Steady a foot's turn, and give (T, 3) the shift that keeps it from slipping."""
-    leg, ankle = draft.body.leg_length, ankle[plants.frames]
-    speed = rotation.length(plants.steps(ankle)) * plants.fps / leg
-    stillness = 1 / (0.1 + np.where(plants.is_first, np.roll(speed, -1), speed)) ** 2
-    mean = plants.mean(draft[foot.joint][plants.frames].reshape(-1, 9), stillness).reshape(-1, 3, 3)
-    usual = rotation.frame(mean[..., 0], mean[..., 1])
-    if noise > 0:
-        wobble = rotation.to_vector(usual @ rotation.inverse(draft[foot.joint][plants.frames]))
-        doubtful = ease(1.5 - rotation.length(wobble) / (_WOBBLE * noise))
-        draft.turn_from(foot.joint, rotation.from_vector(plants.released(wobble * doubtful[:, None])))
-    turns = draft[foot.joint][plants.frames].astype(float)
+def _fidelity(ankle: Array, landmarks: Landmarks, side: str, leg: float) -> float:
+    """1 where the source is exact and the character's foot goes just where the performer's went, and else 0."""
+    apart = ankle - landmarks[f"{side}_ankle"] if f"{side}_ankle" in landmarks else np.zeros((0, 3))
+    apart = apart[np.isfinite(apart[:, 0])]
+    if not len(apart):
+        return 0.0
+    doubt = rotation.length(apart - apart.mean(0)).mean() + landmarks.noise
+    return float(ease(2 - doubt / (_EXACT * leg)))
 
-    # A foot stands on its ball, unless its toes are up. The shift undoes the motion of that point of it.
-    on_heel = ease((turns[:, 2] - usual[:, 2]) @ (foot.ball - foot.heel) / (0.02 * leg))
-    pivot = foot.ball + np.outer(on_heel, foot.heel - foot.ball)
-    turning = plants.steps(turns.reshape(-1, 9)).reshape(-1, 3, 3)
-    slip = np.cumsum(plants.steps(ankle) + rotation.rotate(turning, pivot), axis=0)
+
+def _stillness(plants: _Plants, ankle: Array) -> Array:
+    """(N,) weights that favour the calm middle of a plant over the roll at its ends."""
+    speed = rotation.length(plants.steps(ankle)) * plants.fps
+    return 1 / (0.1 + np.where(plants.is_first, np.roll(speed, -1), speed)) ** 2
+
+
+def _steady(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, doubt: float) -> Array:
+    """(N, 3, 3) each plant's usual turn. The foot is given it wherever it strays by less than `doubt` radians."""
+    turns = draft[foot.joint][plants.frames]
+    mean = plants.mean(turns.reshape(-1, 9), stillness).reshape(-1, 3, 3)
+    usual = rotation.frame(mean[..., 0], mean[..., 1])
+    if doubt > 1e-3:
+        wobble = rotation.to_vector(usual @ rotation.inverse(turns))
+        wobble *= ease(1.5 - rotation.length(wobble) / doubt)[:, None]
+        draft.turn_from(foot.joint, rotation.from_vector(plants.released(wobble)))
+    return usual
+
+
+def _shift(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, usual: Array, play: float) -> Array:
+    """(N, 3) what undoes the slip of the point on which a foot stands, and sets it on the floor."""
+    leg, ankle = draft.body.leg_length, draft.position(foot.joint)[plants.frames]
+    turns = draft[foot.joint][plants.frames].astype(float)
+    toes_up = (turns[:, 2] - usual[:, 2]) @ (foot.ball - foot.heel) / (_ROLL * leg)
+    pivot = foot.ball + np.outer(ease(toes_up), foot.heel - foot.ball)
+    slips = plants.steps(ankle) + rotation.rotate(plants.steps(turns.reshape(-1, 9)).reshape(-1, 3, 3), pivot)
+    slips[:, 2] *= ease(1.5 - np.abs(toes_up))  # A foot that rolls on over its toes does lift its ball.
+    slip = np.cumsum(slips, axis=0)
     shift = plants.mean(slip, stillness) - slip
-    height = plants.mean((foot.clearance(ankle + shift, turns))[:, None], stillness)[:, 0]
-    shift[:, 2] -= height * ease(2 - np.abs(height) / (0.5 * _LEDGE * leg))
-    taut = rotation.length(shift) / (_LEASH * leg)
-    return plants.released(shift / ((1 + taut**4) ** 0.25)[:, None])
+    height = plants.mean(foot.clearance(ankle + shift, turns)[:, None], stillness)[:, 0]
+    drop = (height - np.clip(height, -_SOLE * leg, _SOLE * leg)) * ease(2 - 2 * np.abs(height) / (_LEDGE * leg))
+    if play:
+        slide = np.sqrt(plants.mean(rotation.dot(shift, shift)[:, None], stillness))
+        shift, drop = shift * ease(3 * slide / play - 1), drop * ease(np.abs(drop) / play - 1)
+    shift[:, 2] -= drop
+    return shift / ((1 + (rotation.length(shift) / (_LEASH * leg)) ** 4) ** 0.25)[:, None]
 
 
 def _lift(draft: Draft, feet: list[_Foot], targets: list[Array], weights: list[Array]) -> Array:

@@ -60,9 +60,9 @@ def _check_choices(rig: Rig, overrides: Mapping[str, str]) -> None:
 
 
 def _find(rig: Rig, given: dict[str, int]) -> dict[str, int]:
-    tree, parsed = Tree(rig.parents, rig.heads), [names.parse(name) for name in rig.names]
+    tree, parsed = Tree(rig.parents, rig.heads), names.read(rig.names)
     found = _limbs(tree, parsed, given)
-    if not _LIMB_BONES <= set(found):
+    if not found.keys() >= _LIMB_BONES:
         return found
     found = trunk.complete(tree, parsed, found)
     for side in SIDES:
@@ -74,11 +74,11 @@ def _find(rig: Rig, given: dict[str, int]) -> dict[str, int]:
 def _limbs(tree: Tree, parsed: Sequence[Name], given: dict[str, int]) -> dict[str, int]:
     """The limbs that names tell, wherever the rig's build bears them out, and otherwise those that its shape does."""
     named = by_name.find(tree, parsed)
-    if _LIMB_BONES <= set(named) and not given and _is_mirrored(tree, named):
+    if named.keys() >= _LIMB_BONES and not given and _is_mirrored(tree, named):
         named = {opposite(role): bone for role, bone in named.items()}
     found = named | given
     doubtful = [limb for limb in LIMBS if not _hangs_together(tree, found, limb)]
-    if _LIMB_BONES <= set(found) and _is_crossed(tree, found):
+    if found.keys() >= _LIMB_BONES and _is_crossed(tree, found):
         doubtful = list(LIMBS)
     shaped = by_shape.find(tree, parsed) if doubtful else {}
     for limb in doubtful:

@@ -28,7 +28,7 @@ def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting |
     if "head" not in landmarks.turns:  # A VR solve has put head, hands and feet just where they belong.
         feet.stand(draft, contacts)
         if settings.lock_feet:
-            feet.lock(draft, contacts, landmarks.fps, landmarks.noise)
+            feet.lock(draft, contacts, landmarks, pose.scale)
         if settings.keep_contacts:
             hands.keep_contacts(draft, landmarks, pose.scale)
     rotations, locations = _keys(draft, binding, settings, landmarks.fps)

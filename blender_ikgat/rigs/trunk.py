@@ -8,12 +8,9 @@ import numpy as np
 
 from .. import rotation
 from ..roles import NECK, SIDES, SPINE, both
-from . import vocabulary
 from .names import Name
 from .stance import facing_of
 from .tree import Tree
-
-_NO_JOINT = vocabulary.TIPS | vocabulary.HELPERS | vocabulary.TWIST
 
 
 def complete(tree: Tree, names: Sequence[Name], known: Mapping[str, int]) -> dict[str, int]:
@@ -56,22 +53,25 @@ class _Trunk:
 
     def _spread(self, roles: Sequence[str], bones: list[int]) -> None:
         """Where there are more bones than roles, those that take a role are evenly spaced."""
-        bones = [bone for bone in bones if not self.names[bone].others & vocabulary.HELPERS]
+        bones = [bone for bone in bones if not self.names[bone].is_helper]
         if not any(role in self.found for role in roles):
             count = min(len(roles), len(bones))
             for index, role in enumerate(roles[:count]):
                 self._offer(role, bones[index * len(bones) // count])
 
     def _is_joint(self, bone: int) -> bool:
-        return not self.names[bone].others & _NO_JOINT
+        name = self.names[bone]
+        return not (name.is_tip or name.is_helper or (name.is_twist and name.word != "neck"))
 
     def _toe(self, foot: int) -> int | None:
         """The one bone that carries the front of the foot. Five toes of their own are left alone."""
         tree = self.tree
-        ahead = [bone for bone in tree.below(foot) if tree.heads[bone, 1] < tree.heads[foot, 1] - 0.02]
-        firsts = [bone for bone in ahead if tree.parents[bone] not in ahead and self._is_joint(bone)]
+        ahead = [bone for bone in tree.below(foot) if tree.heads[bone, 1] < tree.heads[foot, 1] - 0.04]
+        ahead = [bone for bone in ahead if self._is_joint(bone)]
+        ahead = [bone for bone in ahead if self.names[bone].could_be("toe")] or ahead
+        firsts = [bone for bone in ahead if tree.parents[bone] not in ahead]
         if len(firsts) > 1:
-            firsts = [bone for bone in firsts if self.names[bone].could_be("toe")]
+            firsts = [bone for bone in firsts if tree.children[bone]]
         return firsts[0] if len(firsts) == 1 else None
 
     def _column(self) -> list[int]:
@@ -100,7 +100,7 @@ class _Trunk:
             return None
         face = max(column, key=lambda bone: len(self.tree.children[bone]))
         if len(self.tree.children[face]) > 1 + (self.height[face] < 1.15 and face != column[-1]):
-            return face
+            return next(bone for bone in column if self.tree.span(bone, face) < 0.01)
         toe = self.found.get("left_toe")
         marked = toe is not None and len(self.tree.children[toe]) == 1 and self._is_joint(self.tree.children[toe][0])
         is_crown = not self.tree.children[column[-1]] and (marked or self.height[column[-1]] > 1.55)
@@ -144,7 +144,7 @@ class _Trunk:
         named = [bone for bone in inner if self.names[bone].could_be("clavicle")]
         if named:
             return min(named, key=lambda bone: self.names[bone].rank("clavicle"))
-        return inner[0] if inner else None
+        return max((bone for bone in inner if tree.span(bone, inner[0]) < 0.01), default=None)
 
     def _root(self, hips: int) -> int | None:
         """The lowest bone above the hips that lies on the floor."""

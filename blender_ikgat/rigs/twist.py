@@ -44,7 +44,7 @@ def find(rig: Rig, tree: Tree, bones: Mapping[str, int], forearm_share: float) -
 
 def _along(rig: Rig, tree: Tree, first: int, last: int, sheds: bool) -> Iterator[tuple[int, float, Array]]:
     """The bones that lie along a segment: the share of the way along that each stands for, and its axis."""
-    size = tree.span(first, last)
+    size, parsed = tree.span(first, last), names.read(rig.names)
     axis = (tree.heads[last] - tree.heads[first]) / size
     offsets = (tree.heads - tree.heads[first]) / size
     way = offsets @ axis
@@ -57,9 +57,9 @@ def _along(rig: Rig, tree: Tree, first: int, last: int, sheds: bool) -> Iterator
             yield piece, float(np.clip((way[piece] + way[following]) / 2, 0, 1)), own
     beyond = {*pieces, last, *tree.below(last), *map(rig.index, rig.roles.values())}
     for bone in tree.below(first):
-        inside = -0.05 < way[bone] < 1.05 if names.is_twist(rig.names[bone]) else 0.2 < way[bone] < 0.85
+        inside = -0.05 < way[bone] < 1.05 if parsed[bone].is_twist else 0.2 < way[bone] < 0.85
         on_axis = rotation.length(rotation.reject(offsets[bone], axis)) < _OFF_AXIS
-        if bone not in beyond and inside and on_axis and not names.is_helper(rig.names[bone]):
+        if bone not in beyond and inside and on_axis and not parsed[bone].is_helper:
             yield bone, float(np.clip(way[bone], 0.2 if sheds else 0, 0.85)), axis
 
 
