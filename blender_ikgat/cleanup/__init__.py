@@ -31,5 +31,5 @@ def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
         landmarks = spikes.remove(swaps.undo(lengths.steady_size(landmarks), size), size)
     landmarks = smoothing.smooth(gaps.bridge(landmarks, gaps.LONGEST), cleaning.smoothing)
     if repair:
-        landmarks = lengths.steady_bones(landmarks)
+        landmarks = lengths.steady_bones(landmarks, size)
     return ground.stand(landmarks, size) if cleaning.ground else landmarks

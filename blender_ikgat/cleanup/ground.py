@@ -36,7 +36,7 @@ def floor(landmarks: Landmarks, size: float) -> float:
 
 
 def stand(landmarks: Landmarks, size: float) -> Landmarks:
-    if _is_centred(Tracks.sampled(landmarks), size) and len(landmarks) > 1:
+    if is_centred(landmarks, size) and len(landmarks) > 1:
         path = _path(landmarks, size)
         if np.ptp(path, axis=0).max() > 0.01 * size:
             moved = replace(landmarks, positions=landmarks.positions + path[:, None].astype(landmarks.positions.dtype))
@@ -50,8 +50,9 @@ def stand(landmarks: Landmarks, size: float) -> Landmarks:
     return replace(landmarks, positions=lowered).noted(Note("assumed", f"The floor is at {height:.2f} m."))
 
 
-def _is_centred(tracks: Tracks, size: float) -> bool:
+def is_centred(landmarks: Landmarks, size: float) -> bool:
     """Whether the hips hover at the origin or are pinned anywhere. On a treadmill they still rise and fall."""
+    tracks = Tracks.sampled(landmarks)
     for centre in (tracks.hips(), *(tracks[role] for role in ("pelvis", "neck") if role in tracks)):
         stray = quantile(rotation.length(centre - quantile(centre)), 0.9)
         if stray < 1e-4 * size or quantile(rotation.length(centre), 0.9) < 0.06 * size:

@@ -11,7 +11,7 @@ from ..motion import Landmarks, Note
 from ..roles import SIDES
 from ..rotation import Array
 from ..trackers.tracks import LIMB_BONES, Tracks, held, mean, quantile, sample
-from . import chains
+from . import chains, ground
 
 BODY_DRIFT = 1.25
 """A body whose larger frames are this many times its smaller ones is seen in perspective."""
@@ -43,15 +43,18 @@ def _sizes(tracks: Tracks) -> Array:
     return quantile(np.array(sizes))
 
 
-def steady_bones(landmarks: Landmarks) -> Landmarks:
-    """Limbs' bones that drift by more than the jitter keep their direction and get their usual length."""
+def steady_bones(landmarks: Landmarks, size: float) -> Landmarks:
+    """Limbs' bones that drift by more than the jitter keep their direction and get their usual length.
+
+    Where the source measures the feet against the world, the legs are left alone: that would unplant the feet.
+    """
+    ends = ("elbow", "wrist", "knee", "ankle") if ground.is_centred(landmarks, size) else ("elbow", "wrist")
     sampled, wanted = landmarks.positions[sample(len(landmarks))], {}
     for point, parent in chains.limb_links(landmarks.roles):
         lengths = rotation.length(sampled[:, point] - sampled[:, parent])
         usual = quantile(lengths)
         drift = np.sqrt(mean((lengths - usual) ** 2))
-        long = landmarks.roles[point].endswith(("elbow", "wrist", "knee", "ankle"))
-        if long and drift > max(BONE_DRIFT * usual, 2.5 * landmarks.noise, 0.012):
+        if landmarks.roles[point].endswith(ends) and drift > max(BONE_DRIFT * usual, 2.5 * landmarks.noise, 0.012):
             wanted[point] = float(usual)
     if not wanted:
         return landmarks

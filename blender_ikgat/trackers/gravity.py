@@ -91,7 +91,7 @@ def vertical(tracks: Tracks, insist: bool) -> Array | None:
         return up
     lowest = np.fmin.reduce(np.stack([track[:, 2] for track in tracks.values()]))
     calibrated = abs(quantile(lowest, 0.2)) < NEAR_FLOOR or _flat(ankles, up)
-    leans = LEAST_TILT < quantile(rotation.angle_between(stance, UP), 0.1)
+    leans = quantile(rotation.angle_between(stance, UP), 0.1) > LEAST_TILT
     return up if leans and LEAST_TILT < rotation.angle_between(up, UP) < MOST_TILT and not calibrated else None
 
 

@@ -83,8 +83,8 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
 
     # The arms may cross for a while, but not for most of a take with the feet crossed too.
     left = rotation.rotate(turns, axes(up)[0])
-    hands, feet = (quantile(rotation.dot(tracks.across(part), left), 0.8) * unit for part in ("wrist", "ankle"))
-    swapped = bool(np.nansum([hands, 2 * feet]) < -0.1)
+    hands, feet = (quantile(rotation.dot(tracks.across(part), left)) * unit for part in ("wrist", "ankle"))
+    swapped = bool(np.nansum([hands, 2 * feet]) < -0.12)
     # Unity's axes and OpenVR's both put the left hand on -X. They differ in whether the hands are then in front.
     ahead = quantile(rotation.dot(tracks.middle("wrist") - tracks["head"], rotation.cross(left, axes(up)[2]))) * unit
     handedness = _told(reading.handedness) or _handedness(swapped and ahead > -0.22, "the hands would cross", notes)
