@@ -11,7 +11,7 @@ def blur(values: Array, radius: int) -> Array:
     """A triangular moving average that reaches `radius` frames each way. The ends are mirrored."""
     if radius < 1 or len(values) < 2:
         return values
-    total = np.pad(values, [(radius + 1, radius + 1)] + [(0, 0)] * (values.ndim - 1), mode="reflect").astype(float)
+    total = np.pad(values, [(radius + 2, radius)] + [(0, 0)] * (values.ndim - 1), mode="reflect").astype(float)
     for _ in range(2):
         total = np.cumsum(total, axis=0)
         total = total[radius + 1 :] - total[: -radius - 1]
