@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
+from .. import rigs, rotation
 from ..motion import Motion, Note
 from ..pipeline import Bake
 from ..rotation import Array
@@ -16,6 +18,7 @@ from . import keys, sources
 MARK = "IK-GAT? "
 """How the names of the timeline's markers for doubtful frames start."""
 MOST_MARKS = 60
+MOST_MEASURED = 300
 
 
 def record(
@@ -28,7 +31,7 @@ def record(
     seconds: float,
 ) -> None:
     """Fill in `armature.ikgat.report` for `bake`, whose keys are at `frames`."""
-    settings, misfit = armature.ikgat, bake.misfit()
+    settings, misfit = armature.ikgat, _misfit(bake)
     imported = [Note(note.kind, note.text) for note in source.take.notes] if source.take is not None else []
     notes = (*imported, *bake.notes, *further)
     settings.report.frames, settings.report.seconds = len(frames), seconds
@@ -52,6 +55,21 @@ def store(collection: Any, notes: Iterable[Note]) -> None:
         entry.kind, entry.text = kind, text
 
 
+def _misfit(bake: Bake) -> Array:
+    """Of the keys as they play, with locked feet and offsets, in a sample of the frames."""
+    motion, some = bake.motion, slice(None, None, 1 + len(bake.motion) // MOST_MEASURED)
+    motion = replace(
+        motion,
+        rotations={name: track[some] for name, track in motion.rotations.items()},
+        locations={name: track[some] for name, track in motion.locations.items()},
+    )
+    pose = rigs.pose_of(bake.rig, motion)
+    # The character may have been turned to start from where it faces.
+    heading = rotation.nearest(np.einsum("tij,tkj->ik", bake.pose.turns[some, 0], pose.turns[:, 0]))
+    landmarks = replace(bake.landmarks, positions=bake.landmarks.positions[some])
+    return replace(bake, pose=replace(pose, turns=heading @ pose.turns), landmarks=landmarks).misfit()
+
+
 def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
     settings.contacts.clear()
     for foot, planted in motion.contacts.items():
@@ -71,6 +89,6 @@ def _mark(scene: bpy.types.Scene, notes: Sequence[Note], motion: Motion, frames:
     for length, start, text in spans:
         index = int(np.clip(round((start - motion.start) * motion.fps), 0, len(frames) - 1))
         if len(marks) < MOST_MARKS:
-            marks.setdefault(round(frames[index]), f"{MARK}{max(1, round(length * motion.fps))} f: {text}")
+            marks.setdefault(round(frames[index]), f"{MARK}{round(length * motion.fps) + 1} f: {text}")
     for frame, name in marks.items():
         scene.timeline_markers.new(name, frame=frame).select = False

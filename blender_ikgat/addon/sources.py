@@ -14,7 +14,7 @@ from .. import roles, rotation, trackers
 from ..errors import SourceError
 from ..motion import Points
 from ..rotation import Array
-from ..steps import Steps
+from ..steps import Steps, between
 from ..trackers.settings import Reading
 from . import keys, rigify, skeletons, tracks
 from .tracks import Target
@@ -47,7 +47,10 @@ class Source:
 
     def matched(self, subject: str = "") -> dict[str, str]:
         """From each role that has a point to its name."""
-        return {role: name for role, name in (match(tuple(self.targets), subject) | self.point_map).items() if name}
+        automatic = match(tuple(self.targets), subject)
+        moved = {name for role, name in self.point_map.items() if automatic.get(role) != name}
+        found = {role: name for role, name in automatic.items() if name not in moved} | self.point_map
+        return {role: name for role, name in found.items() if name}
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
@@ -67,7 +70,7 @@ class Source:
         if (own := self.samples()) is None:
             return np.arange(first, last + 1.0)
         step = own[1] - own[0]
-        return own[(own >= first - step / 2) & (own < last + 1.5 * step)]
+        return own[(own >= first - step / 2) & (own < last + max(1, 1.5 * step))]
 
     def samples(self) -> Array | None:
         """The frames of an imported take's keys, wherever the user has moved them, as long as they are still even."""
@@ -93,7 +96,7 @@ class Source:
                 slow[name] = index
         turns = {}
         if slow:
-            matrices = yield from tracks.evaluate([self.targets[name] for name in slow], frames, scene)
+            matrices = yield from between(0.1, 1, tracks.evaluate([self.targets[name] for name in slow], frames, scene))
             positions[:, list(slow.values())] = matrices[..., :3, 3]
             turns = {name: matrices[:, column, :3, :3] for column, name in enumerate(slow) if name in oriented}
         return self._points(positions, turns, frames, scene)

@@ -120,7 +120,8 @@ class IKGAT_OT_import_points(bpy.types.Operator, ImportHelper, Overrides):
         try:
             landmarks = trackers.landmarks(points, Reading(**fields.values(self, Reading), point_map=point_map))
         except SourceError as error:
-            raise SourceError(f"{error} To assign points by hand, import with All Points.") from error
+            hint = " Import with All Points to do so." if str(error).endswith("by hand.") else ""
+            raise SourceError(f"{error}{hint}") from error
         return takes.points_of(landmarks)
 
 

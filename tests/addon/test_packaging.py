@@ -1,0 +1,91 @@
+"""What users install: the extension's zip, and the Python wheel. Both are tried away from the checkout."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from blender_ikgat import formats
+from blender_ikgat.network import model
+from tools import extension
+from tools.demo import write_csv
+
+PACKAGES = Path(sysconfig.get_path("platlib"))
+BUNDLED = ("onnxruntime", "c3d", "pythonosc")
+
+IN_BLENDER = """
+import importlib.util, os, sys
+package, take, own_model, *bundled = sys.argv[1:]
+assert not any(map(importlib.util.find_spec, ["blender_ikgat", *bundled]))
+import bpy
+bpy.ops.wm.read_homefile(use_empty=True)
+bpy.ops.extensions.package_install_files(filepath=package, repo="user_default", enable_on_install=True)
+bpy.ops.ikgat.import_points(filepath=take, bake=True)
+armature = bpy.context.object
+assert not [note.text for note in armature.ikgat.report.notes if note.kind == "warning"]
+bpy.context.scene.frame_set(bpy.context.scene.frame_end)
+assert armature.pose.bones["Hips"].head.y < -1.5
+assert "onnxruntime" in sys.modules
+for name in bundled:
+    assert __import__(name).__file__.startswith(os.environ["BLENDER_USER_RESOURCES"]), name
+assert sys.modules["bl_ext.user_default.ikgat.network"].load(None, "ikgat").runtime == "onnxruntime"
+
+bpy.context.preferences.addons["bl_ext.user_default.ikgat"].preferences.model = own_model
+try:
+    bpy.ops.ikgat.bake()
+except RuntimeError as error:
+    assert "does not fit" in str(error), error
+    print("all as it should be", flush=True)
+os._exit(0)
+"""
+
+
+def run(*command, folder, path, **variables):
+    """Python with nothing on its path but the standard library and `path`."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))} | variables
+    command = [sys.executable, "-S", *map(str, command)]
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=200)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the zip for Linux runs only there")
+def test_the_linux_zip_bakes_in_a_clean_profile_with_its_own_onnxruntime(walk, tmp_path):
+    package = extension.build("linux-x64", tmp_path)
+    with zipfile.ZipFile(package) as archive:
+        assert {"__init__.py", "LICENSE", "models/ikgat.onnx", "models/vr.onnx"} <= set(archive.namelist())
+        assert sum("onnxruntime" in name for name in archive.namelist()) == len(extension.PYTHONS)
+    blender, profile = tmp_path / "blender", tmp_path / "profile"
+    blender.mkdir()
+    profile.mkdir()
+    for installed in PACKAGES.iterdir():
+        if not installed.name.startswith((*BUNDLED, "python_osc", "blender_ikgat", "scipy", "torch", "ezc3d")):
+            (blender / installed.name).symlink_to(installed)
+    arguments = (package, write_csv(walk, tmp_path / "walk.csv"), model.MODELS / "vr.onnx", *BUNDLED)
+    output = run("-c", IN_BLENDER, *arguments, folder=tmp_path, path=[blender], BLENDER_USER_RESOURCES=str(profile))
+    assert "all as it should be" in output
+
+
+def test_a_built_wheel_gives_a_command_with_its_model(walk, tmp_path):
+    pip, site = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "site"
+    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, extension.CHECKOUT], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--target", site, *tmp_path.glob("*.whl")], check=True)
+    write_csv(walk, tmp_path / "walk.csv")
+    run(site / "bin/ikgat", "bake", "walk.csv", "-o", "walk.bvh", folder=tmp_path, path=[site, PACKAGES])
+    assert len(formats.bvh.read(tmp_path / "walk.bvh")[1]) == 60
+    assert (site / "blender_ikgat/models/ikgat.onnx").read_bytes() == (model.MODELS / "ikgat.onnx").read_bytes()
+
+
+def test_the_manifest_agrees_with_the_project():
+    manifest, project = (
+        tomllib.loads((extension.CHECKOUT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
+    )
+    assert manifest["version"] == project["project"]["version"]
+    assert manifest["platforms"] == list(extension.PLATFORMS)
+    needed = {requirement.partition(">")[0].partition("=")[0] for requirement in project["project"]["dependencies"]}
+    assert needed - {"numpy"} == {pin.partition("=")[0] for pin in extension.requirements("linux-x64", "3.11")}
