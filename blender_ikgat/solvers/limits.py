@@ -82,7 +82,8 @@ def human(roles: Sequence[str], parents: Sequence[int]) -> Limits:
     right = np.array([role.startswith("right") for role in roles])
     ranges[right], centres[right] = np.sort(ranges[right] * _MIRROR[:, None]), centres[right] * _MIRROR
     ranges[np.less(parents, 0)] = -np.inf, np.inf
-    return Limits(rotation.inverse(frames[list(parents)]) @ frames @ from_angles(centres), *ranges.transpose(2, 0, 1))
+    above = np.concatenate([frames, np.eye(3)[None]])[list(parents)]
+    return Limits(rotation.inverse(above) @ frames @ from_angles(centres), *ranges.transpose(2, 0, 1))
 
 
 def _range(role: str, roles: Sequence[str]) -> Array:

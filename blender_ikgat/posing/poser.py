@@ -1,0 +1,173 @@
+"""The solve behind the posing tool: handles in, one frame of keys out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import rigs, rotation
+from ..errors import IKGATError, RigError
+from ..motion import Motion
+from ..rotation import Array
+from ..skeleton import Rig
+from ..solvers import ccd, fabrik, jacobian, optimise, two_bone
+from ..solvers.problem import REACHED, Method, Problem, reach
+from ..solvers.settings import SOLVERS as BAKERS
+from ..solvers.settings import Solving
+from . import fading
+from .figure import Figure
+from .linkage import Linkage
+from .pulls import Pulls
+from .puppet import Joint, Puppet
+from .twist import NaturalTwist
+
+SOLVERS = {name: BAKERS[name] for name in ("optimise", "jacobian", "analytic", "ccd", "fabrik")}
+HELD_SQUARE = ("hand", "foot", "head")
+"""The parts whose orientation a pin keeps too."""
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Where a joint is to be in the world, in metres. What is None is left to the solver."""
+
+    position: ArrayLike | None = None
+    rotation: ArrayLike | None = None
+    """(3, 3) the bone's own axes."""
+
+
+@dataclass(frozen=True)
+class Posed:
+    motion: Motion
+    """One frame, of the bones that the poser moves."""
+    unreached: tuple[str, ...]
+    """The handles and pins that could not be met, by the names that they were given. The pose is the closest."""
+
+
+class Poser:
+    """Poses a rig from rest, or from one frame of a motion. Each solve starts from the last, so a drag is smooth.
+
+    A humanoid has a handle at each joint of its body, named by bone or by role. With `chain`, just those bones
+    move, on any rig. It gives each one's length, and the handles are at their tips.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        motion: Motion | None = None,
+        frame: int = 0,
+        *,
+        settings: Solving | None = None,
+        joints: Mapping[str, Joint] | None = None,
+        chain: Mapping[str, float] | None = None,
+        natural_twist: bool = True,
+    ) -> None:
+        settings, joints = settings or Solving("optimise"), joints or {}
+        if unknown := [name for name in joints if name not in rig.names]:
+            raise RigError(f"The rig has no bone called {unknown[0]!r}. Give IK settings by the names of its bones.")
+        at_rest = Motion({name: np.array([(1.0, 0, 0, 0)]) for name in rig.names[:1]}, {}, 30.0)
+        pose = at_rest if motion is None else fading.cut(motion, frame, frame + 1)
+        self._puppet: Puppet
+        self._roles: Mapping[str, str] = {}
+        self._twist = None
+        if chain:
+            self._puppet = Linkage(rig, chain, pose, joints)
+        else:
+            rig = rig if rig.roles else rigs.recognise(rig)
+            self._puppet, self._roles = Figure(rigs.Binding(rig), pose, joints), rig.roles
+            self._twist = NaturalTwist(self._puppet, settings) if natural_twist else None
+        self._method = _method(self._puppet, settings)
+        self._plain = self._values = self._puppet.start
+        self._pulls = Pulls()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The bones that have a handle."""
+        return tuple(self._puppet.handles)
+
+    def handle(self, name: str) -> Handle:
+        """Where a handle is in the last pose solved."""
+        joint, placed = self._joint(name), self._puppet.chain.place(self._values)
+        return Handle(placed.positions[0, joint], placed.frames[0, joint] @ self._puppet.own_axes[joint])
+
+    def solve(self, handles: Mapping[str, Handle], pins: Iterable[str] = (), steps: int = Problem.steps) -> Posed:
+        """The pose nearest to the starting one that meets `handles`.
+
+        `pins` stay where they started, even when a handle pulls beyond reach. So does the orientation of a pinned
+        hand, foot or head. A drag needs few `steps`, as each solve carries on from the last.
+        """
+        pinned = {self._joint(name): name for name in pins}
+        self._pulls = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
+        problem = replace(self._pulls.problem(self._puppet.chain, self._puppet.start), steps=steps)
+        self._plain = self._values = self._reach(problem, self._plain)
+        if self._twist is not None:
+            twisted = self._twist(self._plain)
+            self._values = self._reach(replace(problem, reference=twisted), twisted)
+        missed = problem.misses(problem.residual(problem.chain.place(self._values)))[0] > REACHED
+        names = pinned | {self._joint(name): name for name in handles}
+        unreached = dict.fromkeys(names[joint] for joint in problem.joints[missed])
+        return Posed(self._puppet.motion(self._values), tuple(unreached))
+
+    def correct(self, take: Motion, first: int, last: int, fade: int = 10, stay: bool = False) -> Motion:
+        """`take` with the last solve's change on its frames `first` to `last`, fading over `fade` frames either side.
+
+        Pins follow their own paths. Handles follow theirs at an offset or, with `stay`, hold still where they were put.
+        Every other frame is left exactly as it was.
+        """
+        start, shares = fading.shares(len(take), first, last, fade)
+        puppet = self._puppet.in_poses(fading.cut(take, start, start + len(shares)))
+        pulls = self._pulls.along(
+            self._puppet.chain.place(self._puppet.start), puppet.chain.place(puppet.start), shares, stay
+        )
+        guess = puppet.chain.clip(puppet.start + shares[:, None, None] * (self._values - self._puppet.start))
+        return fading.pasted(take, puppet.motion(self._reach(pulls.problem(puppet.chain, guess), guess)), start)
+
+    def _joint(self, name: str) -> int:
+        handles = self._puppet.handles
+        if name not in handles and self._roles.get(name) not in handles:
+            raise IKGATError(f"There is no handle called {name!r}. Choose from {', '.join(handles)}.")
+        return handles[name if name in handles else self._roles[name]]
+
+    def _gather(self, moved: Mapping[int, Handle], pinned: Iterable[int]) -> Pulls:
+        square = {self._joint(role) for role in self._roles if role.endswith(HELD_SQUARE)}
+        placed, positions, frames = self._puppet.chain.place(self._puppet.start), {}, {}
+        for joint in pinned:
+            positions[joint] = placed.positions[:, joint]
+            if joint in square:
+                frames[joint] = placed.frames[:, joint]
+        for joint, handle in moved.items():
+            if handle.position is not None:
+                positions[joint] = _checked(handle.position, (3,), "position")
+            if handle.rotation is not None:
+                axes = _checked(handle.rotation, (3, 3), "rotation")
+                frames[joint] = rotation.nearest(axes) @ self._puppet.own_axes[joint].T
+        return Pulls(positions, frames, frozenset(moved))
+
+    def _reach(self, problem: Problem, start: Array) -> Array:
+        """Where a handle out of reach has drawn pins away, they are put back with that handle where it got to."""
+        values = reach(problem, start, self._method)
+        misses = problem.misses(problem.residual(problem.chain.place(values)))
+        if (misses[problem.weights == 1] > REACHED / 4).any() and (problem.weights < 1).any():
+            return reach(problem.eased(values), values, self._method)
+        return values
+
+
+def _method(puppet: Puppet, settings: Solving) -> Method:
+    if settings.solver not in SOLVERS:
+        raise IKGATError(f"{settings.solver!r} solves whole takes, not handles: choose from {', '.join(SOLVERS)}")
+    if settings.solver != "analytic":
+        methods = {"ccd": ccd.method, "fabrik": fabrik.method, "optimise": optimise.method}
+        return methods.get(settings.solver) or partial(jacobian.method, inverse=settings.inverse)
+    if not isinstance(puppet, Figure):
+        raise IKGATError("The analytic solver poses only a humanoid's limbs. Choose another solver for a chain.")
+    return partial(two_bone.method, puppet.binding.body, puppet.rest)
+
+
+def _checked(value: ArrayLike, shape: tuple[int, ...], what: str) -> Array:
+    array = np.array(value, float)
+    if array.shape != shape or not np.isfinite(array).all():
+        raise IKGATError(f"A handle's {what} must be {' by '.join(map(str, shape))} finite numbers.")
+    return array[None]

@@ -1,0 +1,112 @@
+"""Forward and backward reaching: pull the joints in from the goals, then lay the bones out again from the root."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import rotation
+from ..motion import Landmarks, Pose
+from ..rotation import Array
+from ..skeleton import Body
+from ..steps import Steps
+from .chain import Placed
+from .following import follow
+from .limits import from_angles, to_angles
+from .problem import Problem, repeat
+from .settings import Solving
+
+INERTIA = 2e-3
+"""The weight of a limb's present frame beside its aim. It settles the twist wherever positions do not."""
+STIFF_INERTIA = 0.1
+"""More of it for each unit of stiffness beyond a limb's."""
+
+
+class _Passes:
+    def __init__(self, problem: Problem, start: Array) -> None:
+        self.problem, self.chain, self.start = problem, problem.chain, start
+        tree, goals = self.chain.tree, problem.positions
+        count, placing = len(tree.parents), len(goals.joints)
+        self.own = np.zeros((len(start), count))
+        """(N, J) the weight of each joint's own goal."""
+        self.own[:, goals.joints] = problem.weights[:, :placing]
+        self.pull = (self.own[:, :, None] * tree.moves).max(1)
+        """(N, J) the weight of the heaviest goal at or below each joint."""
+        self.children = (tree.parents == np.arange(count)[:, None]) * self.pull[:, None]
+        """(N, J, J) the pull of each joint's children on it."""
+        self.offsets = np.broadcast_to(self.chain.offsets, (len(start), count, 3))
+        self.lengths = rotation.length(self.offsets)
+        self.stiffness = np.maximum(self.chain.stiffness.mean(1), 1)
+        self.oriented = np.zeros((len(start), count, 3, 3))
+        if len(problem.frames.joints):
+            self.oriented[:, problem.frames.joints] = problem.frames.targets * problem.weights[:, placing:, None, None]
+
+    def sweep(self, values: Array, placed: Placed) -> Array:
+        wanted = self._inwards(placed.positions)
+        rolls = self._fold_hinges(wanted, placed)
+        if values is self.start:  # Shortest arcs gather twist along a path, so none is inherited from the last pose.
+            values = values.copy()
+            values[:, 1:-1, 1] = self.chain.clip(self.problem.reference)[:, 1:-1, 1]
+        return self._outwards(values, wanted, rolls + self.oriented)
+
+    def _inwards(self, positions: Array) -> Array:
+        """Where the goals draw each joint. A sub-base, where branches meet, goes to the centre of their wishes."""
+        wanted, wishes, parents = positions.copy(), np.zeros_like(positions), self.chain.tree.parents
+        wanted[:, self.problem.positions.joints] = self.problem.positions.targets
+        wanted = np.where(self.own[..., None] > 0, wanted, positions)
+        for level in reversed(self.chain.tree.levels):
+            pulls, above = self.children[:, level], parents[level]
+            total = pulls.sum(-1, keepdims=True)
+            drawn = (total > 0) & (self.own[:, level, None] == 0)
+            wanted[:, level] = here = np.where(drawn, pulls @ wishes / (total + 1e-30), wanted[:, level])
+            # A stiff bone turns only part of the way, and so hands more of the pull on to the next.
+            bone = positions[:, above] - positions[:, level]
+            bone += (wanted[:, above] - here - bone) / self.stiffness[above, None]
+            wishes[:, level] = here + self.lengths[:, level, None] * rotation.unit(bone)
+        return wanted
+
+    def _fold_hinges(self, wanted: Array, placed: Placed) -> Array:
+        """Mirror each hinge in `wanted` that has crossed to the side to which it cannot bend.
+
+        Returns the moments (N, J, 3, 3) that roll the bone above each until it bends in the plane of its three joints.
+        """
+        chain, parents, rolls = self.chain, self.chain.tree.parents, np.zeros(placed.frames.shape)
+        ends = np.flatnonzero((parents > 0) & (chain.hinges[parents] >= 0))
+        hinges, uppers = parents[ends], parents[parents[ends]]
+        first, second = wanted[:, hinges] - wanted[:, uppers], wanted[:, ends] - wanted[:, hinges]
+        plane = rotation.cross(rotation.unit(first), rotation.unit(second)) * (self.pull[:, ends, None] > 0)
+        bends = np.sign(chain.middle[..., hinges, chain.hinges[hinges]])[..., None] * np.eye(3)[chain.hinges[hinges]]
+        crossed = (rotation.dot(rotation.rotate(placed.frames[:, hinges], bends), plane) < 0)[..., None]
+        wanted[:, hinges] -= 2 * crossed * rotation.reject(first, rotation.unit(first + second))
+        lower = placed.positions[:, ends] - placed.positions[:, hinges]
+        lower = rotation.rotate(rotation.inverse(placed.frames[:, uppers]), lower)
+        own = rotation.cross(rotation.unit(self.offsets[:, hinges]), rotation.unit(lower))
+        rolls[:, uppers] = np.where(crossed, -plane, plane)[..., None] * own[..., None, :]
+        return rolls
+
+    def _outwards(self, values: Array, wanted: Array, moments: Array) -> Array:
+        """The values, within the limits, that aim each bone at where its children are wanted."""
+        chain, parents, values, (low, high) = self.chain, self.chain.tree.parents, values.copy(), self.chain.bounds
+        if chain.drift:
+            values[:, -1] = wanted[:, 0] - self.offsets[:, 0]
+        inertia = from_angles(values[:, :-1]) * (INERTIA + STIFF_INERTIA * (self.stiffness - 1))[:, None, None]
+        spans = self.children @ self.lengths[..., None] ** 2 + 1e-4 * chain.size**2
+        frames, positions = np.tile(np.eye(3), (*values.shape[:2], 1, 1)), np.zeros_like(values)
+        positions[:, -1] = values[:, -1]
+        for level in chain.tree.levels:
+            above = frames[:, parents[level]]
+            positions[:, level] = positions[:, parents[level]] + rotation.rotate(above, self.offsets[:, level])
+            centre = above @ chain.limits.centres[..., level, :, :]
+            aims = (wanted[:, None] - positions[:, level, None]) * self.children[:, level, :, None]
+            moment = rotation.inverse(aims) @ self.offsets[:, None] / spans[:, level, None] + moments[:, level]
+            angles = to_angles(rotation.nearest(rotation.inverse(centre) @ moment + inertia[:, level]))
+            values[:, level] = np.clip(angles, low[..., level, :], high[..., level, :])
+            frames[:, level] = centre @ from_angles(values[:, level])
+        return values
+
+
+def method(problem: Problem, start: Array) -> Array:
+    return repeat(problem, start, _Passes(problem, start).sweep)
+
+
+def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
+    return follow(landmarks, body, method)
