@@ -71,6 +71,8 @@ class Result:
     """Those that the action poses."""
     frames: Array
     """Of the keys."""
+    start: float
+    """The frame on which the motion starts."""
     started: float
 
 
@@ -92,14 +94,16 @@ def prepare(armature: bpy.types.Object, scene: bpy.types.Scene, job: Job) -> Ste
     if reason := hindrance(armature):
         raise RigError(reason)
     points = yield from between(0.0, 0.2, job.read(scene))
+    points, before, after = _without_holds(points, job)
     bake = yield from between(0.2, 0.85, pipeline.bake_steps(points, armatures.read(armature), job.settings))
     bake = replace(bake, motion=armatures.finish(armature, bake.rig, bake.motion, job.settings.retargeting))
-    frames = _frames(job, len(bake.motion))
+    frames = _frames(job, before + len(bake.motion) + after)
+    rows = (np.arange(len(frames)) - before).clip(0, len(bake.motion) - 1)
     frames += choices.start - frames[0] if choices.use_start else 0
-    channels, bones = _channels(armature, bake, frames)
+    channels, bones = _channels(armature, bake, frames, rows)
     action = yield from between(0.85, 1.0, keys.new_action(f"{armature.name} {job.source.name}", armature, channels))
     output.seal(action, channels)
-    return Result(job, bake, action, bones, frames, started)
+    return Result(job, bake, action, bones, frames, frames[before], started)
 
 
 def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result) -> None:
@@ -110,12 +114,29 @@ def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result) ->
         notes.append(
             Note("warning", "The armature shows its rest position. Switch it to Pose Position to see the take.")
         )
-    seconds = time.perf_counter() - result.started
-    report.record(armature, scene, result.bake, result.frames, result.job.source, notes, seconds)
+    report.record(armature, scene, result.bake, result.start, result.job.source, notes)
+    armature.ikgat.report.frames = len(result.frames)
+    armature.ikgat.report.seconds = time.perf_counter() - result.started
 
 
 def _moves(track: Array) -> bool:
     return bool((np.abs(np.diff(track, axis=0)) > 1e-7).any())
+
+
+def _without_holds(points: Points, job: Job) -> tuple[Points, int, int]:
+    """`points` less the frames before and after the source's keys, and how many those are.
+
+    There it only stands frozen, and clean-up would take that for the performer's stillness and the tracker's precision.
+    """
+    if job.source.samples() is not None or points.turns:
+        return points, 0, 0
+    count, (first, last) = len(points.times), job.source.keyed()
+    start, end = np.clip([np.floor(first - job.first), np.ceil(last - job.first) + 1], 0, count).astype(int).tolist()
+    if start >= end or _moves(points.positions[: start + 1]) or _moves(points.positions[end - 1 :]):
+        return points, 0, 0
+    confidence = None if points.confidence is None else points.confidence[start:end]
+    cut = replace(points, positions=points.positions[start:end], times=points.times[start:end], confidence=confidence)
+    return cut, start, count - end
 
 
 def _frames(job: Job, count: int) -> Array:
@@ -129,17 +150,17 @@ def _frames(job: Job, count: int) -> Array:
 
 
 def _channels(
-    armature: bpy.types.Object, bake: pipeline.Bake, frames: Array
+    armature: bpy.types.Object, bake: pipeline.Bake, frames: Array, rows: Array
 ) -> tuple[list[keys.Channel], tuple[str, ...]]:
-    """The keys for the chosen bones, and the bones that have to be at rest wherever those keys say nothing."""
+    """The motion's `rows` as keys at `frames`, and the bones that must be at rest wherever those say nothing."""
     choices, motion = armature.ikgat.output, bake.motion
     bones = bone_sets.chosen(armature, bake.rig, {*motion.rotations, *motion.locations})
     if not bones:
         raise RigError("None of the selected bones is one that the take moves. Select some in Pose mode, or bake all.")
     motion = replace(
         motion,
-        rotations={name: track[: len(frames)] for name, track in motion.rotations.items() if name in bones},
-        locations={name: track[: len(frames)] for name, track in motion.locations.items() if name in bones},
+        rotations={name: track[rows] for name, track in motion.rotations.items() if name in bones},
+        locations={name: track[rows] for name, track in motion.locations.items() if name in bones},
     )
     channels = list(keys.channels(armature, motion, frames))
     if choices.reduce:

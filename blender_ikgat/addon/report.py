@@ -25,22 +25,20 @@ def record(
     armature: bpy.types.Object,
     scene: bpy.types.Scene,
     bake: Bake,
-    frames: Array,
+    first: float,
     source: sources.Source,
     further: Sequence[Note],
-    seconds: float,
 ) -> None:
-    """Fill in `armature.ikgat.report` for `bake`, whose keys are at `frames`."""
+    """Fill in `armature.ikgat.report` for `bake`, whose motion starts on the frame `first`."""
     settings, misfit = armature.ikgat, _misfit(bake)
     imported = [Note(note.kind, note.text) for note in source.take.notes] if source.take is not None else []
     notes = (*imported, *bake.notes, *further)
-    settings.report.frames, settings.report.seconds = len(frames), seconds
     settings.report.misfit = np.nanmean(misfit) if np.isfinite(misfit).any() else -1
     store(settings.report.notes, notes)
     if not settings.edit_contacts:
         _list_contacts(settings, bake.motion, keys.rate(scene))
     if settings.output.markers:
-        _mark(scene, notes, bake.motion, frames)
+        _mark(scene, notes, bake.motion, first)
 
 
 def summary(report: Any) -> str:
@@ -80,15 +78,15 @@ def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
     settings.edit_contacts = False
 
 
-def _mark(scene: bpy.types.Scene, notes: Sequence[Note], motion: Motion, frames: Array) -> None:
+def _mark(scene: bpy.types.Scene, notes: Sequence[Note], motion: Motion, first: float) -> None:
     """One marker where each of the longest doubtful stretches starts, in place of the last bake's."""
     for marker in [marker for marker in scene.timeline_markers if marker.name.startswith(MARK)]:
         scene.timeline_markers.remove(marker)
     spans = sorted(((end - start, start, note.text) for note in notes for start, end in note.spans), reverse=True)
     marks: dict[int, str] = {}
     for length, start, text in spans:
-        index = int(np.clip(round((start - motion.start) * motion.fps), 0, len(frames) - 1))
+        frame = round(first + (start - motion.start) * motion.fps)
         if len(marks) < MOST_MARKS:
-            marks.setdefault(round(frames[index]), f"{MARK}{round(length * motion.fps) + 1} f: {text}")
+            marks.setdefault(frame, f"{MARK}{round(length * motion.fps) + 1} f: {text}")
     for frame, name in marks.items():
         scene.timeline_markers.new(name, frame=frame).select = False

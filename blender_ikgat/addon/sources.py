@@ -82,6 +82,12 @@ class Source:
                 return even
         return None
 
+    def keyed(self) -> tuple[float, float]:
+        """The first and the last frame of the actions that the targets play."""
+        animated = filter(None, (target.object.animation_data for target in self.targets.values()))
+        ends = [end for data in animated if data.action for end in data.action.frame_range]
+        return min(ends, default=-np.inf), max(ends, default=np.inf)
+
     def read(self, frames: Array, scene: bpy.types.Scene) -> Steps[Points]:
         """The points at `frames`. The scene is not touched, and stays on its frame."""
         self.check()

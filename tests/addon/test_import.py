@@ -111,7 +111,8 @@ def test_trackers_keep_their_orientations(add_armature, scene, tmp_path):
     pose, armature = synthetic.walk(1.0), add_armature()
     bones = [pose.body.index(bone) for bone in ("head", "left_hand", "right_hand")]
     values = np.concatenate([pose.positions()[:, bones], rotation.to_quaternion(pose.turns[:, bones])], -1)
-    header = [f"{name}_{part}" for name in ("head", "left_hand", "right_hand") for part in ["x", "y", "z", "qw", "qx", "qy", "qz"]]
+    parts = ("x", "y", "z", "qw", "qx", "qy", "qz")
+    header = [f"{name}_{part}" for name in ("head", "left_hand", "right_hand") for part in parts]
     rows = np.column_stack([np.arange(30) / 30, values.reshape(30, -1)])
     np.savetxt(tmp_path / "vr.csv", rows, delimiter=",", header=",".join(["time", *header]), comments="")
     assert_bakes_as_the_file_does(tmp_path / "vr.csv", armature)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat import rigs, rotation
-from blender_ikgat.addon import compat, sources
+from blender_ikgat.addon import compat, skeletons, sources
 from blender_ikgat.steps import finish
 
 from .scenes import snapshot
@@ -113,7 +113,7 @@ def test_another_armature_is_a_source(add_armature, add_empties, walk, played, n
             bone.name = f"b{number}"
     performer.ikgat.source = add_empties(walk)
     bpy.ops.ikgat.bake()
-    hand = played(performer)[rigs.recognise(sources.skeletons.armatures.read(performer)).roles["left_hand"]]
+    hand = played(performer)[skeletons.of(performer).roles["left_hand"]]
     performer.hide_viewport = True
     armature = add_armature()
     armature.ikgat.source = performer.ikgat.source
@@ -166,3 +166,20 @@ def test_orientations_count_for_trackers_and_not_for_a_whole_body(add_armature, 
     )
     armature.ikgat.source.objects[0].scale = (3, 2, 1)
     assert read(armature).turns["head"] == pytest.approx(turn, abs=1e-5)
+
+
+def test_a_rigify_rig_in_ik_mode_is_a_source(add_armature, scene):
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    performer = bpy.data.objects["rig"]
+    performer.pose.bones["hand_ik.L"].location = (0.1, -0.2, 0.1)
+    bpy.context.view_layer.update()
+    armature = add_armature()
+    armature.ikgat.source_armature = performer
+    source = sources.of(armature)
+    points = source.now(scene)
+    wrist = points.positions[0, points.names.index(source.matched()["left_wrist"])]
+    assert wrist == pytest.approx(performer.pose.bones["DEF-hand.L"].head[:], abs=1e-3)
+    assert rotation.length(wrist - performer.pose.bones["hand_fk.L"].head) > 0.1
