@@ -12,8 +12,8 @@ from ..motion import Motion, Note
 from ..rigs import names
 from ..rigs.settings import Retargeting
 from ..rotation import Array
+from ..skeleton import Rig
 from . import obstacles, rigify
-from .rigify import Rig
 
 _NAMED_OBSTACLES = 6
 _AUTO_RIG_SWITCH = "ik_fk_switch"

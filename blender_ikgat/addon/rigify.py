@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -14,15 +14,7 @@ from ..rigs.binding import own_axes
 from ..rigs.tree import Tree
 from ..roles import LIMBS, SPINE, both
 from ..rotation import Array
-from ..skeleton import UP
-from ..skeleton import Rig as _Rig
-
-
-@dataclass(frozen=True)
-class Rig(_Rig):
-    pivots: dict = field(default_factory=dict)
-    connected: frozenset = frozenset()
-
+from ..skeleton import UP, Rig
 
 _MECHANISM = ("ORG-", "MCH-", "DEF-", "VIS_")
 _UNKEYED = ("tweak", "_ik", "_parent", "_master")

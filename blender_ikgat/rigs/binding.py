@@ -31,7 +31,7 @@ class Binding:
         carrier = bones["hips"] if fork < 0 or rig.names[fork] == rig.roles.get("root") else fork
         sources = {carrier: 0} | {each.bone: self.body.index(each.role) for each in twists}
         sources |= {bone: joint for joint, bone in enumerate(bones.values())}
-        while rig.names[carrier] in getattr(rig, "connected", ()):
+        while rig.names[carrier] in rig.connected:
             carrier = rig.parents[carrier]
         # What lies above a posed bone is keyed too, or whatever pose it was left in would carry the rest away.
         keyed = sorted({above for bone in sources for above in tree.lineage(bone)})
@@ -157,7 +157,7 @@ class Binding:
         for joint in np.argsort(self._joints).tolist():
             above = [slot for slot in moved if self._above[self._joints[joint], slot]]
             given = misses[moved[max(above)]] if above else 0
-            is_free = joint and self.names[self._joints[joint]] not in getattr(self.rig, "connected", ())
+            is_free = joint and self.names[self._joints[joint]] not in self.rig.connected
             if is_free and rotation.length(misses[joint] - given) > 1e-4 * self.body.leg_length:
                 moved[self._joints[joint]] = joint
                 strays.append(joint)

@@ -11,6 +11,7 @@ from ..roles import LIMBS
 from .names import Name
 from .tree import Tree
 
+_LIMB_PARTS = ("upper_arm", "forearm", "thigh", "shin")
 _CANDIDATES = 10
 _BROKEN_LINK = 5.0
 """The cost of a limb bone that does not hang from the one before it, as in some exports of control rigs."""
@@ -34,6 +35,13 @@ def _named(names: Sequence[Name], side: str, part: str) -> list[int]:
     return sorted(bones, key=lambda bone: names[bone].rank(part))[:_CANDIDATES]
 
 
+def _passes_a_joint(tree: Tree, names: Sequence[Name], start: int, end: int) -> bool:
+    """Whether a limb's bone of another name lies between the two, where only pieces of the first may."""
+    others = (names[bone] for bone in tree.between(start, end) if tree.is_above(start, bone))
+    own = (names[start].side, names[start].word)
+    return any((name.side, name.word) != own and any(map(name.could_be, _LIMB_PARTS)) for name in others)
+
+
 def _limb(tree: Tree, names: Sequence[Name], roles: Sequence[str]) -> tuple[int, ...]:
     side, parts = roles[0].partition("_")[0], [role.partition("_")[2] for role in roles]
 
@@ -42,6 +50,8 @@ def _limb(tree: Tree, names: Sequence[Name], roles: Sequence[str]) -> tuple[int,
         first, second = tree.span(upper, lower), tree.span(lower, end)
         backwards = tree.is_above(lower, upper) or tree.is_above(end, lower)
         if backwards or len(set(bones)) < 3 or max(first, second) >= _UNEVEN * min(first, second):
+            return np.inf
+        if _passes_a_joint(tree, names, upper, lower) or _passes_a_joint(tree, names, lower, end):
             return np.inf
         broken = (not tree.is_above(upper, lower)) + (not tree.is_above(lower, end))
         # Of a bone in several pieces that share its name, the first is at the joint.

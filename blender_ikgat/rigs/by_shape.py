@@ -156,7 +156,8 @@ def _arm_cost(limb: _Limb, across: Array, up: Array, hips: Array, leg: float) ->
     if height < 0.25 * leg or behind > 0.8 * height or length < 0.25 * leg:
         return np.inf
     out = np.abs(limb.joints @ across) / length
-    hand = rotation.length(limb.beyond - limb.joints[-1]).max() / length
+    reaches = np.sort(rotation.length(limb.beyond - limb.joints[-1])) / length
+    hand = reaches[len(reaches) * 2 // 3 - (len(reaches) > 2)]  # Not the furthest, which may be a staff's.
     # Hair and wings are longer than arms, but have no fingers, trail on, hang straight down or start behind the trunk.
     unlike = 3 * max(hand - 0.6, 0) + 2 * behind / height + 5 * max(0.15 - out[0], 0) - 0.5 * (out[2] - out[0])
     return _build_cost(limb, 0.85) + unlike - limb.is_handed

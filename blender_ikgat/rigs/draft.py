@@ -10,6 +10,8 @@ from ..rotation import Array
 
 _LEAST_BEND = 0.35
 """The share of its bend that a limb always keeps, so that it never snaps straight."""
+_FREE = 0.6
+"""The share of the length that this leaves to gain, over which the limb reaches exactly."""
 _BEND_RATE = np.radians(840)
 """The most that a limb bends for each of its lengths that it shortens: ten degrees for a centimetre of leg."""
 
@@ -59,6 +61,12 @@ class Draft:
         """(T,) an elbow's or knee's angle about its hinge."""
         return rotation.angle_about(*self._limb(limb))
 
+    def stretch(self, limb: int) -> Array:
+        """(T,) about how much longer a limb can get before `reach` begins to fall short."""
+        whole = rotation.length(self.body.offsets[self.body.limbs[limb, 1:]]).sum()
+        half = np.maximum(self.bend(limb), 0) / 2
+        return _FREE * whole * (np.cos(_LEAST_BEND * half) - np.cos(half))
+
     def reach(self, limb: int, target: Array, slack: Array | None = None) -> None:
         """Two-bone IK by the least change: bring a limb's end to `target` (T, 3), and keep the end's own turn.
 
@@ -99,7 +107,9 @@ def _flexion(hinge: Array, first: Array, second: Array, wanted: Array) -> Array:
     bend = np.clip(np.where(signed < -np.pi / 2, np.pi, signed), 0, None)
     change = wanted - rotation.length(first + second)
     room = span(_LEAST_BEND * bend) - span(bend) + 1e-12
-    change = np.where(change > 0, room * np.tanh(change / room), change)
+    change = np.where(
+        change > _FREE * room, room * (_FREE + (1 - _FREE) * np.tanh((change / room - _FREE) / (1 - _FREE))), change
+    )
     flexion = np.arccos(np.clip((np.maximum(span(bend) + change, 0) ** 2 - fixed) / lever, -0.95, 1)) - bend
     most = _BEND_RATE * np.abs(change) / whole
     return np.clip(flexion, -most, most)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import filters, rotation
 from ..motion import Landmarks
@@ -22,8 +23,8 @@ _LEDGE = 0.08
 """A foot planted further than this from the floor stands on something else."""
 _LEASH = 0.2
 """The furthest that a foot is held from where the take has it."""
-_SOLE = 0.005
-"""A foot this near to the floor is on it."""
+_SOLE = 0.007
+"""A foot this little above the floor is on it."""
 _ROLL = 0.02
 """A foot whose heel or ball has risen by this much stands on the other."""
 _EXACT = 0.003
@@ -32,6 +33,8 @@ _PLAY = 0.025
 """Real feet give by this much as they bear weight. That is left in a foot that does as the performer's did."""
 _WOBBLE = 11.0
 """Radians by which a foot's turn is in doubt, for each metre of noise in the source."""
+_HIPS_SECONDS = 0.1
+"""Over which the hips rise and sink."""
 _HIPS_GIVE = 12.0
 """The hips' reluctance to rise and sink for a leg. That of a knee is 2 at a right angle, and 50 when straight."""
 
@@ -112,10 +115,13 @@ def stand(draft: Draft, contacts: Mapping[str, Array]) -> None:
         draft.hips[:, 2] += body.rest[feet[0].joint, 2] - ANKLE_HEIGHT * body.leg_length
 
 
-def lock(draft: Draft, contacts: Mapping[str, Array], landmarks: Landmarks, scale: float) -> None:
+def lock(
+    draft: Draft, contacts: Mapping[str, Array], landmarks: Landmarks, scale: float, firm: Collection[str]
+) -> None:
     """Hold the point on which each planted foot stands, and keep both feet above the floor.
 
-    Straight legs lift and lower the hips, and bent ones bend.
+    Straight legs lift and lower the hips, and bent ones bend. The feet in `firm` have no play: their contacts
+    are the user's own.
     """
     if not any(planted.any() for planted in contacts.values()):
         return
@@ -123,17 +129,18 @@ def lock(draft: Draft, contacts: Mapping[str, Array], landmarks: Landmarks, scal
     targets, weights = [], []
     for side, foot in zip(SIDES, feet, strict=True):
         plants, ankle = _Plants(contacts[f"{side}_foot"], landmarks.fps), draft.position(foot.joint)
-        weight, play = np.zeros(len(draft)), _PLAY * leg * _fidelity(ankle / scale, landmarks, side, leg / scale)
+        play = 0 if f"{side}_foot" in firm else _PLAY * leg * _fidelity(ankle / scale, landmarks, side, leg / scale)
+        weight = np.zeros(len(draft))
         if len(plants.frames):
             stillness = _stillness(plants, ankle[plants.frames] / leg)
             usual = _steady(draft, foot, plants, stillness, _WOBBLE * landmarks.noise)
             ankle = ankle + plants.released(_shift(draft, foot, plants, stillness, usual, play))
             weight = plants.released(np.ones((len(plants.frames), 1)))[:, 0]
-        sunk = np.maximum(-foot.clearance(ankle, draft[foot.joint]) - _SOLE * leg - play, 0)
+        sunk = np.maximum(-foot.clearance(ankle, draft[foot.joint]) - play, 0)
         ankle[:, 2] += sunk * ease(3 - sunk / (_LEDGE * leg))
         targets.append(ankle)
         weights.append(weight)
-    draft.hips[:, 2] += filters.blur(_lift(draft, feet, targets, weights), round(0.07 * landmarks.fps))
+    draft.hips[:, 2] += _lift(draft, feet, targets, weights, round(_HIPS_SECONDS * landmarks.fps))
     for foot, target in zip(feet, targets, strict=True):
         draft.reach(foot.limb, target, UP)
 
@@ -177,17 +184,17 @@ def _shift(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, usual: 
     slip = np.cumsum(slips, axis=0)
     shift = plants.mean(slip, stillness) - slip
     height = plants.mean(foot.clearance(ankle + shift, turns)[:, None], stillness)[:, 0]
-    drop = (height - np.clip(height, -_SOLE * leg, _SOLE * leg)) * ease(2 - 2 * np.abs(height) / (_LEDGE * leg))
+    drop = (height - np.clip(height, 0, _SOLE * leg)) * ease(2 - 2 * np.abs(height) / (_LEDGE * leg))
     if play:
         slide = np.sqrt(plants.mean(rotation.dot(shift, shift)[:, None], stillness))
-        shift, drop = shift * ease(3 * slide / play - 1), drop * ease(np.abs(drop) / play - 1)
+        shift, drop = shift * ease(4.5 * slide / play - 1), drop * ease(np.abs(drop) / play - 1)
     shift[:, 2] -= drop
     return shift / ((1 + (rotation.length(shift) / (_LEASH * leg)) ** 4) ** 0.25)[:, None]
 
 
-def _lift(draft: Draft, feet: list[_Foot], targets: list[Array], weights: list[Array]) -> Array:
-    """(T,) the change in the hips' height that best spares the knees, by least squares."""
-    pull, stiffness = np.zeros(len(draft)), np.full(len(draft), _HIPS_GIVE)
+def _lift(draft: Draft, feet: list[_Foot], targets: list[Array], weights: list[Array], radius: int) -> Array:
+    """(T,) the smooth change in the hips' height that best spares the knees, and leaves no planted foot out of reach."""
+    pull, stiffness, ceilings = np.zeros(len(draft)), np.full(len(draft), _HIPS_GIVE), []
     for foot, target, weight in zip(feet, targets, weights, strict=True):
         hip = draft.position(draft.body.limbs[foot.limb, 0])
         slack = rotation.length(draft.position(foot.joint) - hip) - rotation.length(target - hip)
@@ -195,4 +202,9 @@ def _lift(draft: Draft, feet: list[_Foot], targets: list[Array], weights: list[A
         knee = weight / (np.sin(draft.bend(foot.limb) / 2) ** 2 + 0.02)
         pull += knee * steep * slack
         stiffness += knee * steep**2
-    return pull / stiffness
+        spare = slack + draft.stretch(foot.limb) + _SOLE * draft.body.leg_length
+        ceilings.append(np.where((weight >= 1) & (steep > 0.5), spare / np.maximum(steep, 0.5), np.inf))
+    lift = filters.blur(pull / stiffness, radius)
+    # Widened first, so that blurring does not wear it down.
+    sink = np.pad(np.maximum(lift - np.minimum(*ceilings), 0), radius, mode="edge")
+    return lift - filters.blur(sliding_window_view(sink, 2 * radius + 1).max(1), radius)

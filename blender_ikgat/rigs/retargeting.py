@@ -23,12 +23,12 @@ def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting |
     """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
     settings = settings or Retargeting()
     binding, draft = Binding(rig, settings.forearm_twist), Draft(pose)
-    _add_offsets(draft, settings)
+    add_offsets(draft, settings)
     contacts = _contacts(landmarks, settings)
     if "head" not in landmarks.turns:  # A VR solve has put head, hands and feet just where they belong.
         feet.stand(draft, contacts)
         if settings.lock_feet:
-            feet.lock(draft, contacts, landmarks, pose.scale)
+            feet.lock(draft, contacts, landmarks, pose.scale, firm=settings.contacts or ())
         if settings.keep_contacts:
             hands.keep_contacts(draft, landmarks, pose.scale)
     rotations, locations = _keys(draft, binding, settings, landmarks.fps)
@@ -66,7 +66,8 @@ def _contacts(landmarks: Landmarks, settings: Retargeting) -> dict[str, Array]:
     return contacts
 
 
-def _add_offsets(draft: Draft, settings: Retargeting) -> None:
+def add_offsets(draft: Draft, settings: Retargeting) -> None:
+    """Turn bones further as the settings ask. All that hangs from a bone turns with it."""
     body = draft.body
 
     def turn(role: str, further: Array, within: str) -> None:

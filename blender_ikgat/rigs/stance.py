@@ -57,7 +57,7 @@ def joints_of(rig: Rig) -> dict[str, Array]:
     """Where each role's joint rests in the world."""
     if missing := [role for role in REQUIRED_BONES if role not in rig.roles]:
         raise RigError(f"No bone was found for {', '.join(missing)}. Use a humanoid, or assign those bones.")
-    return {role: getattr(rig, "pivots", {}).get(name, rig.heads[rig.index(name)]) for role, name in rig.roles.items()}
+    return {role: rig.pivots.get(name, rig.heads[rig.index(name)]) for role, name in rig.roles.items()}
 
 
 def facing_of(joints: Mapping[str, Array]) -> Array:

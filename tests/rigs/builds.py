@@ -27,6 +27,8 @@ for finger, across in FINGERS.items():
     JOINTS[f"{finger}0"] = JOINTS["hand"] + np.multiply(base, 0.3)
     JOINTS |= {f"{finger}{n + 1}": JOINTS["hand"] + base + np.multiply(step, n) for n in range(4)}
 
+WIDE_DIGITS = [chr(0xFF10 + number) for number in (1, 2, 3)]
+
 
 def fingers(depth, pattern, words="thumb index middle ring pinky", numbers=(1, 2, 3), palm=None):
     lines = []
@@ -224,7 +226,7 @@ CC_Base_BoneRoot root floor
           <左|右>ひじ forearm
            <左|右>手捩 - forearm~hand:0.6
             <左|右>手首 hand
-{fingers(13, "<左|右>{}{}", "親指 人指 中指 薬指 小指", "１２３")}""",
+{fingers(13, "<左|右>{}{}", "親指 人指 中指 薬指 小指", WIDE_DIGITS)}""",
     "smpl": """
 m_avg_root root floor
  m_avg_Pelvis hips
