@@ -13,7 +13,7 @@ from ..errors import IKGATError
 from ..trackers.settings import AXES
 from .console import complain
 
-COMMANDS = ("bake", "inspect", "stream")
+COMMANDS = ("bake", "inspect", "stream", "calibrate")
 
 
 class _Parser(argparse.ArgumentParser):

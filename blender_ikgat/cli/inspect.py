@@ -49,13 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
             describe(path, settings, found[kind])
         except IKGATError as error:
             found[kind]["error"] = str(error)
+    refused = all("error" in facts for facts in found.values())
     if arguments.json:
         print(json.dumps({"version": VERSION, "file": str(path), **found}, indent=2))
     else:
         for kind, facts in found.items():
             if facts.keys() - {"error"}:
-                _show(f"{path.name}, as a {kind}", facts)
-    if all("error" in facts for facts in found.values()):
+                _show(f"{path.name}, as a {kind}", facts | {"error": ""} if refused else facts)
+    if refused:
         raise IKGATError(next(iter(found.values()))["error"])
     return 0
 
@@ -65,6 +66,7 @@ def _source(path: Path, settings: Settings, facts: Facts) -> None:
     facts |= {"frames": len(points.times), "start": round(float(points.times[0]), 6), "points": list(points.names)}
     facts["missing"] = round(float(np.isnan(points.positions[..., 0]).mean()), 4)
     facts["subjects"] = list(filter(None, trackers.subjects(points.names)))
+    facts["roles"] = trackers.match(points.names)  # To be shown even if they make no body.
     taken = trackers.interpret(points, settings.reading)
     landmarks = cleanup.clean(trackers.landmarks(points, settings.reading), settings.cleaning)
     unit = next((name for name, metres in UNITS.items() if np.isclose(metres, taken.space.unit)), None)
@@ -84,7 +86,7 @@ def _source(path: Path, settings: Settings, facts: Facts) -> None:
 
 def _rig(path: Path, settings: Settings, facts: Facts) -> None:
     job.check_rig(path)
-    rig = formats.bvh.read(path)[0] if job.is_bvh(path) else job.headless().read_rig(path)
+    rig = formats.bvh.read(path)[0] if job.is_bvh(path) else job.headless().read_rig(path, settings)
     roles = rigs.detect(rig, settings.retargeting.bone_map)
     facts |= {"bones": list(rig.names), "roles": roles, "not_found": [r for r in REQUIRED_BONES if r not in roles]}
     body = rigs.body_of(rigs.recognise(rig, settings.retargeting.bone_map))
@@ -96,8 +98,6 @@ def _show(title: str, facts: Facts) -> None:
     suffixes = {"start": " s", "tilt": " degrees", "leg_length": " m"}
     for key, value in facts.items():
         if key in ("roles", "notes", "points", "bones") or value in ("", []):
-            continue
-        if key == "error" and "roles" not in facts:
             continue
         shown = ", ".join(value) if isinstance(value, list) else f"{value:.1%}" if key == "missing" else value
         console.say(f"  {key.replace('_', ' '):12}{shown}{suffixes.get(key, '')}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -124,7 +123,7 @@ def _header(file: BinaryIO) -> _Header:
             start=max(header.data_block - 1, 1) * BLOCK,
             words=4 * header.point_count + header.analog_count,
         )
-    except (struct.error, AssertionError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # The library has no error of its own, and fails in many ways on a damaged file.
         raise SourceError("Its C3D header is damaged or cut short. Export it again.") from error
 
 

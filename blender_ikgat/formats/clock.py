@@ -89,7 +89,9 @@ def _counts_frames(stamps: Array) -> bool:
 def _stamped(stamps: Array, numbers: Array | None, rate: float | None, unit: float | None) -> Timeline:
     if numbers is not None and np.isfinite(numbers).all() and (np.diff(numbers) > 0).all():
         known = np.abs(stamps) < 1e20
-        stamps = np.interp(numbers, numbers[known], stamps[known]) if known[0] and known[-1] else stamps
+        if not known.all():  # The frame numbers tell when a row without a stamp was taken.
+            steady = np.ptp(stamps[known]) / np.ptp(numbers[known]) * numbers
+            stamps = steady + np.interp(numbers, numbers[known], (stamps - steady)[known])
     rows, stamps, notes = _rising(_unrounded(stamps))
     step = float(np.median(np.diff(stamps)))
     if not unit or not 0.1 < 1 / (step * unit) < 1e4:
@@ -153,7 +155,7 @@ def _rising(values: Array) -> tuple[Array | slice, Array, list[Note]]:
         notes = [Note("repaired", f"The clock jumps back {back.sum()} times. The rows were kept in their order.")]
     else:
         notes = []
-    times, first = np.unique(values[known], return_index=True)
+    times, first = np.unique(values[known].round(9), return_index=True)
     if len(times) < len(values):
         notes.append(Note("repaired", f"{len(values) - len(times)} rows with no time of their own were left out."))
     return known[first], times, notes

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from unicodedata import normalize
 
 from .assemble import METRES
 from .clock import SECONDS
@@ -18,27 +19,32 @@ STATES |= {"nottracked": 0.0, "none": 0.0, "false": 0.0}
 """Confidences that are written as words."""
 
 
-def _set(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_CONFIDENCE = _set("c v conf confidence vis visibility visible score likelihood prob probability state status tracked")
-_BEFORE_CONFIDENCE = _set("tracking is")
-_POSITION = _set("p t pos position positions translation trans loc location coord coordinate coordinates")
-_ROTATION = _set("q r rot rotation quat quaternion ori orient orientation")
-_NO_POSITION = _set("vel velocity acc accel acceleration gyro angle angles euler force moment power scale pixel px")
-_WORLD = _set("world 3d")
-_TIME = _set("t ts time times timestamp timestamps stamp datetime clock elapsed timecode") | SECONDS.keys() - {"s"}
-_FRAME = _set("frame frames framenumber frameid framenum frameno sample samples image")
-_BODY = _set("body bodies person people subject skeleton actor performer individual user player track tracking")
-_POINT = _set("name joint landmark keypoint marker point kp lm label bone bodypart part node tracker device role")
-_GROUP = _set("type model group hand side handedness")
-_COUNTER = _set("id idx index no nr num number name type")
-_RATES = _set("fps rate framerate framespersecond frequency freq hz datarate samplerate samplingrate samplingfrequency")
-_RATES |= _set("exportframerate mocapframerate pointrate videofps")
+_CONFIDENCE = word_set(
+    "c v conf confidence vis visibility visible score likelihood prob probability state status tracked"
+)
+_BEFORE_CONFIDENCE = word_set("tracking is")
+_POSITION = word_set("p t pos position positions translation trans loc location coord coordinate coordinates")
+_ROTATION = word_set("q rot rotation quat quaternion ori orient orientation")
+_NO_POSITION = word_set("vel velocity acc accel acceleration gyro angle angles euler force moment power scale pixel px")
+_WORLD = word_set("world 3d")
+_TIME = word_set("t ts time times timestamp timestamps stamp datetime clock elapsed timecode") | SECONDS.keys() - {"s"}
+_FRAME = word_set("frame frames framenumber frameid framenum frameno sample samples image sync")
+_BODY = word_set("body bodies person people subject skeleton actor performer individual user player track tracking")
+_POINT = word_set("name joint landmark keypoint marker point kp lm label bone bodypart part node tracker device role")
+_GROUP = word_set("type model group hand side handedness")
+_COUNTER = word_set("id idx index no nr num number name type")
+_RATES = word_set(
+    "fps rate framerate framespersecond frequency freq hz datarate samplerate samplingrate samplingfrequency"
+)
+_RATES |= word_set("exportframerate mocapframerate pointrate videofps")
 
 _WORD = re.compile(r"[23][dD](?![a-z])|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_CHANNEL = re.compile(r"(?<![^ _.:])([rtp])([xyzw])$", re.IGNORECASE)
 _SEPARATORS = " _.:-/([])#"
 
 
@@ -62,6 +68,12 @@ def key(text: str) -> str:
     return "".join(words(text))
 
 
+@lru_cache(4096)
+def folded(name: str) -> str:
+    """The same for two ways of typing one name."""
+    return normalize("NFKC", name).casefold().strip(" .\t\n\0")
+
+
 def is_rate(text: str) -> bool:
     return key(text) in _RATES or key(text).removesuffix("hz") in _RATES
 
@@ -75,6 +87,7 @@ def parse(text: str) -> Label:
             return Label()
         if said in METRES or said in SECONDS:
             text, unit = text[: found.start()], METRES.get(said) or SECONDS[said]
+    text = _CHANNEL.sub(lambda found: f"{'rot' if found[1] in 'rR' else 'pos'}_{found[2]}", text)
     spans = list(_WORD.finditer(text))
     if len(spans) > 1 and spans[-1][0].lower() in METRES and spans[-2][0].lower() in XYZ:
         unit = METRES[spans.pop()[0].lower()]
@@ -88,7 +101,7 @@ def _part(word: str) -> str:
 
 def _of_row(said: list[str], unit: float | None) -> Label | None:
     """A label that describes a whole row: its time, its frame, or whose it is."""
-    if not said or _part(said[-1]) or _part(said[0]):
+    if not said or _part(said[-1]) or _part(said[0]) or (len(said) > 1 and said[0] in ("n", "num", "total")):
         return None
     if _TIME.intersection(said) and not {"delta", "dt", "duration", "latency", "step"}.intersection(said):
         return Label("time", unit=unit or next((SECONDS[word] for word in said if word in SECONDS), None))
@@ -105,13 +118,14 @@ def _of_point(text: str, spans: list[re.Match[str]], unit: float | None) -> Labe
     if not said:
         return Label()
     numbered = len(said) > 1 and said[-1].isdigit()
-    at = next((at for at in (len(said) - 1, len(said) - 1 - numbered, 0) if _part(said[at])), None)
+    places = (len(said) - 1, *[0] * (said[0] in XYZ), len(said) - 1 - numbered, 0)
+    at = next((at for at in places if _part(said[at])), None)
     if at is None:
         return Label(text[-1].lower(), text[:-1], unit) if text[-1].lower() in XYZ else Label()
     part, first = _part(said[at]), at
     before = said[at - 1] if at else ""
-    # "hand_r_x" is the right hand's x, and "hand_rx" or "hand_q_x" a rotation.
-    if before in (_BEFORE_CONFIDENCE if part == "confidence" else _POSITION | _ROTATION - {"r"}):
+    # "hand_r_x" is the right hand's x, but "hand_rot_x" and "hand_q_x" belong to a rotation.
+    if before in (_BEFORE_CONFIDENCE if part == "confidence" else _POSITION | _ROTATION):
         first -= 1
         part = f"q{part[-1]}" if before in _ROTATION else part
     elif part == "w":
@@ -127,7 +141,7 @@ def _of_point(text: str, spans: list[re.Match[str]], unit: float | None) -> Labe
 
 
 def plain_names(names: Sequence[str]) -> Sequence[str]:
-    """ "0", "1" and so on if `names` only count the points, as "kp_1", "kp_2" do. Otherwise `names`."""
+    """Numbers from 0 if `names` only count the points, as "kp_1" and "kp_2" do. Otherwise `names`."""
     found = [re.fullmatch(r"(\D*)(\d{1,6})", name) for name in names]
     stems = {match[1] if match else None for match in found}
     numbers = [int(match[2]) for match in found if match]

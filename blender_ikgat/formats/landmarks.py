@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from ..errors import SourceError
 from ..motion import Points
 from . import document, limits
 
-_BETWEEN = re.compile(r"[\s,\0]*")
+_NEXT = re.compile(r"[^\s,\0]")
+_LOOSE = re.compile(r"""("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?)|(?://|#).*|,(?=\s*+[\]}])""")
+"""A string, or else a comment or a trailing comma."""
 
 
 def points(path: Path) -> Points:
@@ -19,17 +22,28 @@ def points(path: Path) -> Points:
     data = path.read_bytes()
     text = data.decode(json.detect_encoding(data), "replace")
     del data
-    decoder, values, at = json.JSONDecoder(strict=False, parse_int=float), [], 0
     try:
-        while (at := _BETWEEN.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decoder.raw_decode(text, at)
-            values.append(value)
+        values = _decoded(text)
     except json.JSONDecodeError as error:
-        if error.pos > len(text.rstrip()) - 40 or error.msg.startswith("Unterminated"):
-            raise SourceError(f"It is cut short or no JSON, at line {error.lineno:,}. Export it again.") from error
+        if 0 < error.pos > len(text.rstrip()) - 8 or error.msg.startswith("Unterminated"):
+            raise SourceError(f"Its JSON is cut short in line {error.lineno:,}. Export it again.") from error
         place = f"line {error.lineno:,}, column {error.colno:,}"
         raise SourceError(f"It is not valid JSON: {error.msg} at {place}. Correct it or export it again.") from error
     except RecursionError:
         raise SourceError("Its JSON is nested too deeply to be a take. Export a list of frames.") from None
     del text
     return document.points(values[0] if len(values) == 1 else values)
+
+
+def _decoded(text: str, loose: bool = False) -> list[Any]:
+    """Each value in `text`. What people leave in a file that they edit by hand is passed over."""
+    decoder, values, at = json.JSONDecoder(strict=False, parse_int=float), [], 0
+    try:
+        while found := _NEXT.search(text, at):
+            value, at = decoder.raw_decode(text, found.start())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        if loose or text[error.pos : error.pos + 1] not in tuple("/#,]}"):
+            raise
+        return _decoded(_LOOSE.sub(lambda found: found[1] or " " * len(found[0]), text), loose=True)
+    return values

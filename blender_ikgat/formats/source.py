@@ -5,12 +5,15 @@ from __future__ import annotations
 import io
 import json
 import lzma
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import IKGATError, SourceError
 from . import limits
+
+_BINARY = re.compile("[\x01-\x08\ufffd]")
 
 
 @contextmanager
@@ -38,8 +41,8 @@ def lines(path: Path) -> Iterator[str]:
         binary.seek(0)
         text = io.TextIOWrapper(binary, encoding, errors="replace")
         while line := text.readline(limits.LINE_CHARACTERS):
-            if "\0" in line.rstrip("\0"):
+            if "\0" in line and _BINARY.search(line):
                 raise SourceError("This is not a text file. Export the take as C3D, TRC, CSV, JSON, NPY or BVH.")
             if len(line) == limits.LINE_CHARACTERS or binary.tell() > limits.FILE_BYTES:
                 raise SourceError("The text is over the size limits. Export one frame a line, and split the take.")
-            yield line.rstrip("\0\x1a")
+            yield line.replace("\0", "").rstrip("\x1a")

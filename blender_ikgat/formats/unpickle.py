@@ -53,7 +53,7 @@ def load(data: bytes) -> Any:
 
 def _refuse(what: str) -> SourceError:
     return SourceError(
-        f"Its pickle holds {what[:60]}, which could run code, so it was not loaded. Save the positions as a plain array."
+        f"Its pickle holds {what[:60]}, which could run code, so it was not loaded. Save the positions as one array."
     )
 
 

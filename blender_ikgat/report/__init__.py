@@ -7,11 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import rotation
 from ..formats import atomic
 from ..motion import Note
 from ..pipeline import Bake
+from ..rotation import Array
 from . import pictures, plots
+
+SAMPLES = 4 * plots.WIDTH
+"""The most frames in which the rig is posed for a plot."""
 
 _STYLE = """
 :root { color-scheme: light dark; --ink: #20242a; --faint: #69717c; --rule: #d9dde3; --paper: #fff;
@@ -37,17 +40,21 @@ def write(path: str | Path, bake: Bake, title: str) -> None:
 
 def page(bake: Bake, title: str) -> str:
     misfit, clock = bake.misfit(), plots.Clock(bake.motion.start, bake.motion.fps, len(bake.motion))
+    frames = np.unique(np.linspace(0, clock.frames - 1, SAMPLES).round().astype(int))
+    apart = 100 * pictures.distances(bake, frames)
     parts = [
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}: IK-GAT report</title>',
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
         f"<h1>{escape(title)}</h1>",
         _table(_facts(bake, misfit)),
         "<h2>Poses</h2><p>The baked rig, left side blue and right side orange. The dots are the cleaned points.</p>",
-        pictures.poses(bake, _moments(misfit)),
+        pictures.poses(bake, _moments(frames, apart)),
         "<h2>Fit</h2><p>The mean angle between the solved limbs and their points.</p>",
-        plots.curves(clock, {"middle": misfit}, "°") if np.isfinite(misfit).any() else "<p>No limb has points.</p>",
+        plots.curves(clock, {"middle": misfit}, "°"),
+        "<p>The mean distance from the rig's joints to their points. A difference in build counts too.</p>",
+        plots.curves(clock, {"middle": apart}, " cm"),
         "<h2>Contacts</h2><p>The heights of the rig's ankles, and when each foot is planted.</p>",
-        _contacts(bake, clock),
+        _contacts(bake, clock, frames),
         "<h2>Repairs and warnings</h2>",
         _repairs([note for note in bake.notes if note.kind != "assumed"], clock),
         "<h2>Assumptions</h2>",
@@ -62,7 +69,7 @@ def _table(rows: list[tuple[str, str]]) -> str:
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>" if rows else ""
 
 
-def _facts(bake: Bake, misfit: rotation.Array) -> list[tuple[str, str]]:
+def _facts(bake: Bake, misfit: Array) -> list[tuple[str, str]]:
     motion, landmarks = bake.motion, bake.landmarks
     facts = [
         ("Take", f"{len(motion):,} frames at {motion.fps:.5g} fps, {len(motion) / motion.fps:,.1f} s"),
@@ -74,16 +81,15 @@ def _facts(bake: Bake, misfit: rotation.Array) -> list[tuple[str, str]]:
     return facts
 
 
-def _moments(misfit: rotation.Array) -> dict[int, str]:
+def _moments(frames: Array, apart: Array) -> dict[int, str]:
     """Evenly spread frames, and the one that fits worst, each with a remark."""
-    moments = dict.fromkeys(np.linspace(0, len(misfit) - 1, 5).round().astype(int).tolist(), "")
-    if np.isfinite(misfit).any():
-        moments[int(np.nanargmax(misfit))] = ", worst fit"
+    moments = dict.fromkeys(np.linspace(0, frames[-1], 5).round().astype(int).tolist(), "")
+    if np.isfinite(apart).any():
+        moments[int(frames[np.nanargmax(apart)])] = ", worst fit"
     return dict(sorted(moments.items()))
 
 
-def _contacts(bake: Bake, clock: plots.Clock) -> str:
-    frames = np.unique(np.linspace(0, clock.frames - 1, 4 * plots.WIDTH).round().astype(int))
+def _contacts(bake: Bake, clock: plots.Clock, frames: Array) -> str:
     body, joints = pictures.joints(bake, frames)
     heights = {side: 100 * joints[:, body.index(f"{side}_foot"), 2] for side in ("left", "right")}
     planted = [

@@ -35,11 +35,20 @@ def joints(bake: Bake, frames: Array) -> tuple[Body, Array]:
     return body, np.concatenate([positions, positions[:, ends] + rotation.rotate(pose.turns[:, ends], along)], 1)
 
 
+def distances(bake: Bake, frames: Array) -> Array:
+    """(F,) the mean distance in metres from the rig's joints to their points. NaN where there are none."""
+    body, figures = joints(bake, frames)
+    ours, theirs = _shared(bake, body)
+    apart = rotation.length(figures[:, ours] - _points(bake, body, frames, figures)[:, theirs])
+    count = np.isfinite(apart).sum(1)
+    return np.nansum(apart, 1) / np.where(count, count, np.nan)
+
+
 def poses(bake: Bake, moments: Mapping[int, str]) -> str:
     """A figure for each frame in `moments`, over its time and its remark."""
     frames = np.array(list(moments))
     body, figures = joints(bake, frames)
-    dots = _points(bake, frames, figures)
+    dots = _points(bake, body, frames, figures)
     lateral = figures[:, body.index("left_thigh")] - figures[:, body.index("right_thigh")]
     heading = np.arctan2(lateral[:, 1].sum(), lateral[:, 0].sum())
     view = (rotation.about(np.array([1.0, 0, 0]), TILT) @ rotation.about(UP, TURN - heading))[[0, 2]] * [[1], [-1]]
@@ -66,12 +75,17 @@ def poses(bake: Bake, moments: Mapping[int, str]) -> str:
     return plots.svg(HEIGHT, parts)
 
 
-def _points(bake: Bake, frames: Array, figures: Array) -> Array:
+def _shared(bake: Bake, body: Body) -> tuple[list[int], list[int]]:
+    """The body's joints that have a landmark, and those landmarks."""
+    ours = [joint for joint, role in enumerate(body.roles) if JOINT_OF[role] in bake.landmarks]
+    return ours, [bake.landmarks.roles.index(JOINT_OF[body.roles[joint]]) for joint in ours]
+
+
+def _points(bake: Bake, body: Body, frames: Array, figures: Array) -> Array:
     """(F, L, 3) the landmarks at the rig's size, carried along with however the root was placed and turned."""
-    pose = bake.pose
-    points = bake.landmarks.positions[frames] * pose.scale
-    shared = [joint for joint, role in enumerate(pose.body.roles) if JOINT_OF[role] in bake.landmarks]
-    own = points[:, [bake.landmarks.roles.index(JOINT_OF[pose.body.roles[joint]]) for joint in shared]]
+    points = bake.landmarks.positions[frames] * bake.pose.scale
+    shared, landmarks = _shared(bake, body)
+    own = points[:, landmarks]
     seen = np.isfinite(own).all(-1, keepdims=True)
     count = np.maximum(seen.sum(1, keepdims=True), 1)
     theirs, ours = (np.where(seen, each, 0).sum(1, keepdims=True) / count for each in (own, figures[:, shared]))

@@ -52,6 +52,8 @@ def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
 
 def curves(clock: Clock, series: Mapping[str, Array], unit: str) -> str:
     """A curve for each style in `series`, whose values span the take evenly. NaN breaks a curve."""
+    if not all(np.isfinite(values).any() for values in series.values()):
+        return "<p>The take has no points to measure this by.</p>"
     top, bottom = 10, 130
     low = min(0.0, *(float(np.nanmin(values)) for values in series.values()))
     high = max(1.0, *(float(np.nanmax(values)) for values in series.values()))

@@ -25,7 +25,7 @@ TO_FILE = 100 * Y_UP.T
 def write(path: str | Path, rig: Rig, motion: Motion) -> None:
     """Write a .bvh or .bvh.xz file. A rig read from BVH keeps its joints, axes, unit and channel orders."""
     own = isinstance(rig, BvhRig) and len(rig.joints) == len(rig.names)
-    listed = list(enumerate(rig.joints)) if isinstance(rig, BvhRig) and own else _joints(rig)
+    listed = list(enumerate(rig.joints)) if isinstance(rig, BvhRig) and own else _joints(rig, motion)
     joints = [joint if bone < 0 else _widened(joint, rig.names[bone], motion) for bone, joint in listed]
     table = np.empty((len(motion), sum(len(joint.channels) for joint in joints)), np.float32)
     column = 0
@@ -60,14 +60,17 @@ def _widened(joint: Joint, name: str, motion: Motion) -> Joint:
     return replace(joint, channels=(*before, *joint.channels, *after))
 
 
-def _joints(rig: Rig) -> list[tuple[int, Joint]]:
-    """The bones depth first, each with its index in the rig. Every leaf gets an End Site, whose index is -1."""
+def _joints(rig: Rig, motion: Motion) -> list[tuple[int, Joint]]:
+    """The bones depth first, each with its index in the rig. Every chain gets an End Site, whose index is -1."""
     names = assemble.distinct([re.sub(r"[\s{}]+", "_", name) or "Joint" for name in rig.names])
     heads = rig.heads @ TO_FILE.T
     listed: list[tuple[int, Joint]] = []
 
     def children(of: int, place: int) -> list[tuple[int, int]]:
         return [(bone, place) for bone, parent in enumerate(rig.parents) if parent == of][::-1]
+
+    def keyed(bone: int) -> bool:
+        return rig.names[bone] in motion.rotations or rig.names[bone] in motion.locations
 
     waiting = children(-1, -1)
     while waiting:
@@ -76,7 +79,9 @@ def _joints(rig: Rig) -> list[tuple[int, Joint]]:
         listed.append((bone, Joint(names[bone], above, offset, ROTATIONS if above >= 0 else POSITIONS + ROTATIONS)))
         below = children(bone, len(listed) - 1)
         waiting += below
-        if not below:
+        if not below and above >= 0 and names[bone] == f"{listed[above][1].name}_End" and not keyed(bone):
+            listed[-1] = -1, Joint("", above, offset, end_site=True)
+        elif not below:
             tip = rotation.unit(TO_FILE @ rig.rest[bone, :3, 1]) * min(float(rotation.length(offset)) / 2, 10)
             listed.append((-1, Joint("", len(listed) - 1, tip, end_site=True)))
     return listed

@@ -25,6 +25,8 @@ def points(value: Any) -> Points:
         if any(key[-1:] in (("poses",), ("body_pose",), ("pose_body",)) for key in fields.items):
             raise SourceError("It holds SMPL rotations, and no positions. Export the joints' positions.")
         raise SourceError("It holds no frames of 3D points. Save a list of frames, or an array (frames, points, 3).")
+    largest = max(candidates.values(), key=lambda rank: (rank[0], rank[-1]))[-1]
+    candidates = {key: rank for key, rank in candidates.items() if rank[-1] * 8 >= largest}
     key = max(candidates, key=candidates.__getitem__)
     item = fields.items[key]
     if is_numbers(item) and np.squeeze(item).ndim == 2 and not axes.is_take(np.squeeze(item)):
@@ -39,7 +41,7 @@ def points(value: Any) -> Points:
 
 def _rank(key: Key, item: Any) -> tuple[bool, bool, bool, int] | None:
     """How likely an item is to be the take, by its name, its shape and its size. None if it cannot be."""
-    if frames.is_other(key[-1] if key else ""):
+    if key and (frames.is_other(key[-1]) or "face" in labels.words(key[-1])):
         return None
     said = set(labels.words(" ".join(key)))
     if is_numbers(item):

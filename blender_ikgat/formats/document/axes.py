@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...errors import SourceError
@@ -30,7 +32,7 @@ def points(array: Array, fields: Fields) -> Points:
     limits.check(frames, bodies * count)
     positions = np.array(arranged[..., :3], np.float32, order="C")
 
-    lengths = fields.items.get(("lengths",))
+    lengths: Any = fields.items.get(("lengths",))
     generated = is_numbers(lengths) and lengths.size == bodies and bool((lengths >= 1).all())
     if generated:  # Samples are padded to one length.
         positions[np.arange(frames)[:, None] >= lengths.ravel()] = np.nan

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...rotation import Array
-from .. import labels
+from .. import labels, limits
 from ..assemble import METRES
 from ..labels import Label
 
@@ -122,6 +122,8 @@ def _holds_takes(items: list[Any]) -> bool:
 
 def _as_array(items: list[Any]) -> Any:
     """The list as an array if it is a regular one of numbers, with null for a gap."""
+    if items and isinstance(items[0], np.ndarray):  # A pickle can list one array any number of times.
+        limits.check(len(items) * items[0].size // 3, 1)
     try:
         return np.array(items, float)
     except (TypeError, ValueError, OverflowError):

@@ -19,14 +19,14 @@ from .fields import MOST_DEPTH, frame_keys, scalar
 
 PARTS = (*XYZ, "confidence", *QUATERNION)
 WORLD = frozenset(("world", "3d"))
-POINTS = frozenset(
+POINTS = labels.word_set(
     "landmark landmarks keypoint keypoints kps kpts joint joints point points position positions markers motion "
-    "xyz skeleton coordinates frames trackers".split()
+    "xyz skeleton coordinates frames trackers"
 )
-_OTHER = frozenset(
+_OTHER = labels.word_set(
     "2d bbox box boxes rot rotation rotations rotmat orient orientation orientations quat quaternion quaternions angle "
     "angles velocity velocities vel betas camera cam vertices verts faces edges links connections colors score scores "
-    "conf confidence visibility error trans transl".split()
+    "conf confidence visibility error trans transl"
 )
 _PEOPLE = frozenset(("people", "persons", "bodies", "instances", "skeletons", "subjects"))
 _FILLER = POINTS | WORLD | _PEOPLE | {"data", "result", "results", "pose", "poses", "body", "multi"}
@@ -68,12 +68,13 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
 
     tracks: dict[tuple[tuple[str, ...], str], int] = {}
     rows: dict[tuple[int, str], int] = {}
+    spellings: dict[str, str] = {}
     places, values = array("q"), array("d")
     for index, frame in enumerate(frames):
         for point in list(_walk(frame, _identity(frame, ("body",)), (), 0)) or [_Point("", (), "", _GAP)]:
             row = rows.setdefault((index, point.body), len(rows))
-            if point.name:
-                places.extend((row, tracks.setdefault((point.group, point.name), len(tracks))))
+            if name := spellings.setdefault(labels.folded(point.name), point.name.strip()):
+                places.extend((row, tracks.setdefault((point.group, name), len(tracks))))
                 values.extend(point.values)
         limits.check(len(rows), len(tracks))
     found = np.frombuffer(values).reshape(-1, len(PARTS))
@@ -132,8 +133,9 @@ def _walk(item: Any, body: str, group: tuple[str, ...], depth: int) -> Iterator[
     if depth > MOST_DEPTH:
         return
     item = item.tolist() if isinstance(item, np.ndarray) else item
+    if people := bool(group) and labels.key(group[-1]) in _PEOPLE:
+        group = group[:-1]
     if isinstance(item, dict):
-        people = bool(group) and labels.key(group[-1]) in _PEOPLE
         for key, value in item.items():
             if not isinstance(value, dict | list | np.ndarray) or is_other(key):
                 continue

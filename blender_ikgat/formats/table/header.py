@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,7 +19,8 @@ LAST_ROWS = 8
 """The rows that name columns are among the last so many above the numbers."""
 
 _UNIT_KEYS = ("unit", "units", "lengthunits")
-_COUNT_KEYS = ("numframes", "noofframes", "totalexportedframes")
+_MOTIVE_TYPES = ("marker", "bone", "bonemarker", "rigidbody", "rigidbodymarker")
+_COUNT_KEYS = ("numframes", "noofframes")
 
 
 @dataclass
@@ -49,6 +51,8 @@ def layout(block: Block) -> Layout:
     columns = columns[: block.values.shape[1]]
     result.about = [(label, column) for column, label in enumerate(columns) if label.part in labels.OF_ROW]
     result.points = _grouped(columns)
+    if len(result.points) <= 3 and any(map(block.is_text, result.columns("name"))):
+        del result.points[1:]  # Each row is one point, and the further triples say something else of it.
     units = {label.unit for label in columns if label.part in XYZ and label.unit}
     if len(units) > 1:
         raise SourceError("Its columns are in different units. Export them all in one.")
@@ -62,7 +66,7 @@ def pairs(block: Block) -> Iterator[tuple[str, str]]:
         cells, under = ([cell for cell in each[:64] if cell] for each in (row, below))
         if cells and labels.key(cells[0]).startswith("datarate"):
             yield from zip(" ".join(cells).split(), " ".join(under).split(), strict=False)
-        yield from zip(cells, cells[1:], strict=False)
+        yield from pairwise(cells)
         for cell in cells:
             yield from re.findall(r"([A-Za-z][\w ()]{0,30})[:=]\s*([\w.]+)", cell[:200])
 
@@ -106,7 +110,7 @@ def _one_row(rows: list[Row]) -> list[Label]:
     """The row that names the most columns."""
     parsed = [[labels.parse(cell) for cell in row] for row in rows]
     # numpy.savetxt puts a "#" of its own before the headings.
-    parsed = [each[1:] if row[0] in ("#", "%") else each for row, each in zip(rows, parsed, strict=True)]
+    parsed = [each[1:] if row[:1] in (["#"], ["%"]) else each for row, each in zip(rows, parsed, strict=True)]
     return max(reversed(parsed), key=lambda row: sum(bool(label.part) for label in row), default=[])
 
 
@@ -120,7 +124,10 @@ def _stacked(rows: list[Row]) -> list[Label]:
     wide = [row + [""] * (len(axes) - len(row)) for row in rows[:at] if sum(map(bool, row[first:])) > 1]
     titled = {labels.key("".join(row[:first])): row for row in wide}
     kinds = next((row for row in wide if {"position", "rotation"} & set(map(str.lower, row[first:]))), None)
-    names = titled.get("name") or titled.get("bodyparts") or next((row for row in wide[::-1] if row is not kinds), None)
+    types = next((row for row in wide if kinds and labels.key(row[first]) in _MOTIVE_TYPES), None)
+    # Motive lists types, names and IDs in that order, and its older versions do not title those rows.
+    others = [row for row in (wide[wide.index(types) + 1 :] if types else wide[::-1]) if row is not kinds]
+    names = titled.get("name") or titled.get("bodyparts") or next(iter(others), None)
     if names is None:
         return []
     names = _spread(names, first)
@@ -129,7 +136,7 @@ def _stacked(rows: list[Row]) -> list[Label]:
     columns = [replace(label, point=name) for label, name in zip(axes, names, strict=False)]
     columns[:first] = [_one_row([[row[column]] for row in (*wide, rows[at])])[0] for column in range(first)]
     if kinds:
-        columns = _motive(columns, _spread(kinds, first), titled.get("type", [""] * len(axes)), rows)
+        columns = _motive(columns, _spread(kinds, first), types or [""] * len(axes), rows)
     return _with_units(columns, rows[at + 1]) if at + 1 < len(rows) else columns
 
 

@@ -36,7 +36,7 @@ def layout(block: Block, known: Layout) -> Layout:
         numeric.pop(0)
     while numeric and not filled[numeric[-1]]:
         numeric.pop()
-    if 4 <= len(numeric) + len(block.text) <= 8 and (long := _row_a_point(block, numeric, known)):
+    if 3 <= len(numeric) + len(block.text) <= 8 and (long := _row_a_point(block, numeric, known)):
         return long
 
     for (lead, trail), record in product(_margins(values[:, numeric]), RECORDS):
@@ -75,9 +75,12 @@ def _inline_names(block: Block, groups: list[dict[str, int]]) -> list[str]:
 
 def _margins(values: Array) -> list[tuple[int, int]]:
     """How many columns at the start and at the end may be clocks and counts, the likeliest first."""
-    lead = 0
-    while lead < min(4, values.shape[1]) and (_ticks(values[:, lead]) or _whole(values[:, lead], few=True)):
+    # A coordinate may rise as steadily as a clock, or in a file of whole numbers stay as still as a body's number.
+    lead, most = 0, min(2 if _whole(values) else 4, values.shape[1])
+    while lead < most and (_ticks(values[:, lead]) or _whole(values[:, lead], few=True)):
         lead += 1
+        if sum(not _whole(column) for column in values[:, : lead + 1].T) > 1:
+            break
     # A joint that is pinned to the origin is three constant columns, and no clock.
     clocked = any(_ticks(values[:, column]) for column in range(lead))
     sure = next((n for n in range(lead) if not np.any(values[:, n : n + 3])), lead) if clocked else 0
@@ -140,9 +143,9 @@ def _row_a_point(block: Block, numeric: list[int], known: Layout) -> Layout | No
         changes = np.mean(np.diff(block.values[:SAMPLE_ROWS, column]) != 0) if len(block.values) > 1 else 1
         about.append((Label("name" if changes > 0.5 else "time"), column))
     parts = dict(zip((*XYZ, "confidence"), record, strict=False))
-    return replace(known, points=[("", parts)], about=about) if about else None
+    return replace(known, points=[("", parts)], about=about)
 
 
 def _repeats(column: Array) -> bool:
     """Whether a column counts frames or points, in a file with a row a point."""
-    return _whole(column) or bool(np.mean(np.diff(column) == 0) > 0.6 and (np.diff(column) >= 0).all())
+    return _whole(column) or bool(np.sum(np.diff(column) == 0) > 0.6 * len(column) and (np.diff(column) >= 0).all())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from ...errors import SourceError
@@ -12,23 +14,24 @@ from ..labels import QUATERNION, XYZ
 from .header import Layout
 from .sheet import Block
 
+MOST_BODIES = 64
+
 
 def points(block: Block, layout: Layout) -> Points:
     notes = _blank_damage(block, layout)
     stamps, unit = _clock(block, layout, "time")
     numbers, _ = _clock(block, layout, "frame")
-    names = [name for name, _ in layout.points]
-    names = list(labels.plain_names(names if any(names) or len(names) == 1 else list(map(str, range(len(names))))))
+    names = labels.plain_names([name or str(point) for point, (name, _) in enumerate(layout.points)])
     fields = [_gather(block, layout, parts) for parts in (XYZ, ("confidence",), QUATERNION)]
 
     key = numbers if numbers is not None else stamps
     tracks, titles = _tracks(block, layout, key)
     if len(titles) > 1:
-        frames, firsts = _frames(tracks, key)
+        frames, firsts = _frames(tracks, key, long=len(names) == 1)
         limits.check(len(firsts), len(titles) * len(names))
         fields = [None if each is None else _pivot(each, frames, tracks, len(titles)) for each in fields]
         stamps, numbers = (None if each is None else each[firsts] for each in (stamps, numbers))
-        names = [title + name for title in titles for name in names]
+        names = [title + name for title in titles for name in names] if len(names) > 1 else titles
 
     assert fields[0] is not None
     timeline = clock.timeline(len(fields[0]), stamps, numbers, layout.rate, unit)
@@ -107,15 +110,28 @@ def _tracks(block: Block, layout: Layout, key: Array | None) -> tuple[Array, lis
         bodies += layout.columns("id", "name")
     whose = [""] * len(names)
     # A tracker that loses a person gives them a new number, so bodies are told apart only if seen together.
-    if key is not None and len(set(zip(key.tolist(), names, strict=True))) < len(names):
-        for column in bodies:
-            words = block.words(column)
-            if 1 < len(set(words)) <= 64 and len(set(zip(words, names, strict=True))) > len(set(names)):
+    if key is not None and (apart := len(set(zip(key.tolist(), names, strict=True)))) < len(names):
+        for words in map(block.words, bodies):
+            if len(set(words)) <= MOST_BODIES and len(set(zip(key.tolist(), names, words, strict=True))) > apart:
                 whose = [f"{word}:" for word in words]
                 break
+        else:
+            if len(layout.points) > 1 and apart < 0.8 * len(names):
+                whose = _unmarked_bodies(block, layout, key) or whose
     index: dict[str, int] = {}
     tracks = np.array([index.setdefault(body + name, len(index)) for body, name in zip(whose, names, strict=True)])
     return tracks, list(index)
+
+
+def _unmarked_bodies(block: Block, layout: Layout, key: Array) -> list[str] | None:
+    """Each row's body, if rows of one time are far further apart than frames are. Otherwise the clock is coarse."""
+    turn = _occurrence(np.unique(key, return_inverse=True)[1])
+    xs = np.nan_to_num(block.values[:, [parts[axis] for _, parts in layout.points[:8] for axis in XYZ]])
+    within, between = (
+        np.abs(steps).sum(1) for steps in (np.diff(xs, axis=0)[turn[1:] > 0], np.diff(xs[turn == 0], axis=0))
+    )
+    several = len(within) and len(between) and turn.max() < MOST_BODIES and np.median(within) > 3 * np.median(between)
+    return [f"{body + 1}:" for body in turn.tolist()] if several else None
 
 
 def _point_names(block: Block, layout: Layout, key: Array | None) -> list[str]:
@@ -128,14 +144,22 @@ def _point_names(block: Block, layout: Layout, key: Array | None) -> list[str]:
             break
     else:
         if key is None:
-            return [""] * len(block.values)
+            key = np.arange(len(block.values)) // _period(block.values[:, [layout.points[0][1][a] for a in XYZ]])
         names = list(map(str, _occurrence(np.unique(key, return_inverse=True)[1]).tolist()))
     for column in layout.columns("group"):
         grouped = [f"{group}_{name}" for group, name in zip(block.words(column), names, strict=True)]
         if len(set(grouped)) > len(set(names)):
             return grouped
-    distinct = list(dict.fromkeys(names))
-    return list(map(dict(zip(distinct, labels.plain_names(distinct), strict=True)).__getitem__, names))
+    spellings = {labels.folded(name): name for name, _ in Counter(names).most_common()[::-1]}
+    plain = dict(zip(spellings, labels.plain_names(list(spellings.values())), strict=True))
+    return [plain[labels.folded(name)] for name in names]
+
+
+def _period(positions: Array) -> int:
+    """How many rows make a frame, where nothing marks the frames: the step at which rows differ least."""
+    some = np.nan_to_num(positions[:5000].clip(-assemble.UNSEEN, assemble.UNSEEN))
+    steps = [step for step in range(1, min(len(positions) // 2, 600) + 1) if not len(positions) % step]
+    return min(steps, key=lambda step: np.abs(some[step:] - some[:-step]).mean().round(9), default=1)
 
 
 def _occurrence(groups: Array) -> Array:
@@ -146,11 +170,11 @@ def _occurrence(groups: Array) -> Array:
     return counts
 
 
-def _frames(tracks: Array, key: Array | None) -> tuple[Array, Array]:
+def _frames(tracks: Array, key: Array | None, long: bool) -> tuple[Array, Array]:
     """(R,) each row's frame, and (T,) each frame's first row."""
     if key is None:
         key = _occurrence(tracks)
-    elif len(np.unique(key)) > 0.8 * len(key):  # Each point has its own stamp, so a frame ends when one comes again.
+    elif long and len(np.unique(key)) > 0.5 * len(key):  # Points have stamps of their own: a frame ends at a repeat.
         frame, seen, counted = 0, set[int](), np.empty(len(key), int)
         for row in np.argsort(key, kind="stable").tolist():
             if tracks[row] in seen:

@@ -13,6 +13,7 @@ from itertools import chain, islice
 from math import nan
 from sys import intern
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -27,8 +28,11 @@ HEADER_ROWS = 2_000
 SEPARATORS = ("\t", ";", ",", "|", " ")
 """In order of preference. The space stands for any run of white space."""
 
-_MISSING = re.compile(r"[-–—?.*]*|#?n/?a|null|none|nil|missing|#\w+[/0!?]+|-?nan\(\w*\)|-?1\.#\w+", re.IGNORECASE)
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("\"'’=()[]\xa0\u202f\u2009\u200b\ufeff"))
+_MISSING = re.compile(r"[-\u2014?.*]*|#?n/?a|null|none|nil|missing|#\w+[/0!?]+|-?nan\(\w*\)|-?1\.#\w+", re.IGNORECASE)
+_TYPOGRAPHY = str.maketrans(
+    {"\u2212": "-", "\u2013": "-"} | dict.fromkeys("\"'\u2019=()[]\xa0\u202f\u2009\u200b\ufeff")
+)
+_ACCOUNTING = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")
 _GROUPED = {
     True: re.compile(r"[-+]?[1-9]\d{0,2}(?:[. ]\d{3})+(?:,\d*)?"),
     False: re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ]\d{2,3})*[, ]\d{3}(?:\.\d*)?"),
@@ -115,6 +119,8 @@ def number(cell: str, comma: bool) -> float | None:
     plain = cell.translate(_TYPOGRAPHY).strip()
     if len(plain) > 64:
         return None
+    if negative := _ACCOUNTING.fullmatch(cell.strip()):
+        plain = "-" + (negative[1] or negative[2])
     if _GROUPED[comma].fullmatch(plain):
         plain = plain.replace(" ", "").replace("." if comma else ",", "")
     try:
@@ -133,12 +139,13 @@ def blocks(lines: Iterator[str]) -> list[Block]:
 
     def remembered() -> Iterator[str]:
         nonlocal last
-        for last in chain(sample, lines):  # noqa: B020
-            yield last
+        for each in chain(sample, lines):
+            last = each
+            yield each
 
     for line, row in enumerate(_split(remembered(), separator), 1):
         numbers, text = _numbers(row, comma)
-        if not text and not any(map(str.strip, row)):
+        if not text and not any(cell.strip(" \t-=") for cell in row):
             continue
         if not _is_data(numbers, text, expected=_is_heading(above[-1], comma) if above else bool(found)):
             if len(above) < HEADER_ROWS:
@@ -156,7 +163,8 @@ def blocks(lines: Iterator[str]) -> list[Block]:
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    for line in lines:
+    for written in lines:
+        line = written if written.isascii() else normalize("NFKC", written)
         if '"' not in line:
             yield line.split() if separator == " " else line.rstrip("\n").split(separator)
             continue
@@ -202,12 +210,12 @@ def _dialect(sample: list[str]) -> tuple[str, bool]:
 
     def score(separator: str) -> float:
         values = [number(cell, False) for row in _split(lines, separator) for cell in row]
-        return sum(-1.0 if value is None else float(value == value) for value in values)
+        return sum(-0.25 if value is None else float(value == value) for value in values)
 
     # A tab or semicolon that is on every line is meant, even where commas make more numbers.
     meant = [each for each in SEPARATORS[:2] if all(line.count(each) > 1 for line in lines) and score(each) > 0]
     separator = max([*meant, " "] if meant else SEPARATORS, key=score)
-    cells = [cell.translate(_TYPOGRAPHY).strip()[:64] for row in _split(lines, separator) for cell in row]
+    cells = [cell.translate(_TYPOGRAPHY).strip(" -")[:64] for row in _split(lines, separator) for cell in row]
     commas, dots = ([cell for cell in cells if _DECIMAL[comma].fullmatch(cell)] for comma in (True, False))
     return separator, len(commas) > len(dots)
 

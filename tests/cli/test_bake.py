@@ -1,0 +1,127 @@
+import argparse
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from blender_ikgat import formats, rigs, rotation, trackers
+from blender_ikgat.cli import flags, job
+from blender_ikgat.pipeline import Settings
+
+from .files import WALK, write_take
+
+
+def shin(path):
+    rig, motion = formats.bvh.read(path)
+    joints = motion.play(rig)[..., :3, 3]
+    return joints[:, rig.index("LeftFoot")] - joints[:, rig.index("LeftLeg")]
+
+
+def assert_walks(path):
+    true = WALK.positions[:, WALK.names.index("left_ankle")] - WALK.positions[:, WALK.names.index("left_knee")]
+    assert np.degrees(rotation.angle_between(shin(path), true)).mean() < 3
+
+
+def test_the_mannequin_performs_the_take(ikgat):
+    status, said, errors = ikgat("bake", "walk.csv", "-o", "new/out.bvh")
+    assert (status, errors) == (0, "")
+    assert "30 frames at 30 fps" in said
+    assert_walks("new/out.bvh")
+
+
+def test_a_bvh_rig_keeps_its_hierarchy_and_needs_no_blender(ikgat):
+    ikgat("bake", "walk.csv", "-o", "rig.bvh")
+    Path("rig.bvh").write_text(Path("rig.bvh").read_text().replace("Zrotation Xrotation", "Xrotation Zrotation"))
+    script = "import sys; sys.modules['bpy'] = None; from blender_ikgat.cli import main; sys.exit(main())"
+    words = ["bake", "walk.csv", "--rig", "rig.bvh", "-o", "out.bvh", "-q"]
+    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True, check=True)
+    assert done.stdout == done.stderr == ""
+    assert len({Path(name).read_text().partition("MOTION")[0] for name in ("rig.bvh", "out.bvh")}) == 1
+    assert_walks("out.bvh")
+
+
+@pytest.mark.parametrize("words", [("--up", "-y"), ("--up=-y",), ("--up", "-Y")])
+def test_a_negative_axis_parses(ikgat, words):
+    write_take(Path("down.csv"), WALK.positions @ trackers.axes("-y"))
+    assert ikgat("bake", "down.csv", *words, "-o", "out.bvh")[0] == 0
+    assert_walks("out.bvh")
+
+
+def test_rate_and_range(ikgat):
+    ikgat("bake", "walk.csv", "-o", "out.bvh", "--frames", "11-21", "--fps", "60")
+    _, motion = formats.bvh.read("out.bvh")
+    assert (len(motion), motion.fps) == (21, 60)
+
+
+def test_every_option_of_the_settings_is_a_flag():
+    flags.add(parser := argparse.ArgumentParser())
+    assert flags.settings(parser.parse_args([])) == Settings()
+    for group in flags.GROUPS:
+        for setting in (each for each in fields(getattr(Settings(), group)) if each.metadata):
+            name, default, choices = setting.name.replace("_", "-"), setting.default, setting.metadata["choices"]
+            if isinstance(default, bool):
+                value, word = not default, f"--{'no-' * default}{name}"
+            else:
+                value = list(choices)[-1] if choices else default + type(default)(1)
+                word = f"--{name}={value}"
+            assert getattr(getattr(flags.settings(parser.parse_args([word])), group), setting.name) == value
+
+
+def test_maps_come_from_files_and_from_the_command_line(ikgat):
+    odd = {"left_knee": "M7", "left_ankle": "M8"}
+    write_take(Path("odd.csv"), names=[odd.get(name, name) for name in WALK.names])
+    trackers.maps.save("points.json", {"left_knee": "M7"})
+    rigs.presets.save("bones.json", {"left_toe": ""})
+    maps = ["--point-map", "points.json", "--point-map", "left_ankle=M8", "--bone-map", "bones.json"]
+    assert ikgat("bake", "odd.csv", "-o", "out.bvh", *maps)[0] == 0
+    assert_walks("out.bvh")
+
+
+def test_report_and_smpl(ikgat):
+    assert ikgat("bake", "walk.csv", "-o", "out.npz", "--smpl-model", "smplx", "--report")[0] == 0
+    assert np.load("out.npz")["poses"].shape == (30, 165)
+    assert "walk.csv" in Path("out.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "cause"),
+    [
+        ("gone.csv -o out.bvh", 1, "gone.csv: There is no such file"),
+        ("arm.csv -o out.bvh", 1, "arm.csv: This is only part of a body"),
+        ("walk.csv -o out.mp4", 1, "no known kind of output"),
+        ("walk.csv arm.csv -o out.bvh", 1, "Give -o a folder"),
+        ("walk.csv -o out.bvh --rig gone.bvh", 1, "no such file"),
+        ("walk.csv -o out.bvh --rig arm.csv", 1, "no known kind of rig"),
+        ("walk.csv -o out.bvh --frames 99-", 1, "has 30 frames"),
+        ("walk.csv -o out.bvh --report arm.csv", 1, "no .html file"),
+        ("walk.csv -o walk.csv/out.bvh", 1, "cannot be written"),
+        ("walk.csv -o out.bvh --fps 0", 2, "--fps"),
+        ("walk.csv -o out.bvh --smoothing nan", 2, "not a number"),
+        ("walk.csv -o out.bvh --solver magic", 2, "analytic"),
+    ],
+)
+def test_a_refusal_is_one_line_and_writes_nothing(ikgat, tmp_path, words, status, cause):
+    write_take(Path("arm.csv"), WALK.positions[:, :10], WALK.names[:10])
+    result, _, errors = ikgat("bake", *words.split())
+    assert (result, len(errors.splitlines())) == (status, 1)
+    assert cause in errors
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["arm.csv", "walk.csv"]
+
+
+@pytest.mark.parametrize("words", ["take.bvh -o take.bvh", "walk.csv --rig take.bvh -o ./link.bvh"])
+def test_an_input_is_never_overwritten(ikgat, words):
+    ikgat("bake", "walk.csv", "-o", "take.bvh")
+    Path("link.bvh").hardlink_to("take.bvh")
+    status, _, errors = ikgat("bake", *words.split())
+    assert status == 1
+    assert "is an input" in errors
+
+
+def test_other_formats_say_that_they_need_blender(ikgat, monkeypatch):
+    monkeypatch.setattr(job, "find_spec", lambda _: None)
+    status, _, errors = ikgat("bake", "walk.csv", "-o", "out.glb")
+    assert status == 1
+    assert "blender-ikgat[blender]" in errors
