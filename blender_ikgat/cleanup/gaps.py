@@ -26,7 +26,7 @@ def drop_unsure(landmarks: Landmarks) -> Landmarks:
     unsure = (landmarks.confidence < LOW_CONFIDENCE) & seen(landmarks.positions)
     dropped = np.zeros_like(unsure)
     for point in np.flatnonzero(unsure.any(0) & (unsure.mean(0) < 0.5)):
-        dropped[:, point] = _brief(unsure[:, point], LONGEST * landmarks.fps)
+        dropped[:, point] = brief(unsure[:, point], LONGEST * landmarks.fps)
         dropped[:, point] |= unsure[:, point] & (landmarks.confidence[:, point] < NO_CONFIDENCE)
     if (kept := unsure & ~dropped).any():
         text = f"The tracker is unsure of {chains.named(landmarks.roles, kept.any(0))} in {chains.frames(kept)}."
@@ -51,20 +51,19 @@ def report(landmarks: Landmarks, longest: float) -> Landmarks:
     never = lost.all(0)
     lost &= ~never
     trifling, bridged = (
-        np.stack([_brief(track, seconds * landmarks.fps) for track in lost.T], 1) for seconds in (TRIFLING, longest)
+        np.stack([brief(track, seconds * landmarks.fps) for track in lost.T], 1) for seconds in (TRIFLING, longest)
     )
     if never.any():
         text = f"Never seen, so inferred from the rest of the body: {chains.named(landmarks.roles, never)}."
         landmarks = landmarks.noted(Note("warning", text))
-    for kind, flags, text in (
-        ("warning", lost & ~bridged, "Missing for too long to bridge, so inferred from the rest of the body,"),
-        ("warning", bridged & ~trifling, "Missing, and bridged by a curve,"),
-        ("repaired", trifling, "Filled short gaps"),
+    for flags, note in (
+        (lost & ~bridged, Note("warning", "Missing for too long to bridge, so inferred from the rest of the body,")),
+        (bridged & ~trifling, Note("warning", "Missing, and bridged by a curve,")),
+        (trifling, Note("repaired", "Filled short gaps")),
     ):
         if flags.any():
-            line = f"{text} in {chains.frames(flags)}: {chains.named(landmarks.roles, flags.any(0))}."
-            note = Note("warning" if kind == "warning" else "repaired", line, chains.spans(landmarks, flags))
-            landmarks = landmarks.noted(note)
+            text = f"{note.text} in {chains.frames(flags)}: {chains.named(landmarks.roles, flags.any(0))}."
+            landmarks = landmarks.noted(Note(note.kind, text, chains.spans(landmarks, flags)))
     return landmarks
 
 
@@ -78,7 +77,7 @@ def bridge(landmarks: Landmarks, longest: float) -> Landmarks:
     bones = {} if landmarks.turns else dict(chains.limb_links(landmarks.roles))
     for point in (point for point, _ in chains.links(landmarks.roles) if patchy[point]):
         track = positions[:, point]
-        gap = _brief(lost[:, point], longest * landmarks.fps)
+        gap = brief(lost[:, point], longest * landmarks.fps)
         filled = _curved(track, gap)
         if point in bones:
             offsets = track - positions[:, bones[point]]
@@ -90,11 +89,11 @@ def bridge(landmarks: Landmarks, longest: float) -> Landmarks:
     return replace(landmarks, positions=positions, confidence=confidence, turns=turns)
 
 
-def _brief(flags: Array, frames: float) -> Array:
+def brief(flags: Array, frames: float) -> Array:
     """The stretches of `flags` that last for at most `frames`, or for one, but not for the whole take."""
     starts, ends = chains.runs(flags)
-    brief = (ends - starts <= max(frames + 1e-6, 1)) & (ends - starts < len(flags))
-    return chains.covered(starts[brief], ends[brief], len(flags))
+    short = (ends - starts <= max(frames + 1e-6, 1)) & (ends - starts < len(flags))
+    return chains.covered(starts[short], ends[short], len(flags))
 
 
 def _curved(track: Array, gap: Array) -> Array:
@@ -124,7 +123,7 @@ def _curved(track: Array, gap: Array) -> Array:
 
 def _bridged_turns(turns: Array, frames: float) -> Array:
     lost = np.isnan(turns).any((1, 2))
-    if not (gap := _brief(lost, frames)).any():
+    if not (gap := brief(lost, frames)).any():
         return turns
     result = turns.copy()
     result[gap] = rotation.from_6d(held(rotation.to_6d(turns))[gap])

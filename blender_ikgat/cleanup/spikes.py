@@ -84,5 +84,7 @@ def _stretched(landmarks: Landmarks, least: Array) -> Array:
         lengths = rotation.length(landmarks.positions[:, point] - landmarks.positions[:, parent])
         usual = quantile(lengths[frames])
         limit = max(STRETCH * usual, least[point], 8 * quantile(np.abs(lengths[frames] - usual)))
-        flags[:, point] = (np.abs(lengths - usual) > limit) & ~flags[:, parent]
+        if (odd := (np.abs(lengths - usual) > limit) & ~flags[:, parent]).any():
+            # A bone that stays short is foreshortened by a single camera, and still points about the right way.
+            flags[:, point] = odd & ((lengths > usual) | gaps.brief(odd, gaps.LONGEST * landmarks.fps))
     return flags

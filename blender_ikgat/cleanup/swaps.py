@@ -97,7 +97,8 @@ def _bones(tracks: Tracks, part: str, size: float) -> Array:
 
 def _likeliest(changes: Array, staying: Array) -> Array:
     """(T,) the history with the best sum of `changes` where it changes and `staying` where it is swapped (Viterbi)."""
-    lead, leads = 0.0, []  # How much better the best history that ends swapped is than the best that does not.
+    # `lead` is how much better the best history that ends swapped is than the best that does not.
+    lead, leads = 0.0, list[float]()
     for change, stay in zip(changes.tolist(), staying.tolist(), strict=True):
         lead = max(lead, change) - max(0.0, lead + change) + stay if leads else stay
         leads.append(lead)

@@ -15,8 +15,11 @@ DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
 """Of `AXES`."""
 CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
 """How usual it is for each of `AXES` to be up, as a log of odds."""
-WEIGHTS = np.array([1.4, 3.2, 1.3, 2.5, 2.1])
-"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted."""
+WEIGHTS = np.array([2.2, 3.6, 1.3, 2.5, 2.1])
+"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted.
+
+The first two are raised from it, since people stand for more of a usual take than of those.
+"""
 
 MASSES = {"hip": 0.16, "shoulder": 0.17, "knee": 0.08, "ankle": 0.04, "elbow": 0.03, "wrist": 0.02}
 LEAST_TILT, MOST_TILT = np.radians(7), np.radians(38)
@@ -54,7 +57,7 @@ def _signs(tracks: Tracks) -> Array:
     support = np.nan_to_num(np.exp((lowest[:, None] - heights) / 0.06))
     signs = [
         mean(unit(tracks.shoulders() - hips)) @ DIRECTIONS.T,
-        mean(unit(hips - either(tracks.middle("ankle"), tracks["left_ankle"], tracks["right_ankle"]))) @ DIRECTIONS.T,
+        mean(unit(hips - either(tracks.among("ankle"), tracks.among("heel", "toe", "knee")))) @ DIRECTIONS.T,
         -np.log(quantile(lowest, 0.6) - quantile(lowest, 0.1) + 0.03),
         (np.abs(quantile(lowest, 0.3) - 0.02) < 0.1) * (not _centred(hips)),
         np.log(quantile(support.sum(1)) + 1e-9),

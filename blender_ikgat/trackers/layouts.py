@@ -103,7 +103,7 @@ _LAYOUTS = [
             _MEDIAPIPE + face + _LH + _RH,
             _MEDIAPIPE + _LH + _RH + face,
             _MEDIAPIPE + _RH + _LH + face,
-            face + _LH + _MEDIAPIPE + _RH,
+            face + _LH + _MEDIAPIPE.replace("LR.pinky1 LR.index1 LR.thumb3", "- " * 6) + _RH,
         )
     ),
 ]

@@ -138,9 +138,8 @@ def check_body(named: Collection[str], present: Collection[str], names: Sequence
         return [f"{side} {limb}" for side, limb, parts in limbs if not any(f"{side}_{p}" in roles for p in parts)]
 
     joints = [role for role in LIMB_JOINTS if role in present]
-    hips = any(role in present for role in ("pelvis", "spine", "left_hip", "right_hip"))
     scant = len(lost(present)) > 1 and (len(lost(named)) > 1 or np.divide(len(present), len(named)) < 2 / 3)
-    if scant or not hips or len(joints) < FEWEST_JOINTS:
+    if scant or len(joints) < FEWEST_JOINTS:
         missing = lost(present) if scant else [role for role in LIMB_JOINTS if role not in present]
         raise SourceError(
             f"This is only part of a body: no points were found for the {', '.join(missing).replace('_', ' ')}. "

@@ -56,8 +56,7 @@ def of_body(tracks: Tracks, points: Points, reading: Reading, filmed: bool) -> S
     unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
     adult = Tracks({role: track.astype(float) * (ADULT_LEG / leg) for role, track in tracks.items()})
     up = _told(reading.up) or points.up or _up(gravity.up_axes(adult), notes)
-    across = np.nan_to_num(adult.across("hip")) + np.nan_to_num(adult.across("shoulder"))
-    mirrored = np.mean(rotation.dot(leftward(adult), rotation.unit(across))) < SURELY_MIRRORED
+    mirrored = float(np.mean(rotation.dot(leftward(adult), adult.sideways()))) < SURELY_MIRRORED
     handedness = _told(reading.handedness) or _handedness(mirrored, "the body would face away from its knees", notes)
 
     level = np.eye(3)
@@ -87,7 +86,9 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
     swapped = bool(np.nansum([hands, 2 * feet]) < -0.12)
     # Unity's axes and OpenVR's both put the left hand on -X. They differ in whether the hands are then in front.
     ahead = quantile(rotation.dot(tracks.middle("wrist") - tracks["head"], rotation.cross(left, axes(up)[2]))) * unit
-    handedness = _told(reading.handedness) or _handedness(swapped and ahead > -0.22, "the hands would cross", notes)
+    handedness = _told(reading.handedness) or _handedness(
+        swapped and float(ahead) > -0.22, "the hands would cross", notes
+    )
     if backwards := swapped and handedness == "right":
         notes.append(Note("assumed", "Trackers that are not turned look down the negative axis, as in OpenVR."))
     return Space(unit, up, handedness, np.eye(3), backwards=backwards, notes=tuple(notes))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import filters, rotation
 from ..motion import Landmarks
-from ..roles import SIDES
+from ..roles import SIDES, both
 from ..rotation import Array
 
 ADULT_LEG = 0.85
@@ -50,12 +50,23 @@ class Tracks(dict[str, Array]):
     def bone(self, side: str, start: str, end: str) -> Array:
         return self[f"{side}_{end}"] - self[f"{side}_{start}"]
 
+    def among(self, *parts: str) -> Array:
+        """In each frame, the first of `parts` that is seen. A pair stands for its middle, and then for either one."""
+        middles = (self[part] if part in self else self.middle(part) for part in parts)
+        return either(*middles, *(self[role] for part in parts for role in both(part) if role in self))
+
     def hips(self) -> Array:
-        return either(self.middle("hip"), self["pelvis"], self["left_hip"], self["right_hip"], self["spine"])
+        hips = self.among("hip", "pelvis", "spine")
+        return hips if seen(hips).any() else 0.55 * self.among("knee") + 0.45 * self.shoulders()
 
     def shoulders(self) -> Array:
-        others = ("neck", "left_shoulder", "right_shoulder", "chest", "head")
-        return either(self.middle("shoulder"), *(self[part] for part in others if part in self))
+        return either(self.among("shoulder", "neck"), self.first("chest", "head", "nose"))
+
+    def sideways(self) -> Array:
+        """The direction to the points that are labelled left. Limbs can cross, so they count for little."""
+        pairs = {"hip": 1, "shoulder": 1, "clavicle": 1, "ear": 0.5, "eye": 0.5}
+        pairs |= dict.fromkeys(("elbow", "wrist", "knee", "ankle"), 0.1)
+        return rotation.unit(np.sum([share * np.nan_to_num(self.across(part)) for part, share in pairs.items()], 0))
 
 
 def sample(frames: int, most: int = 240) -> Array:

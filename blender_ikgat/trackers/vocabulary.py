@@ -74,8 +74,8 @@ for _finger in FINGERS:
     SIDED[_finger] = " ".join(_stems)
     for _number, _ends in enumerate(_THUMB_JOINTS if _finger == "thumb" else _FINGER_JOINTS, 1):
         _part = f"{_finger}{_number}"
-        _words = [stem + end for end in _ends.split() for stem in _stems]
-        SIDED[_part] = " ".join([*_words, f"hand{HAND_POINTS.index(_part) + 1}"])
+        _names = [stem + end for end in _ends.split() for stem in _stems]
+        SIDED[_part] = " ".join([*_names, f"hand{HAND_POINTS.index(_part) + 1}"])
 SIDED["middle4"] += " handtip"
 
 # Plug-in Gait, CMU, Helen Hayes, Qualisys (anatomical, sports and animation), IOR, OptiTrack, OpenSim and OpenCap.
