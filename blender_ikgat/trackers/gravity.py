@@ -15,11 +15,8 @@ DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
 """Of `AXES`."""
 CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
 """How usual it is for each of `AXES` to be up, as a log of odds."""
-WEIGHTS = np.array([2.2, 3.6, 1.3, 2.5, 2.1])
-"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted.
-
-The first two are raised from it, since people stand for more of a usual take than of those.
-"""
+WEIGHTS = np.array([1.4, 3.2, 1.3, 2.5, 2.1])
+"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted."""
 
 MASSES = {"hip": 0.16, "shoulder": 0.17, "knee": 0.08, "ankle": 0.04, "elbow": 0.03, "wrist": 0.02}
 LEAST_TILT, MOST_TILT = np.radians(7), np.radians(38)
