@@ -61,7 +61,12 @@ class Bake:
 
 def prepare(points: Points, settings: Settings) -> Landmarks:
     """The take as the solvers get it: by role, upright, in metres, repaired and at the rate of the keys."""
-    landmarks = cleanup.clean(trackers.landmarks(points, settings.reading), settings.cleaning)
+    reading = settings.reading
+    if settings.solving.calibration and points.turns:
+        from .solvers import vr
+
+        reading = vr.assigned(reading, settings.solving, points.names)
+    landmarks = cleanup.clean(trackers.landmarks(points, reading), settings.cleaning)
     return cleanup.resample(landmarks, settings.fps) if settings.fps else landmarks
 
 
