@@ -17,8 +17,8 @@ from blender_ikgat.solvers.vr.tracking import ESSENTIAL, TRACKERS
 
 from . import clips, export, vr_samples
 
-WIDTH, BLOCKS, DROPOUT = 352, 2, 0.1
-BATCH, RATE, DECAY = 512, 2e-3, 0.1
+WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
+BATCH, RATE, DECAY = 512, 2e-3, 0.2
 EXAMPLES, PASSES = 200_000, 3
 """A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
 HEAD_HEIGHT_CM = 155
@@ -162,7 +162,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--out", type=Path, default=MODELS / "vr.onnx")
     parser.add_argument("--checkpoint", type=Path, default=Path("build/vr.pt"))
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY", help="validate on these instead")
-    parser.add_argument("--rounds", type=int, default=24)
+    parser.add_argument("--rounds", type=int, default=16)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
 

@@ -17,7 +17,7 @@ from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Trac
 
 from .clips import Clip, mirrored
 
-ASKEW = np.radians([7, 12, 12, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
+ASKEW = np.radians([10, 17, 17, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
 """How far each tracker's axes stray from its bone's for a whole clip: skeletons disagree by as much."""
 JITTER = 0.002
 """The most noise on head and hands, in metres. Their orientations get four times as many radians."""

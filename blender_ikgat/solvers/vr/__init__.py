@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ... import rotation
-from ...errors import SourceError
+from ...errors import IKGATError, SourceError
 from ...motion import Landmarks, Note, Pose
+from ...rotation import Array
 from ...skeleton import Body
 from ...steps import Steps
 from ...trackers.settings import Reading
@@ -21,7 +22,7 @@ from .fitting import STANDING_PERCENTILE, Fitting, estimated_scale
 from .solver import Solver
 from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
 
-__all__ = ["FITS", "Calibration", "FrameSolver", "Tracking", "assigned", "calibrate", "solve"]
+__all__ = ["FITS", "Calibration", "FrameSolver", "Tracking", "assigned", "calibrate", "estimated_scale", "solve"]
 
 BLOCK = 1024
 RUN_UP_SECONDS = 0.3
@@ -46,11 +47,15 @@ class FrameSolver:
         return replace(self._solver.advance(joints), scale=self.scale)
 
 
-def assigned(reading: Reading, settings: Solving) -> Reading:
-    """`reading`, with the trackers assigned as they were in the calibration, if there is one."""
+def assigned(reading: Reading, settings: Solving, names: Collection[str]) -> Reading:
+    """`reading`, with those of `names` that the calibration knows, if there is one, assigned as they were then."""
     if not settings.calibration:
         return reading
-    return replace(reading, point_map=Calibration.load(settings.calibration).point_map | dict(reading.point_map))
+    calibration = Calibration.load(settings.calibration)
+    if calibration.mirrored != reading.mirror:
+        raise IKGATError(f"The calibration was made with Mirror {'off' if reading.mirror else 'on'}. Calibrate again.")
+    known = {role: name for role, name in calibration.point_map.items() if name in names}
+    return replace(reading, point_map=known | dict(reading.point_map))
 
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
@@ -83,7 +88,7 @@ def _run_up(tracking: Tracking) -> Tracking:
     return Tracking(2 * start.times - later.times, 2 * start.positions - later.positions, turns)[: count * whole]
 
 
-def _size_notes(body: Body, settings: Solving, scale: float, heights: np.ndarray) -> Iterator[Note]:
+def _size_notes(body: Body, settings: Solving, scale: float, heights: Array) -> Iterator[Note]:
     if settings.calibration:
         yield Note("assumed", f"The calibration scales the user by {scale:.2f}.")
     elif settings.estimate_size:

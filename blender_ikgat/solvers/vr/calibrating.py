@@ -9,6 +9,7 @@ import numpy as np
 from ... import rotation, trackers
 from ...errors import IKGATError, SourceError
 from ...motion import Landmarks, Points
+from ...roles import opposite
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, default_body
 from ...trackers.settings import UNITS, Reading
@@ -47,7 +48,8 @@ def calibrate(
     points = replace(points, positions=points.positions[one], times=points.times[one], confidence=None, turns=turns)
     names = _assigned(points, reading)
     reading = replace(reading, point_map=dict.fromkeys(trackers.match(points.names), "") | names)
-    return _measured(trackers.landmarks(points, reading), names, fit)
+    driven = {opposite(role) if reading.mirror else role: name for role, name in names.items()}
+    return replace(_measured(trackers.landmarks(points, reading), driven), fit=fit, mirrored=reading.mirror)
 
 
 def _axis(up: str) -> Array:
@@ -136,7 +138,7 @@ def _left(headset: Array, seen: dict[str, Array], names: dict[str, str], reading
     return arms if arms @ left > 0 else -arms
 
 
-def _measured(landmarks: Landmarks, names: dict[str, str], fit: str) -> Calibration:
+def _measured(landmarks: Landmarks, names: dict[str, str]) -> Calibration:
     arms = landmarks["left_wrist"][0] - landmarks["right_wrist"][0]
     facing = rotation.about(UP, heading(rotation.between(LEFT, arms * (1, 1, 0))))
     height = float(landmarks["head"][0, 2] / EYES[2])
@@ -162,4 +164,4 @@ def _measured(landmarks: Landmarks, names: dict[str, str], fit: str) -> Calibrat
             joint = shoulder + UPPER_ARM * (mounts[role.replace("elbow", "wrist")].joint - shoulder)
         turn = facing.T @ landmarks.turns[role][0]
         mounts[role] = Mount(name, (joint - worn[role]) @ turn, turn, joint)
-    return Calibration(height, span + 2 * FINGERS * height, legs * body.leg_length * height / STATURE, mounts, fit)
+    return Calibration(height, span + 2 * FINGERS * height, legs * body.leg_length * height / STATURE, mounts)

@@ -13,6 +13,7 @@ import numpy as np
 from ... import rotation
 from ...errors import IKGATError
 from ...formats import atomic
+from ...roles import opposite
 from ...rotation import Array
 from .tracking import ESSENTIAL, TRACKERS
 
@@ -51,10 +52,12 @@ class Calibration:
     """By role in `TRACKERS`."""
     fit: str = "height"
     """Which of `FITS` scales the user to the avatar."""
+    mirrored: bool = False
+    """Whether it was measured on a mirrored source, in which each tracker drives the other side."""
 
     @property
     def point_map(self) -> dict[str, str]:
-        return {role: mount.name for role, mount in self.mounts.items()}
+        return {opposite(role) if self.mirrored else role: mount.name for role, mount in self.mounts.items()}
 
     def __str__(self) -> str:
         measures = ", ".join(f"{name.replace('_', ' ')} {getattr(self, name):.2f} m" for name in _MEASURES)
@@ -71,7 +74,14 @@ class Calibration:
             for role, mount in self.mounts.items()
         }
         measures = {name: round(getattr(self, name), 5) for name in _MEASURES}
-        saved = {"format": FORMAT, "version": VERSION, "fit": self.fit, **measures, "trackers": trackers}
+        saved = {
+            "format": FORMAT,
+            "version": VERSION,
+            "fit": self.fit,
+            "mirrored": self.mirrored,
+            **measures,
+            "trackers": trackers,
+        }
         atomic.write_text(path, json.dumps(saved, indent=2, ensure_ascii=False) + "\n")
 
     @classmethod
@@ -117,4 +127,4 @@ def _parsed(saved: dict[str, Any]) -> Calibration:
     span = mounts["left_wrist"].joint[0] - mounts["right_wrist"].joint[0]
     if not set(mounts) <= set(TRACKERS) or saved["fit"] not in FITS or min(height, leg_length, span, *heights) < 0.2:
         raise ValueError("no body")
-    return Calibration(height, arm_span, leg_length, mounts, saved["fit"])
+    return Calibration(height, arm_span, leg_length, mounts, saved["fit"], bool(saved["mirrored"]))

@@ -16,19 +16,19 @@ from ...roles import both
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, Body
 from .features import Guess
-from .tracking import Target, head_height, heading, smoothstep, standing
+from .tracking import Slew, Target, head_height, heading, smoothstep, standing
 
 # Lengths are in head heights.
 STRAY, TWIST = 0.09, math.radians(35)
 """A planted foot steps once it is so far from where it is wanted."""
 STIR = 0.02
 """The prior's word that a foot is lifted counts only if it also wants the foot so far away."""
-LIFT_BELOW, PLANT_ABOVE = 0.4, 0.5
+LIFT_BELOW, PLANT_ABOVE = 0.5, 0.6
 CLEARANCE, ARCH = 0.012, 0.03
 """The least height of a foot in the air, and what a full step adds to it."""
 SETTLE_SECONDS, CATCH_UP_SECONDS, VELOCITY_SECONDS = 0.08, 0.2, 0.12
 FLAT, TIPTOE = math.radians(8), math.radians(50)
-TOE_OUT = math.radians(7)
+TOE_OUT, TURN_RATE = math.radians(7), math.radians(540)
 _SIDES = np.array([1, -1])
 
 
@@ -65,6 +65,7 @@ class Stepper:
         self._body, self._procedural, self._size = body, procedural, head_height(body)
         self._feet: list[_Foot] = []
         self._time, self._centre, self._velocity = 0.0, 0j, 0j
+        self._slew = Slew(TURN_RATE)
 
     def restart(self) -> None:
         """Forget where the feet were."""
@@ -101,7 +102,7 @@ class Stepper:
         heights = (1 - weights) * np.maximum(heights, self._size * lifts * np.maximum(tilts[..., 2, 2], 0))
         pitch = np.clip(np.arctan2(-tilts[..., 1, 2], tilts[..., 2, 2]) - FLAT, 0, TIPTOE)
         tilts = rotation.blend(tilts, rotation.about(LEFT, pitch), weights)
-        return self._ankles(np.stack([x, y, floor + heights], -1), yaws, tilts, joints[:, body.limbs[2:, 0]])
+        return self._ankles(times, np.stack([x, y, floor + heights], -1), yaws, tilts, joints[:, body.limbs[2:, 0]])
 
     def _step(
         self, time: float, centre: complex, rule: float, places: list[complex], *wanted: list[float]
@@ -152,21 +153,24 @@ class Stepper:
         foot.weight = min(max(foot.weight + (elapsed if foot.planted else -2 * elapsed) / SETTLE_SECONDS, 0), 1)
         return place.real, place.imag, yaw, foot.weight, CLEARANCE + arch
 
-    def _ankles(self, places: Array, yaws: Array, tilts: Array, hip_joints: Array) -> list[Target]:
+    def _ankles(self, times: Array, places: Array, yaws: Array, tilts: Array, hip_joints: Array) -> list[Target]:
         """Where a leg is too short for its foot's place, the heel rises, and then the whole foot."""
         body, balls = self._body, _balls(self._body)
         facing, legs = rotation.about(UP, yaws), rotation.length(body.offsets[body.limbs[2:, 1:]]).sum(-1)
-        soles = body.rest[body.limbs[2:, 2], 2]
-        rise = np.zeros(yaws.shape)
+
+        def shortfall(turns: Array) -> Array:
+            reach = hip_joints - places + rotation.rotate(turns, balls)
+            return reach[..., 2] - np.sqrt(legs**2 - np.minimum(np.abs(_flat(reach)), 0.7 * legs) ** 2)
+
+        turns, rise = facing @ tilts, np.zeros(yaws.shape)
+        room = np.maximum(TIPTOE - np.arccos(np.clip(tilts[..., 2, 2], -1, 1)), 0)
         for _ in range(3):
+            rise = np.clip(rise + shortfall(turns) / (rotation.length(balls) + 1e-9), 0, room)
             turns = facing @ rotation.about(LEFT, rise) @ tilts
-            ankles = places - rotation.rotate(turns, balls)
-            apart = np.minimum(np.abs(_flat(hip_joints - ankles)), 0.7 * legs)
-            short = hip_joints[..., 2] - np.sqrt(legs**2 - apart**2) - ankles[..., 2]
-            room = np.maximum(TIPTOE - np.arccos(np.clip(tilts[..., 2, 2], -1, 1)), 0)
-            rise = np.clip(rise + short / (rotation.length(balls) + 1e-9), 0, room)
-        sunk = soles * (0.6 + 0.4 * np.maximum(turns[..., 2, 2], 0)) - ankles[..., 2]
-        ankles[..., 2] += np.maximum(np.maximum(short, sunk), 0)
+        turns = rotation.from_6d(self._slew(times, rotation.to_6d(turns).reshape(-1, 4, 3)).reshape(-1, 2, 6))
+        ankles = places - rotation.rotate(turns, balls)
+        sunk = body.rest[body.limbs[2:, 2], 2] * (0.6 + 0.4 * np.maximum(turns[..., 2, 2], 0)) - ankles[..., 2]
+        ankles[..., 2] += np.maximum(np.maximum(shortfall(turns), sunk), 0)
         return [Target(ankles[:, side], turns[:, side]) for side in (0, 1)]
 
 

@@ -21,21 +21,22 @@ SURE_JUT = 0.015
 SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
 
 
-def guessed_bends(body: Body, guess: Guess) -> Array:
-    """(T, 4, 3) the direction in which the prior has each elbow and knee jut."""
+def guessed_hinges(body: Body, guess: Guess) -> Array:
+    """(T, 4, 3) the axis of each elbow and knee, from the prior's own axis and from how its limb is bent."""
     start, middle, end = np.moveaxis(guess.limbs, 2, 0)
     along = rotation.unit(end - start)
-    jut = rotation.reject(middle - start, along) / head_height(body)
-    return rotation.unit(jut + HINGE_WEIGHT * rotation.cross(along, guess.hinges))
+    bent = rotation.cross(middle - start, along) / head_height(body)
+    return rotation.unit(bent + HINGE_WEIGHT * rotation.reject(guess.hinges, along))
 
 
-def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], bends: Array) -> Array:
-    """`turns` with each limb's end on its target, as far as the limits allow. `bends` are the bend goals."""
+def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hinges: Array) -> Array:
+    """`turns` with each limb's end on its target, as far as the limits allow, and bent about its hinge."""
     turns, joints = turns.copy(), body.positions(turns, hips)
     reaches = []
     for limb, ((_, lower, end), bones) in enumerate(zip(LIMBS, body.limbs, strict=True)):
-        start, goal = joints[:, bones[0]], bends[:, limb]
+        start = joints[:, bones[0]]
         reach = targets[end].position - start
+        goal = rotation.cross(rotation.unit(reach), hinges[:, limb])
         if lower in targets:
             jut = rotation.reject(targets[lower].position - start, rotation.unit(reach))
             jut /= SURE_JUT * head_height(body)

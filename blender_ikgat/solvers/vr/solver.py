@@ -6,19 +6,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ... import network
+from ... import network, rotation
 from ...errors import ModelError
 from ...motion import Pose
 from ...roles import LIMBS
 from ...rotation import Array
 from ...skeleton import Body
-from .. import geometry
 from . import features, feet, limbs
 from .dropouts import Blend, Watch
 from .features import FRAMES, Guess
-from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Target, Tracking
+from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Slew, Target, Tracking
 from .trunk import Trunk
 
+HINGE_RATE = np.radians(450)
+"""In a second. Where the prior changes its mind about an elbow or a knee, the limb swings over and does not flip."""
 _FEET = tuple(limb[2] for limb in LIMBS[2:])
 
 
@@ -30,6 +31,7 @@ class Solver:
         if self.model.metadata.get("features") != features.VERSION:
             raise ModelError("The VR model is of another version. Install IK-GAT again, or run `make train-vr`.")
         self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
+        self._slew = Slew(HINGE_RATE)
         self._history: Tracking | None = None
         self._since = np.zeros(len(ESSENTIAL))
         self._state = np.zeros(len(TRACKERS), int)
@@ -50,8 +52,8 @@ class Solver:
         trunk = Trunk(self.body, targets)
         turns, hips = trunk.fitted(trunk.guessed(guess))
         ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
-        bends = limbs.guessed_bends(self.body, guess)
-        pose = Pose(self.body, limbs.fit(self.body, turns, hips, _merged(ends, targets), bends), hips)
+        hinges = self._slew(tracking.times, limbs.guessed_hinges(self.body, guess))
+        pose = Pose(self.body, limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges), hips)
 
         if self._blend is not None and not self._blend.left(tracking.times[0]):
             self._blend = None
@@ -96,8 +98,8 @@ class Solver:
         steady = {role: target for role, target in ends.items() if role not in blend.bones}
         tracked = {role: target for role, target in steady.items() if role in targets}
         turns, hips = Trunk(body, {"head": own["head"]} | tracked).fitted(moved.turns)
-        bends = np.stack([geometry.bend_goal(body, limb, moved.turns) for limb in range(len(LIMBS))], 1)
-        turns = limbs.fit(body, turns, hips, _merged(own, steady), bends)
+        hinges = rotation.rotate(moved.turns[:, body.limbs[:, 0]], body.frames[body.limbs[:, 0], :, 0])
+        turns = limbs.fit(body, turns, hips, _merged(own, steady), hinges)
         over = blend.left(times) == 0
         turns[over], hips[over] = pose.turns[over], pose.hips[over]
         return Pose(body, turns, hips)

@@ -114,3 +114,21 @@ def smoothstep(share: Array) -> Array:
     """From 0 to 1 as `share` goes from 0 to 1, starting and ending at rest."""
     share = np.clip(share, 0, 1)
     return share * share * (3 - 2 * share)
+
+
+class Slew:
+    """Keeps unit vectors from turning faster than `rate` radians a second. Slower ones pass unchanged."""
+
+    def __init__(self, rate: float) -> None:
+        self._rate, self._time = rate, -np.inf
+        self._last: Array | float = 0.0
+
+    def __call__(self, times: Array, vectors: Array) -> Array:
+        """For the next frames: `times` (T,) and `vectors` (T, N, 3)."""
+        vectors = vectors.copy()
+        for vector, time in zip(vectors, times.tolist(), strict=True):
+            change, most = vector - self._last, self._rate * (time - self._time)
+            if (sizes := rotation.length(change)).max() > most:
+                vector[:] = rotation.unit(self._last + change * (most / np.maximum(sizes, most))[:, None])
+            self._last, self._time = vector.copy(), time
+        return vectors

@@ -1,0 +1,81 @@
+"""The Live and VR Trackers sections of the sidebar."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+import bpy
+
+from ..panels.base import Section, paragraph
+from . import running
+from .feeds import OscFeed
+from .session import Session
+
+SILENCE_SECONDS = 1.0
+
+
+class IKGAT_PT_live(Section, bpy.types.Panel):
+    bl_label = "Live"
+    bl_order = 21
+
+    def fill(self, layout: Any, armature: Any) -> None:
+        choices, session = armature.ikgat_live, running.of(armature)
+        column = layout.column()
+        column.enabled = session is None
+        column.row().prop(choices, "input", expand=True)
+        if choices.input == "osc":
+            column.prop(choices, "port")
+            column.prop(choices, "host")
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        if session:
+            row.operator("ikgat.stop_live", icon="SNAP_FACE")
+        else:
+            row.operator("ikgat.start_live", icon="PLAY")
+        recording = session is not None and session.recording is not None
+        row.operator("ikgat.record", icon="RECORD_ON" if recording else "RECORD_OFF", depress=recording)
+        if session:
+            _status(layout, session)
+
+
+def _status(layout: Any, session: Session) -> None:
+    silent = time.perf_counter() - session.heard > SILENCE_SECONDS
+    if isinstance(session.feed, OscFeed) and silent:
+        paragraph(layout, f"Waiting on port {session.feed.listener.port}. To try it, run: ikgat stream FILE", "TIME")
+    elif session.fault:
+        paragraph(layout, session.fault, "ERROR")
+    elif session.points is not None:
+        paragraph(layout, f"Following {len(session.points.names)} points", "CHECKMARK")
+    if session.recording is not None:
+        paragraph(layout, f"{len(session.recording)} frames recorded", "REC")
+    for note in session.puppet.notes if session.puppet else ():
+        paragraph(layout, note.text, "ERROR")
+
+
+class IKGAT_PT_vr(Section, bpy.types.Panel):
+    bl_label = "VR Trackers"
+    bl_order = 22
+
+    def fill(self, layout: Any, armature: Any) -> None:
+        choices, solving, session = armature.ikgat_live, armature.ikgat.solving, running.of(armature)
+        column = layout.column()
+        column.prop(solving, "legs")
+        column.prop(solving, "calibration")
+        row = column.row()
+        row.active = not solving.calibration
+        row.prop(solving, "estimate_size")
+        column = layout.column()
+        column.prop(choices, "fit")
+        if choices.input == "osc":
+            column.prop(choices, "countdown")
+        if session and session.calibrate_at is not None:
+            layout.label(text=f"T pose in {math.ceil(session.calibrate_at - time.perf_counter())}", icon="TIME")
+            return
+        layout.operator("ikgat.calibrate", icon="ARMATURE_DATA")
+        if session and session.news:
+            paragraph(layout, session.news, "INFO")
+
+
+CLASSES = (IKGAT_PT_live, IKGAT_PT_vr)
