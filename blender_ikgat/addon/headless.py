@@ -25,11 +25,9 @@ from . import keys, mannequin, output, rest
 
 def bake_file(points: Points, rig_path: Path | None, out_path: Path, settings: pipeline.Settings) -> pipeline.Bake:
     """Make the character in `rig_path`, or else a mannequin, perform `points`, and save it as `out_path`."""
-    if not bpy.app.background:
-        raise IKGATError("Baking from file to file would close the file that is open. Use the Bake button here.")
     with _quiet():
         if rig_path is None:
-            bpy.ops.wm.read_homefile(use_empty=True)
+            _clear()
             character = mannequin.add(rigs.mannequin(pipeline.prepare(points, settings)), bpy.context)
         else:
             character = open_character(Path(rig_path), settings)
@@ -43,6 +41,12 @@ def bake_file(points: Points, rig_path: Path | None, out_path: Path, settings: p
     with atomic.replacing(out_path) as draft, _quiet():
         _save(draft, out_path)
     return bake
+
+
+def read_rig(path: Path, settings: pipeline.Settings) -> Rig:
+    """The character in a file, as a bake would take it."""
+    with _quiet():
+        return armatures.read(open_character(Path(path), settings))
 
 
 def open_character(path: Path, settings: pipeline.Settings) -> bpy.types.Object:
@@ -67,15 +71,20 @@ def open_character(path: Path, settings: pipeline.Settings) -> bpy.types.Object:
     raise RigError(f"{path.name}: {refusals[0]}")
 
 
+def _clear() -> None:
+    if not bpy.app.background:
+        raise IKGATError("Baking from file to file would close the file that is open. Use the Bake button here.")
+    bpy.ops.wm.read_homefile(use_empty=True)
+
+
 def _load(path: Path) -> None:
+    _clear()
     suffix = path.suffix.lower()
     if suffix == ".blend":
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-        return
-    bpy.ops.wm.read_homefile(use_empty=True)
-    if suffix == ".fbx":
+    elif suffix == ".fbx":
         bpy.ops.import_scene.fbx(filepath=str(path))
     elif suffix in (".bvh", ".xz"):
         _add_bones(bvh.read(path)[0], path.name.partition(".")[0])

@@ -19,7 +19,7 @@ from ..skeleton import UP, Rig
 _MECHANISM = ("ORG-", "MCH-", "DEF-", "VIS_")
 _UNKEYED = ("tweak", "_ik", "_parent", "_master")
 _SWITCHES = {"IK_FK": 1.0, "FK_limb_follow": 0.0, "neck_follow": 1.0, "head_follow": 1.0, "torso_parent": 1}
-_IK_SWITCHES = {"pole_vector": True, "IK_parent": 1, "pole_parent": 1}
+_IK_SWITCHES = {"IK_Stretch": 0.0, "pole_vector": True, "IK_parent": 1, "pole_parent": 1}
 """A parent of 1 is the root."""
 _BEND_CONTROLS = ("hips", "chest")
 """They bend the spine on top of its FK controls."""

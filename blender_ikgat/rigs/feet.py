@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import filters, rotation
 from ..motion import Landmarks
-from ..roles import SIDES
+from ..roles import JOINT_OF, SIDES, both
 from ..rotation import Array
 from ..skeleton import FORWARD, UP, Body
 from .draft import Draft, ease
+from .plants import Plants
 from .stance import ANKLE_HEIGHT
 
-RELEASE_SECONDS = 0.2
-"""Over which a foot is led into a plant, and out of it."""
 _LEDGE = 0.08
 """A foot planted further than this from the floor stands on something else."""
 _LEASH = 0.2
@@ -27,6 +26,10 @@ _SOLE = 0.007
 """A foot this little above the floor is on it."""
 _ROLL = 0.02
 """A foot whose heel or ball has risen by this much stands on the other."""
+_TILT = np.radians(12)
+"""A planted foot that is tilted by less than this is flat, and one tilted by twice as much is not."""
+_OWN = 0.03
+"""The performer's own skeleton has each bone of its legs within this share of the measured length."""
 _EXACT = 0.003
 """A character's foot that keeps this near to the performer's does as the performer's did."""
 _PLAY = 0.025
@@ -62,44 +65,6 @@ class _Foot:
         return ankle[:, 2] + np.minimum(turns[:, 2] @ self.heel, turns[:, 2] @ self.ball - self.ball_height)
 
 
-@dataclass(frozen=True)
-class _Plants:
-    """The runs of frames in which a foot is planted. Values come and go for those frames alone."""
-
-    planted: Array
-    fps: float
-
-    @cached_property
-    def frames(self) -> Array:
-        return np.flatnonzero(self.planted)
-
-    @cached_property
-    def is_first(self) -> Array:
-        return np.diff(self.frames, prepend=-2) > 1
-
-    def mean(self, values: Array, weights: Array) -> Array:
-        """(N, C) in each frame, the weighted mean over its plant."""
-        starts = np.flatnonzero(self.is_first)
-        means = np.add.reduceat(values * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
-        return means[np.cumsum(self.is_first) - 1]
-
-    def steps(self, values: Array) -> Array:
-        """(N, C) the change since the frame before, within each plant."""
-        return np.diff(values, axis=0, prepend=values[:1]) * ~self.is_first[:, None]
-
-    def released(self, values: Array) -> Array:
-        """(T, C) `values` in the plants, fading to zero on either side, or across to the next plant if that is near."""
-        now = np.arange(len(self.planted))
-        before = np.cumsum(self.planted) - 1
-        after = before + ~self.planted
-        frames = np.concatenate([self.frames, [np.inf, -np.inf]])
-        fade = np.clip(frames[after] - frames[before], 1, max(RELEASE_SECONDS * self.fps, 1))
-        behind, ahead = ease(1 - (now - frames[before]) / fade), ease(1 - (frames[after] - now) / fade) * ~self.planted
-        return behind[:, None] * values.take(before, 0, mode="clip") + ahead[:, None] * values.take(
-            after, 0, mode="clip"
-        )
-
-
 def stand(draft: Draft, contacts: Mapping[str, Array]) -> None:
     """Raise or lower the whole take, so that planted feet are as high as they rest."""
     body, feet = draft.body, [_Foot.of(draft.body, side) for side in SIDES]
@@ -118,23 +83,28 @@ def stand(draft: Draft, contacts: Mapping[str, Array]) -> None:
 def lock(
     draft: Draft, contacts: Mapping[str, Array], landmarks: Landmarks, scale: float, firm: Collection[str]
 ) -> None:
-    """Hold the point on which each planted foot stands, and keep both feet above the floor.
+    """`stand`, and hold the point on which each planted foot stands, and keep both feet above the floor.
 
     Straight legs lift and lower the hips, and bent ones bend. The feet in `firm` have no play: their contacts
     are the user's own.
     """
     if not any(planted.any() for planted in contacts.values()):
+        stand(draft, contacts)
         return
     leg, feet = draft.body.leg_length, [_Foot.of(draft.body, side) for side in SIDES]
+    both_plants = [Plants(contacts[role], landmarks.fps) for role in both("foot")]
+    flatten = not _is_own(draft.body, landmarks)
+    stances = [
+        _steady(draft, foot, plants, _WOBBLE * landmarks.noise, flatten) if plants.planted.any() else None
+        for foot, plants in zip(feet, both_plants, strict=True)
+    ]
+    stand(draft, contacts)
     targets, weights = [], []
-    for side, foot in zip(SIDES, feet, strict=True):
-        plants, ankle = _Plants(contacts[f"{side}_foot"], landmarks.fps), draft.position(foot.joint)
+    for side, foot, plants, stance in zip(SIDES, feet, both_plants, stances, strict=True):
+        ankle, weight = draft.position(foot.joint), np.zeros(len(draft))
         play = 0 if f"{side}_foot" in firm else _PLAY * leg * _fidelity(ankle / scale, landmarks, side, leg / scale)
-        weight = np.zeros(len(draft))
-        if len(plants.frames):
-            stillness = _stillness(plants, ankle[plants.frames] / leg)
-            usual = _steady(draft, foot, plants, stillness, _WOBBLE * landmarks.noise)
-            ankle = ankle + plants.released(_shift(draft, foot, plants, stillness, usual, play))
+        if stance is not None:
+            ankle = ankle + plants.released(_shift(draft, foot, plants, *stance, play))
             weight = plants.released(np.ones((len(plants.frames), 1)))[:, 0]
         sunk = np.maximum(-foot.clearance(ankle, draft[foot.joint]) - play, 0)
         ankle[:, 2] += sunk * ease(3 - sunk / (_LEDGE * leg))
@@ -155,25 +125,43 @@ def _fidelity(ankle: Array, landmarks: Landmarks, side: str, leg: float) -> floa
     return float(ease(2 - doubt / (_EXACT * leg)))
 
 
-def _stillness(plants: _Plants, ankle: Array) -> Array:
-    """(N,) weights that favour the calm middle of a plant over the roll at its ends."""
-    speed = rotation.length(plants.steps(ankle)) * plants.fps
-    return 1 / (0.1 + np.where(plants.is_first, np.roll(speed, -1), speed)) ** 2
+def _is_own(body: Body, landmarks: Landmarks) -> bool:
+    """Whether `body` is the performer's own skeleton. Only then does a tilt mean the same in its feet as in theirs."""
+    legs = [[f"{side}_{part}" for part in ("thigh", "shin", "foot", "toe")] for side in SIDES]
+    for pair in (both("thigh"), *pairwise(legs[0]), *pairwise(legs[1])):
+        if all(role in body and JOINT_OF[role] in landmarks for role in pair):
+            ours = rotation.length(np.subtract(*body.rest[[body.index(role) for role in pair]]))
+            theirs = rotation.length(np.subtract(*(landmarks[JOINT_OF[role]] for role in pair)))
+            if (theirs > 0).any() and abs(np.median(theirs[theirs > 0]) - ours) > _OWN * ours + 0.4 * landmarks.noise:
+                return False
+    return True
 
 
-def _steady(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, doubt: float) -> Array:
-    """(N, 3, 3) each plant's usual turn. The foot is given it wherever it strays by less than `doubt` radians."""
+def _steady(draft: Draft, foot: _Foot, plants: Plants, doubt: float, flatten: bool) -> tuple[Array, Array]:
+    """Give a foot its plant's usual turn wherever it strays by less than `doubt` radians.
+
+    Returns weights (N,) that favour the calm middle of a plant over the roll at its ends, and that turn (N, 3, 3).
+    """
+    steps = plants.steps(draft.position(foot.joint)[plants.frames])
+    speed = rotation.length(steps) * plants.fps / draft.body.leg_length
+    stillness = 1 / (0.1 + np.where(plants.is_first, np.roll(speed, -1), speed)) ** 2
     turns = draft[foot.joint][plants.frames]
     mean = plants.mean(turns.reshape(-1, 9), stillness).reshape(-1, 3, 3)
     usual = rotation.frame(mean[..., 0], mean[..., 1])
+    change = np.eye(3)
     if doubt > 1e-3:
         wobble = rotation.to_vector(usual @ rotation.inverse(turns))
-        wobble *= ease(1.5 - rotation.length(wobble) / doubt)[:, None]
-        draft.turn_from(foot.joint, rotation.from_vector(plants.released(wobble)))
-    return usual
+        change = rotation.from_vector(wobble * ease(1.5 - rotation.length(wobble) / doubt)[:, None])
+    if flatten:
+        tilt = rotation.angle_between(usual[..., 2], UP)
+        level = rotation.about(rotation.unit(rotation.cross(usual[..., 2], UP)), tilt * ease(2 - tilt / _TILT))
+        usual, change = level @ usual, level @ change
+    if change.ndim > 2:
+        draft.turn_from(foot.joint, rotation.from_vector(plants.released(rotation.to_vector(change))))
+    return stillness, usual
 
 
-def _shift(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, usual: Array, play: float) -> Array:
+def _shift(draft: Draft, foot: _Foot, plants: Plants, stillness: Array, usual: Array, play: float) -> Array:
     """(N, 3) what undoes the slip of the point on which a foot stands, and sets it on the floor."""
     leg, ankle = draft.body.leg_length, draft.position(foot.joint)[plants.frames]
     turns = draft[foot.joint][plants.frames].astype(float)
@@ -193,7 +181,7 @@ def _shift(draft: Draft, foot: _Foot, plants: _Plants, stillness: Array, usual: 
 
 
 def _lift(draft: Draft, feet: list[_Foot], targets: list[Array], weights: list[Array], radius: int) -> Array:
-    """(T,) the smooth change in the hips' height that best spares the knees, and leaves no planted foot out of reach."""
+    """(T,) the smooth change in the hips' height that best spares the knees, and keeps planted feet in reach."""
     pull, stiffness, ceilings = np.zeros(len(draft)), np.full(len(draft), _HIPS_GIVE), []
     for foot, target, weight in zip(feet, targets, weights, strict=True):
         hip = draft.position(draft.body.limbs[foot.limb, 0])

@@ -26,9 +26,10 @@ def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting |
     add_offsets(draft, settings)
     contacts = _contacts(landmarks, settings)
     if "head" not in landmarks.turns:  # A VR solve has put head, hands and feet just where they belong.
-        feet.stand(draft, contacts)
         if settings.lock_feet:
             feet.lock(draft, contacts, landmarks, pose.scale, firm=settings.contacts or ())
+        else:
+            feet.stand(draft, contacts)
         if settings.keep_contacts:
             hands.keep_contacts(draft, landmarks, pose.scale)
     rotations, locations = _keys(draft, binding, settings, landmarks.fps)

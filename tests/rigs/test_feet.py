@@ -77,6 +77,15 @@ def test_a_heel_may_rise_while_the_ball_is_held():
     assert np.allclose(rigs.pose_of(rig, motion).positions(), pose.positions(), atol=1e-4)
 
 
+@pytest.mark.parametrize(("legs", "degrees", "left"), [(0.8, 9, 0), (0.8, 35, 35), (1, 9, 9)])
+def test_a_characters_planted_foot_lies_flat_unless_it_is_on_tiptoe_or_the_performers_own(legs, degrees, left):
+    pose, rig = still(rebuilt(legs), 20), rigs.rig_of(rebuilt(legs))
+    pose.turns[:, pose.body.limbs[2:, 2]] = rotation.about(LEFT, np.radians(degrees))
+    motion = rigs.retarget(pose, synthetic.landmarks_of(still(default_body(), 20)), rig)
+    assert np.degrees(rotation.twist_angle(turn_of(rig, motion, "LeftFoot"), LEFT)) == pytest.approx(left, abs=0.01)
+    assert heads(rig, motion)["left_toe"][:, 2] == pytest.approx(0.02, abs=1e-4)
+
+
 def test_a_foot_planted_on_a_step_stays_up_there():
     steps = np.outer(np.clip(np.arange(len(WALK)) - 70, 0, 3) / 3 * 0.18, UP)
     rig, pose = rigs.rig_of(WALK.body), replace(WALK, hips=WALK.hips + steps)
