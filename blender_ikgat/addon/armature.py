@@ -99,6 +99,6 @@ def _warnings(armature: bpy.types.Object, motion: Motion) -> Iterator[Note]:
         yield Note("warning", f"The bake is overridden by {phrase}. Mute it to see the take as baked.")
     if len(found) > _NAMED_OBSTACLES:
         yield Note("warning", f"{len(found) - _NAMED_OBSTACLES} more constraints and drivers override the bake.")
-    scales = np.abs(armature.matrix_world.to_scale())
+    scales = np.abs(np.array(armature.matrix_world.to_scale()))
     if scales.max() > 1.01 * scales.min():
         yield Note("warning", f"'{armature.name}' is scaled unevenly, so limbs stretch as they turn. Apply its scale.")

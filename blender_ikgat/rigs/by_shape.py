@@ -130,7 +130,7 @@ def _best_pair(sides: list[list[_Limb]], across: Array, cost: Callable[[_Limb], 
     best, least = None, np.inf
     for (first, one), (second, other) in product(*shortlists):
         mirrored = other.joints - 2 * np.outer(other.joints @ across, across)
-        lopsided = rotation.length(one.joints - mirrored).max() / one.lengths.sum()
+        lopsided = float(rotation.length(one.joints - mirrored).max() / one.lengths.sum())
         if lopsided < _LOPSIDED and first + second + 3 * lopsided < least:
             best, least = (one, other), first + second + 3 * lopsided
     return best

@@ -48,7 +48,8 @@ class Draft:
 
     def carried(self, joint: int, offset: Array) -> Array:
         """(T, 3) a vector of the body at rest, as a bone turns it."""
-        return rotation.rotate(self[joint], offset)
+        turns = self[joint]
+        return (turns.reshape(-1, 3) @ offset.astype(turns.dtype)).reshape(-1, 3).astype(float)
 
     def turn_from(self, joint: int, turn: Array) -> None:
         """Turn a bone further in the world, and all that hang from it."""

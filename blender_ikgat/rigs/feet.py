@@ -28,10 +28,11 @@ _ROLL = 0.02
 """A foot whose heel or ball has risen by this much stands on the other."""
 _TILT = np.radians(12)
 """A planted foot that is tilted by less than this is flat, and one tilted by twice as much is not."""
+_TOE_BEND = np.radians(60)
 _OWN = 0.03
 """The performer's own skeleton has each bone of its legs within this share of the measured length."""
-_EXACT = 0.003
-"""A character's foot that keeps this near to the performer's does as the performer's did."""
+_EXACT = 0.0025
+"""A character's foot that keeps this many metres near to the performer's does as the performer's did."""
 _PLAY = 0.025
 """Real feet give by this much as they bear weight. That is left in a foot that does as the performer's did."""
 _WOBBLE = 11.0
@@ -93,16 +94,20 @@ def lock(
         return
     leg, feet = draft.body.leg_length, [_Foot.of(draft.body, side) for side in SIDES]
     both_plants = [Plants(contacts[role], landmarks.fps) for role in both("foot")]
-    flatten = not _is_own(draft.body, landmarks)
+    is_own = _is_own(draft.body, landmarks)
     stances = [
-        _steady(draft, foot, plants, _WOBBLE * landmarks.noise, flatten) if plants.planted.any() else None
+        _steady(draft, foot, plants, _WOBBLE * landmarks.noise, not is_own) if plants.planted.any() else None
         for foot, plants in zip(feet, both_plants, strict=True)
     ]
     stand(draft, contacts)
     targets, weights = [], []
     for side, foot, plants, stance in zip(SIDES, feet, both_plants, stances, strict=True):
         ankle, weight = draft.position(foot.joint), np.zeros(len(draft))
-        play = 0 if f"{side}_foot" in firm else _PLAY * leg * _fidelity(ankle / scale, landmarks, side, leg / scale)
+        play = 0.0
+        if not is_own:
+            _tip_up(draft, foot.joint, foot.ball, foot.ball_height, 2 * _TILT)
+        elif f"{side}_foot" not in firm:
+            play = _PLAY * leg * _fidelity(ankle / scale, landmarks, side)
         if stance is not None:
             ankle = ankle + plants.released(_shift(draft, foot, plants, *stance, play))
             weight = plants.released(np.ones((len(plants.frames), 1)))[:, 0]
@@ -111,18 +116,20 @@ def lock(
         targets.append(ankle)
         weights.append(weight)
     draft.hips[:, 2] += _lift(draft, feet, targets, weights, round(_HIPS_SECONDS * landmarks.fps))
-    for foot, target in zip(feet, targets, strict=True):
+    for toe, foot, target in zip(both("toe"), feet, targets, strict=True):
         draft.reach(foot.limb, target, UP)
+        if toe in draft.body and not is_own:
+            _tip_up(draft, draft.body.index(toe), foot.ball * (0.5, 0.5, 0), foot.ball_height, _TOE_BEND)
 
 
-def _fidelity(ankle: Array, landmarks: Landmarks, side: str, leg: float) -> float:
+def _fidelity(ankle: Array, landmarks: Landmarks, side: str) -> float:
     """1 where the source is exact and the character's foot goes just where the performer's went, and else 0."""
     apart = ankle - landmarks[f"{side}_ankle"] if f"{side}_ankle" in landmarks else np.zeros((0, 3))
     apart = apart[np.isfinite(apart[:, 0])]
     if not len(apart):
         return 0.0
     doubt = rotation.length(apart - apart.mean(0)).mean() + landmarks.noise
-    return float(ease(2 - doubt / (_EXACT * leg)))
+    return float(ease(2 - doubt / _EXACT))
 
 
 def _is_own(body: Body, landmarks: Landmarks) -> bool:
@@ -153,12 +160,31 @@ def _steady(draft: Draft, foot: _Foot, plants: Plants, doubt: float, flatten: bo
         wobble = rotation.to_vector(usual @ rotation.inverse(turns))
         change = rotation.from_vector(wobble * ease(1.5 - rotation.length(wobble) / doubt)[:, None])
     if flatten:
-        tilt = rotation.angle_between(usual[..., 2], UP)
-        level = rotation.about(rotation.unit(rotation.cross(usual[..., 2], UP)), tilt * ease(2 - tilt / _TILT))
+        level = _levelling(usual[..., 2], _TILT)
         usual, change = level @ usual, level @ change
+        change = _levelling(rotation.rotate(change, turns[..., 2]), _TILT / 2) @ change
     if change.ndim > 2:
         draft.turn_from(foot.joint, rotation.from_vector(plants.released(rotation.to_vector(change))))
     return stillness, usual
+
+
+def _levelling(normals: Array, within: float) -> Array:
+    """The turns that lay soles flat where they tilt by less than `within`, and leave those that tilt twice as much."""
+    tilt = rotation.angle_between(normals, UP)
+    return rotation.about(rotation.unit(rotation.cross(normals, UP)), tilt * ease(2 - tilt / within))
+
+
+def _tip_up(draft: Draft, joint: int, tip: Array, rest_height: float, most: float) -> None:
+    """Raise a foot's or a toe's `tip` by up to `most` radians, where it would be under the height at which it rests.
+
+    Lifting the whole foot for it would stand the character on tiptoe.
+    """
+    room, size = draft.position(joint)[:, 2] - rest_height, rotation.length(tip)
+    steepest = np.arcsin(np.clip(np.maximum(room, -tip[2]) / size, -1, 1))
+    excess = np.clip(np.arcsin(np.clip(-draft.carried(joint, tip)[:, 2] / size, -1, 1)) - steepest, 0, most)
+    # A foot that kneels or lies, or has gone down a stair, points as it will.
+    excess *= ease(4 * draft[joint][:, 2, 2]) * ease(3 + room / (_LEDGE * draft.body.leg_length))
+    draft[joint] = draft[joint] @ rotation.about(rotation.unit(rotation.cross(tip, UP)), excess)
 
 
 def _shift(draft: Draft, foot: _Foot, plants: Plants, stillness: Array, usual: Array, play: float) -> Array:
@@ -170,7 +196,7 @@ def _shift(draft: Draft, foot: _Foot, plants: Plants, stillness: Array, usual: A
     slips = plants.steps(ankle) + rotation.rotate(plants.steps(turns.reshape(-1, 9)).reshape(-1, 3, 3), pivot)
     slips[:, 2] *= ease(1.5 - np.abs(toes_up))  # A foot that rolls on over its toes does lift its ball.
     slip = np.cumsum(slips, axis=0)
-    shift = plants.mean(slip, stillness) - slip
+    shift: Array = plants.mean(slip, stillness) - slip
     height = plants.mean(foot.clearance(ankle + shift, turns)[:, None], stillness)[:, 0]
     drop = (height - np.clip(height, 0, _SOLE * leg)) * ease(2 - 2 * np.abs(height) / (_LEDGE * leg))
     if play:

@@ -8,6 +8,7 @@ from blender_ikgat import rigs, rotation, synthetic
 from blender_ikgat.addon import armature as armatures
 from blender_ikgat.addon import keys, output
 from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.roles import both
 from blender_ikgat.skeleton import FORWARD, default_body
 from blender_ikgat.steps import finish
 from tests.rigs.takes import contorted, still
@@ -54,11 +55,9 @@ def perform(armature, pose_for, held=None, **settings):
     return pose
 
 
-def miss(pose, matrices):
+def miss(pose, matrices, roles=DEFORMERS):
     joints = pose.positions()
-    return max(
-        np.abs(matrices[name][:, :3, 3] - joints[:, pose.body.index(role)]).max() for role, name in DEFORMERS.items()
-    )
+    return max(np.abs(matrices[DEFORMERS[role]][:, :3, 3] - joints[:, pose.body.index(role)]).max() for role in roles)
 
 
 def test_the_deforming_bones_do_what_the_pose_says(rigify, played):
@@ -93,7 +92,10 @@ def test_keyed_ik_controls_give_the_same_pose_when_switched_to(rigify, played, r
         return replace(pose, hips=pose.hips + 1)
 
     pose = perform(rigify, walk, in_ik, rigify_ik=True, root_motion=root_motion)
-    assert miss(pose, played(rigify, range(1, 31))) < 0.005
+    matrices = played(rigify, range(1, 31))
+    assert miss(pose, matrices, both("hand", "foot", "toe")) < 0.001
+    # Rigify's IK shortens a limb by a percent or so as it bends, which draws knees and elbows in.
+    assert miss(pose, matrices) < 0.03
 
 
 def test_hold_switches_to_fk_without_an_action(rigify):

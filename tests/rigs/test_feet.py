@@ -6,6 +6,7 @@ import pytest
 from blender_ikgat import pipeline, rigs, rotation, synthetic
 from blender_ikgat.rigs.draft import Draft
 from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.roles import both
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, default_body
 from tests.rigs.takes import heads, noisy, rebuilt, retargeted, still, turn_of
 
@@ -84,6 +85,21 @@ def test_a_characters_planted_foot_lies_flat_unless_it_is_on_tiptoe_or_the_perfo
     motion = rigs.retarget(pose, synthetic.landmarks_of(still(default_body(), 20)), rig)
     assert np.degrees(rotation.twist_angle(turn_of(rig, motion, "LeftFoot"), LEFT)) == pytest.approx(left, abs=0.01)
     assert heads(rig, motion)["left_toe"][:, 2] == pytest.approx(0.02, abs=1e-4)
+
+
+def test_toes_that_would_dip_under_the_floor_tip_up_and_the_heel_stays_down():
+    pose, rig = still(rebuilt(0.8), 90), rigs.rig_of(rebuilt(0.8))
+    pose.turns[80:, pose.body.limbs[2:, 2]] = rotation.about(LEFT, 0.3)
+    played = heads(rig, rigs.retarget(pose, synthetic.landmarks_of(still(default_body(), 90)), rig))
+    assert played["left_foot"][:, 2] == pytest.approx(0.08, abs=0.007)
+    assert played["left_toe"][:, 2] == pytest.approx(0.02, abs=0.007)
+
+
+def test_a_characters_toes_bend_to_stay_on_the_floor_as_its_heel_rises():
+    pose, rig = still(rebuilt(0.8), 20), rigs.rig_of(rebuilt(0.8))
+    pose.turns[:, [pose.body.index(role) for role in both("foot", "toe")]] = rotation.about(LEFT, 0.7)
+    motion = rigs.retarget(pose, synthetic.landmarks_of(still(default_body(), 20)), rig)
+    assert np.allclose(turn_of(rig, motion, "LeftToeBase"), np.eye(3), atol=0.01)
 
 
 def test_a_foot_planted_on_a_step_stays_up_there():
