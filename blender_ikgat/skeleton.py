@@ -35,6 +35,10 @@ class Rig:
     """From a role in `roles.BONES` to a bone's name."""
     detached: frozenset[str] = frozenset()
     """The bones that follow their parent's position but do not inherit its rotation."""
+    connected: frozenset[str] = frozenset()
+    """The bones that are fixed to their parent's tail, so that a location does not move them."""
+    pivots: Mapping[str, Array] = field(default_factory=dict)
+    """Where a bone's joint is in the world, if not at its head: Rigify's lower spine controls turn about their tails."""
 
     def index(self, name: str) -> int:
         return self.names.index(name)

@@ -11,25 +11,28 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from blender_ikgat.network import features
 from blender_ikgat.network.graph import NODES
 
 from . import losses
-from .model import IDENTITY_6D
 from .samples import Samples
 
 CHECKPOINT_STEPS = 500
+_HABIT = math.radians(15)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 4000
+    steps: int = 800
     batch: int = 128
     rate: float = 4e-3
-    decay: float = 0.1
+    decay: float = 3.0
     kinematics: float = 0.5
     """The weight of the forward-kinematics term."""
     habits: float = 0.1
     """The price of explaining an error as a skeleton's habit. See `Habits`."""
+    blur: float = 0.1
+    """Noise added to the features, which hides the fine detail by which a skeleton could be recognised."""
     seed: int = 0
 
 
@@ -42,10 +45,12 @@ class Habits(nn.Module):
 
     def __init__(self, skeletons: int) -> None:
         super().__init__()
-        self.offsets = nn.Parameter(torch.zeros(skeletons, len(NODES), 6))
+        self.offsets = nn.Parameter(torch.zeros(skeletons, len(NODES), 3))
 
-    def forward(self, skeleton: Tensor) -> Tensor:
-        return losses.from_6d(self.offsets.index_select(0, skeleton) + torch.tensor(IDENTITY_6D))
+    def forward(self, skeleton: Tensor, shown: Tensor) -> Tensor:
+        """(B, N, 3, 3). An offset shows only about the axes that the points do not measure."""
+        doubt = 1 / (1 + torch.expm1(4 * shown[..., features.SURENESS]) * _HABIT**2)
+        return losses.from_vector(self.offsets.index_select(0, skeleton) * doubt)
 
 
 def fit(
@@ -56,6 +61,7 @@ def fit(
     report: Callable[[int, float], None] = lambda step, degrees: None,
 ) -> None:
     """Train `network` in place. If `checkpoint` exists, carry on from it, to the same result as an unbroken run."""
+    torch.set_flush_denormal(True)  # Vanishing attention weights would halve the speed.
     habits = Habits(int(samples.skeleton.max()) + 1)
     groups = [{"params": network.parameters()}, {"params": habits.parameters(), "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=recipe.decay, betas=(0.9, 0.98), fused=True)
@@ -93,8 +99,8 @@ def _loss(network: nn.Module, habits: Habits, batch: Samples, recipe: Recipe) ->
     shown, frames, truth, weights = (
         torch.from_numpy(values).float() for values in (batch.features, batch.frames, batch.truth, batch.weights)
     )
-    habit = habits(torch.from_numpy(batch.skeleton))
-    answer = losses.from_6d(network(shown))
+    habit = habits(torch.from_numpy(batch.skeleton), shown)
+    answer = losses.from_6d(network(shown + recipe.blur * torch.randn(shown.shape)))
     error = (losses.geodesic(answer @ habit if recipe.habits else answer, truth) * weights).sum() / weights.sum()
     loss = error + recipe.habits * (losses.geodesic(habit, torch.eye(3)) * weights).mean()
     if recipe.kinematics:

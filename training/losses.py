@@ -18,6 +18,14 @@ def from_6d(columns: Tensor) -> Tensor:
     return torch.stack([torch.linalg.cross(y, z), y, z], -1)
 
 
+def from_vector(vectors: Tensor) -> Tensor:
+    """About each vector by nearly its length (Cayley's form, which is smooth at zero)."""
+    half = vectors / 2
+    skew = torch.linalg.cross(torch.eye(3).expand(*half.shape, 3), half[..., None, :])
+    square = half.square().sum(-1)[..., None, None]
+    return ((1 - square) * torch.eye(3) + 2 * (half[..., :, None] * half[..., None, :] + skew)) / (1 + square)
+
+
 def geodesic(a: Tensor, b: Tensor) -> Tensor:
     """The angle between rotations, rounded off near zero so that it has a gradient there."""
     chord = ((a - b).square().sum((-1, -2)) / 8 + 1e-5).sqrt()

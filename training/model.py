@@ -16,6 +16,8 @@ from blender_ikgat.network import features
 from blender_ikgat.network.graph import NODES, PARENTS
 
 IDENTITY_6D = (1.0, 0, 0, 0, 1, 0)
+TEMPER = {"upper_arm": 0.75, "forearm": 0.75, "hand": 0.35, "thigh": 0.7, "shin": 0.6}
+"""How much of the learned correction holds on skeletons that were left out of training."""
 
 _LINKS = {(child, int(parent)) for child, parent in enumerate(PARENTS)}
 _EDGES = np.array(sorted(_LINKS | {link[::-1] for link in _LINKS} | {(node, node) for node in range(len(NODES))}))
@@ -28,7 +30,7 @@ class Shape:
     width: int = 64
     layers: int = 4
     heads: int = 4
-    dropout: float = 0.1
+    dropout: float = 0.0
 
 
 class PerNode(nn.Module):
@@ -86,8 +88,17 @@ class IKGAT(nn.Module):
         self.layers = nn.Sequential(*(Attention(shape) for _ in range(shape.layers)))
         self.hidden = nn.Linear(shape.width, shape.width)
         self.head = PerNode(shape.width, 6, gain=0.01)
+        self.skip = PerNode(shape.inputs, 6, gain=0.01)
         self.register_buffer("identity", torch.tensor(IDENTITY_6D), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.layers(torch.relu(self.stem(x.transpose(0, 1))))
-        return (self.head(torch.relu(self.hidden(x))) + self.identity).transpose(0, 1)
+        x = x.transpose(0, 1)
+        deep = self.head(torch.relu(self.hidden(self.layers(torch.relu(self.stem(x))))))
+        return (deep + self.skip(x) + self.identity).transpose(0, 1)
+
+    @torch.no_grad()
+    def temper(self) -> None:
+        """Scale each bone's correction by its share in `TEMPER`. Done once, after training."""
+        shares = torch.tensor([TEMPER.get(role.split("_", 1)[-1], 1.0) for role in NODES])[:, None, None]
+        for parameter in (*self.head.parameters(), *self.skip.parameters()):
+            parameter *= shares

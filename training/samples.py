@@ -12,19 +12,17 @@ from blender_ikgat import rotation
 from blender_ikgat.cleanup.smoothing import smooth
 from blender_ikgat.motion import Pose
 from blender_ikgat.network import features
-from blender_ikgat.network.graph import CLAVICLES, ENDS, LOWERS, NODES, PARENTS, UPPERS
+from blender_ikgat.network.graph import LOWERS, NODES, UPPERS
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import default_body
 from blender_ikgat.solvers import performer
 from blender_ikgat.solvers.analytic import NOISE_LEFT
 from blender_ikgat.solvers.estimate import Estimator
 
-from . import observe
+from . import observe, trust
 from .clips import Clip, mirrored
 
 STRETCH, STRIDE = 180, 3
-FROZEN = np.radians(1.5)
-"""A bone that never moves further than this against its parent was not captured, and teaches nothing."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Samples:
     truth: Array
     """(S, N, 3, 3) the correction that it needs."""
     weights: Array
-    """(S, N) zero where the clip cannot teach the bone."""
+    """(S, N) how far the clip can teach each bone."""
     skeleton: Array
     """(S,) which skeleton, mirror images counted apart."""
     family: Array
@@ -59,30 +57,17 @@ def true_frames(pose: Pose) -> Array:
     return frames
 
 
-def teachable(pose: Pose) -> Array:
-    """(N,) one for each bone, but zero for clavicles and hands that are absent or frozen."""
-    weights = np.ones(len(NODES))
-    for node in np.r_[CLAVICLES, ENDS][:4]:
-        if NODES[node] not in pose.body:
-            weights[node] = 0
-            continue
-        bone, parent = pose.body.index(NODES[node]), pose.body.index(NODES[PARENTS[node]])
-        local = rotation.inverse(pose.turns[:, parent]) @ pose.turns[:, bone]
-        weights[node] = rotation.distance(local, local[0]).max() > FROZEN
-    return weights
-
-
 def draw(clips: Sequence[Clip], count: int, seed: int) -> Samples:
-    """About `count` samples. A family's share grows only with the fourth root of its size."""
+    """About `count` samples. A family's share grows far more slowly than its size."""
     random, families = np.random.default_rng(seed), defaultdict(list)
     for clip in clips:
         families[clip.family].append(clip)
     sizes = {name: np.array([len(clip.pose) for clip in members]) for name, members in families.items()}
-    total = sum(size.sum() ** 0.25 for size in sizes.values())
+    total = sum(size.sum() ** 0.35 for size in sizes.values())
     skeletons: dict[bytes, int] = {}
     parts = []
     for name, members in families.items():
-        wanted = count * sizes[name].sum() ** 0.25 / total
+        wanted = count * sizes[name].sum() ** 0.35 / total
         while wanted > 0:
             clip = members[random.choice(len(members), p=sizes[name] / sizes[name].sum())]
             start = random.integers(max(len(clip.pose) - STRETCH, 0) + 1)
@@ -107,6 +92,6 @@ def _sample(pose: Pose, clip: Clip, skeleton: int, random: np.random.Generator) 
     after = None if random.random() < 0.2 else estimate[(now + reach).clip(max=len(pose) - 1)]
     shown = features.describe(estimate[now], estimate[(now - reach).clip(min=0)], after)
     truth = rotation.inverse(estimate.frames[now]) @ true_frames(pose)[now]
-    weights = np.tile(teachable(pose), (len(now), 1))
+    weights = np.tile(trust.weights(pose, clip.family), (len(now), 1))
     halves = (values.astype(np.float16) for values in (shown, estimate.frames[now], truth, weights))
     return Samples(*halves, np.full(len(now), skeleton), np.full(len(now), clip.family))  # type: ignore[call-arg]

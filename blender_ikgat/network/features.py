@@ -19,6 +19,8 @@ from .graph import ENDS, HEAD, HIPS, LOWERS, NODES, PARENTS, UPPERS
 VERSION = "1"
 """Stored in a model. It changes whenever the features do."""
 COUNT = 40
+SURENESS = slice(34, 37)
+"""The features that hold a quarter of log(1 + information) about each axis."""
 CONTEXT_SECONDS = 0.2
 """How far back and ahead the network looks."""
 
@@ -37,7 +39,7 @@ class Estimate:
     bend: Array
     """(T, 4, 3) the axis about which each limb is bent, times the angle."""
     nod: Array
-    """(T, 3) how the neck points, less how it usually does, in the chest's frame."""
+    """(T, 2, 2) the neck's pitch and roll on the chest, away from the usual and away from rest; zero if unknown."""
     centre: Array
     """(T, 3) the middle of the hip joints, in leg lengths."""
     noise: float
@@ -91,10 +93,10 @@ def describe(now: Estimate, before: Estimate, after: Estimate | None) -> Array:
         features[..., start + 3 : start + 6] = seen[..., column + 2]
     features[..., 30:33] = frames[..., 2, :]
     features[..., 33] = 3 * (joints[..., 2] - joints[..., 2].min(1, keepdims=True)).clip(max=0.5)
-    features[..., 34:37] = np.log1p(now.information.diagonal(axis1=-2, axis2=-1).clip(0, _CERTAIN)) / 4
+    features[..., SURENESS] = np.log1p(now.information.diagonal(axis1=-2, axis2=-1).clip(0, _CERTAIN)) / 4
     features[..., 37] = 50 * now.noise
     features[..., 38] = after is None
-    features[:, HEAD, (5, 11, 17)] = 3 * now.nod
+    features[:, HEAD, (5, 11, 17, 39)] = 6 * now.nod.reshape(-1, 4)
     return features
 
 

@@ -70,7 +70,8 @@ class Estimator:
         frames[:, _OUTER] = self._outer.fit(points, neutral)
         centre = (joints[:, 0, 2] + joints[:, 0, 3]) / 2
         neck = rotation.unit(at[:, self._neck[1]] - at[:, self._neck[0]])
-        nod = np.nan_to_num(rotation.rotate(rotation.inverse(frames[:, CHEST]), neck) - self.performer.neck)
+        neck = rotation.rotate(rotation.inverse(frames[:, CHEST]), neck)
+        nod = np.nan_to_num(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
         leg = self.performer.leg_length
         return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg)
 

@@ -42,7 +42,7 @@ class Performer:
     limb_starts: Array
     """(4, 3) where the shoulders sit on the chest, and the hip joints on the hips."""
     neck: Array
-    """(3,) the usual direction from neck to head, in the chest's frame. NaN if they are not tracked."""
+    """(2, 3) the direction from neck to head in the chest's frame, usually and at rest. NaN where it is not known."""
     noise: float
     """What jitter is left in the points, in metres."""
     clusters: Mapping[str, Cluster]
@@ -151,7 +151,9 @@ class _Survey:
     def neck(self, chest: Cluster) -> Array:
         points = homogeneous(np.stack(list(self.tracks.values()), 1))
         frames = RigidFit([chest], list(self.tracks)).fit(points, rotation.frame(LEFT, UP))[:, 0]
-        return rotation.unit(_median(rotation.rotate(rotation.inverse(frames), self["head"] - self["neck"])))
+        usual = _median(rotation.rotate(rotation.inverse(frames), self["head"] - self["neck"]))
+        rest = self.at_rest("chest", "head", ["neck"]) if self.own and "neck" in self.rest else np.full(3, np.nan)
+        return rotation.unit(np.array([usual, rest]))
 
     def clavicle(self, side: str) -> Cluster:
         bone, shoulder, pair = f"{side}_clavicle", f"{side}_shoulder", both("shoulder")
