@@ -102,10 +102,8 @@ class Poser:
         pinned = {self._joint(name): name for name in pins}
         self._pulls = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
         problem = replace(self._pulls.problem(self._puppet.chain, self._puppet.start), steps=steps)
-        self._plain = self._values = self._reach(problem, self._plain)
-        if self._twist is not None:
-            twisted = self._twist(self._plain)
-            self._values = self._reach(replace(problem, reference=twisted), twisted)
+        self._plain = self._reach(problem, self._plain)
+        self._values = self._twist(problem, self._plain) if self._twist else self._plain
         missed = problem.misses(problem.residual(problem.chain.place(self._values)))[0] > REACHED
         names = pinned | {self._joint(name): name for name in handles}
         unreached = dict.fromkeys(names[joint] for joint in problem.joints[missed])

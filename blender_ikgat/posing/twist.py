@@ -1,17 +1,19 @@
-"""The twist that IK-GAT expects of a pose, which handles alone say nothing about."""
+"""The twist that IK-GAT expects of head, hands and feet, which no handle's position says anything about."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..roles import JOINT_OF
+from ..roles import JOINT_OF, both
 from ..rotation import Array
 from ..solvers.ikgat import FrameSolver
+from ..solvers.problem import Problem
 from ..solvers.settings import Solving
 from .figure import Figure
 
-LARGEST = np.radians(45)
-"""The network advises: it does not wring a pose that the user has made."""
+ENDS = ("head", *both("hand", "foot"))
+FASTEST = np.radians(4)
+"""From one solve of a drag to the next. The network can change its mind abruptly about a straight limb."""
 
 
 class NaturalTwist:
@@ -20,20 +22,24 @@ class NaturalTwist:
     def __init__(self, figure: Figure, settings: Solving) -> None:
         body = figure.binding.body
         self._figure, self._network = figure, FrameSolver(body, [JOINT_OF[role] for role in body.roles], settings)
-        self._open = (figure.chain.play[:-1, 1] > 0) & (np.arange(len(body.roles)) > 0)
-        # A bent elbow or knee shows the twist above it, so there the network would only repeat the solver.
-        self._open[body.limbs[:, :2]] = False
+        self._ends = np.array([body.index(role) for role in ENDS])
         self._at_start = self._expected(figure.start)
+        self._last: Array | None = None
 
     def _expected(self, values: Array) -> Array:
         chain = self._figure.chain
         positions = chain.place(values).positions
-        for _ in range(2):  # Seen twice, long apart, the pose is one at rest, whatever path the mouse took to it.
-            turns = self._network.step(positions[0], seconds=10).turns
-        return chain.values_of(turns @ self._figure.rest, positions[:, 0])[:, :-1, 1]
+        turns = self._network.step(positions[0], seconds=1).turns
+        return chain.values_of(turns @ self._figure.rest, positions[:, 0])[:, self._ends, 1]
 
-    def __call__(self, values: Array) -> Array:
-        change = (self._expected(values) - self._at_start + np.pi) % (2 * np.pi) - np.pi
+    def __call__(self, problem: Problem, values: Array) -> Array:
+        """`values` with that twist on each end that can take it without moving a goal."""
+        if self._last is None:  # The network also looks at the pose before, which is to be no leap away.
+            self._expected(values)
+        change = np.sin(self._expected(values) - self._at_start)
+        self._last = change if self._last is None else np.clip(change, self._last - FASTEST, self._last + FASTEST)
+        tree = problem.chain.tree
+        bound = tree.moves[[*problem.frames.joints, *np.maximum(tree.parents[problem.positions.joints], 0)]].any(0)
         twisted = values.copy()
-        twisted[:, :-1, 1] += self._open * np.clip(change, -LARGEST, LARGEST)
-        return self._figure.chain.clip(twisted)
+        twisted[:, self._ends, 1] += self._last * ~bound[self._ends]
+        return problem.chain.clip(twisted)

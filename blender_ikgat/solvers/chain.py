@@ -15,6 +15,9 @@ from .. import rotation
 from ..rotation import Array
 from .limits import Limits, from_angles, to_angles
 
+UNLOCKED = 0.02
+"""Radians. A leg bent by this much is shorter by a twentieth of a millimetre."""
+
 
 class Tree:
     """What the solvers look up about which joint hangs on which."""
@@ -110,6 +113,20 @@ class Chain:
         """(J,) the axis, 0 or 2, of each joint that swings about one alone, or nearly so. -1 for the others."""
         swings = self.play[:-1] > np.radians(25)
         return np.where((swings.sum(1) == 1) & ~swings[:, 1], swings.argmax(1), -1)
+
+    @cached_property
+    def bends(self) -> Array:
+        """1 or -1 for the angle of each hinge that bends only that way from straight, and 0 for all other values."""
+        hinged = np.append(self.hinges, -1)[:, None] == np.arange(3)
+        return hinged * ((self.bounds[0] > -UNLOCKED) * 1.0 - (self.bounds[1] < UNLOCKED))
+
+    @cached_property
+    def unlocked(self) -> tuple[Array, Array]:
+        """`bounds`, with those hinges kept just short of straight, where no gradient would lead them out again."""
+        low, high = self.bounds
+        return np.where(self.bends > 0, np.maximum(low, UNLOCKED), low), np.where(
+            self.bends < 0, np.minimum(high, -UNLOCKED), high
+        )
 
     def clip(self, values: Array) -> Array:
         return np.minimum(np.maximum(values, self.bounds[0]), self.bounds[1])

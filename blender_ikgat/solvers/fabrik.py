@@ -15,10 +15,12 @@ from .limits import from_angles, to_angles
 from .problem import Problem, repeat
 from .settings import Solving
 
-INERTIA = 2e-3
+INERTIA = 0.05
 """The weight of a limb's present frame beside its aim. It settles the twist wherever positions do not."""
 STIFF_INERTIA = 0.1
 """More of it for each unit of stiffness beyond a limb's."""
+LONGEST_STEP = 0.3
+"""Radians in one sweep. The first pull of a far goal throws joints about, and they are not to follow it blindly."""
 
 
 class _Passes:
@@ -41,11 +43,12 @@ class _Passes:
             self.oriented[:, problem.frames.joints] = problem.frames.targets * problem.weights[:, placing:, None, None]
 
     def sweep(self, values: Array, placed: Placed) -> Array:
-        wanted = self._inwards(placed.positions)
-        rolls = self._fold_hinges(wanted, placed)
         if values is self.start:  # Shortest arcs gather twist along a path, so none is inherited from the last pose.
             values = values.copy()
             values[:, 1:-1, 1] = self.chain.clip(self.problem.reference)[:, 1:-1, 1]
+            placed = self.chain.place(values)
+        wanted = self._inwards(placed.positions)
+        rolls = self._fold_hinges(wanted, placed)
         return self._outwards(values, wanted, rolls + self.oriented)
 
     def _inwards(self, positions: Array) -> Array:
@@ -65,22 +68,25 @@ class _Passes:
         return wanted
 
     def _fold_hinges(self, wanted: Array, placed: Placed) -> Array:
-        """Mirror each hinge in `wanted` that has crossed to the side to which it cannot bend.
+        """Swing each hinge in `wanted` back into the plane in which it bends, unless a goal of its own holds it.
 
         Returns the moments (N, J, 3, 3) that roll the bone above each until it bends in the plane of its three joints.
         """
-        chain, parents, rolls = self.chain, self.chain.tree.parents, np.zeros(placed.frames.shape)
-        ends = np.flatnonzero((parents > 0) & (chain.hinges[parents] >= 0))
+        parents, rolls = self.chain.tree.parents, np.zeros(placed.frames.shape)
+        ends = np.flatnonzero((parents > 0) & self.chain.bends.reshape(-1, *self.chain.costs.shape)[0].any(1)[parents])
         hinges, uppers = parents[ends], parents[parents[ends]]
+        axis = rotation.rotate(placed.frames[:, hinges], self.chain.bends[..., hinges, :])
+        first, along = wanted[:, hinges] - wanted[:, uppers], rotation.unit(wanted[:, ends] - wanted[:, uppers])
+        out = rotation.reject(first, along)
+        jut = rotation.unit(rotation.cross(along, axis)) * rotation.length(out)[..., None]
+        folded = (self.own[:, hinges, None] == 0) & (self.pull[:, ends, None] > 0)
+        wanted[:, hinges] += folded * (jut - out)
         first, second = wanted[:, hinges] - wanted[:, uppers], wanted[:, ends] - wanted[:, hinges]
         plane = rotation.cross(rotation.unit(first), rotation.unit(second)) * (self.pull[:, ends, None] > 0)
-        bends = np.sign(chain.middle[..., hinges, chain.hinges[hinges]])[..., None] * np.eye(3)[chain.hinges[hinges]]
-        crossed = (rotation.dot(rotation.rotate(placed.frames[:, hinges], bends), plane) < 0)[..., None]
-        wanted[:, hinges] -= 2 * crossed * rotation.reject(first, rotation.unit(first + second))
-        lower = placed.positions[:, ends] - placed.positions[:, hinges]
-        lower = rotation.rotate(rotation.inverse(placed.frames[:, uppers]), lower)
-        own = rotation.cross(rotation.unit(self.offsets[:, hinges]), rotation.unit(lower))
-        rolls[:, uppers] = np.where(crossed, -plane, plane)[..., None] * own[..., None, :]
+        plane *= rotation.length(plane)[..., None] * (rotation.dot(plane, axis) > 0)[..., None]
+        rolls[:, uppers] = (
+            plane[..., None] * rotation.rotate(rotation.inverse(placed.frames[:, uppers]), axis)[..., None, :]
+        )
         return rolls
 
     def _outwards(self, values: Array, wanted: Array, moments: Array) -> Array:
@@ -99,6 +105,7 @@ class _Passes:
             aims = (wanted[:, None] - positions[:, level, None]) * self.children[:, level, :, None]
             moment = rotation.inverse(aims) @ self.offsets[:, None] / spans[:, level, None] + moments[:, level]
             angles = to_angles(rotation.nearest(rotation.inverse(centre) @ moment + inertia[:, level]))
+            angles = values[:, level] + np.clip(angles - values[:, level], -LONGEST_STEP, LONGEST_STEP)
             values[:, level] = np.clip(angles, low[..., level, :], high[..., level, :])
             frames[:, level] = centre @ from_angles(values[:, level])
         return values

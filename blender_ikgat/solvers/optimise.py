@@ -55,6 +55,17 @@ def _curvature(problem: Problem, order: Array, rates: Array, jacobian: Array, pu
     return half + rotation.inverse(half)
 
 
+def _convex(hessian: Array, held: Array) -> Array:
+    """With negative curvature turned positive, so that a step leads away from a saddle, such as a buckling knee."""
+    free = np.where(held[:, None] | held[..., None], np.eye(held.shape[1]), hessian)
+    try:
+        np.linalg.cholesky(free)
+    except np.linalg.LinAlgError:
+        curvatures, directions = np.linalg.eigh(free)
+        return hessian - 2 * (directions * np.minimum(curvatures, 0)[:, None]) @ rotation.inverse(directions)
+    return hessian
+
+
 def _bounded(hessian: Array, slope: Array, low: Array, high: Array, held: Array) -> tuple[Array, Array, Array]:
     """The step that minimises a quadratic within bounds, the values that the bounds hold, and the system solved."""
     step, identity = np.zeros_like(slope), np.eye(slope.shape[1])
@@ -88,7 +99,7 @@ def method(problem: Problem, values: Array) -> Array:
         jacobian = problem.jacobian(placed, rates)
         hessian = PENALTY * jacobian @ rotation.inverse(jacobian) + (1 + damping[:, None, None]) * np.diag(costs)
         if pulls.any():
-            hessian += _curvature(problem, order, rates, jacobian, pulls)
+            hessian = _convex(hessian + _curvature(problem, order, rates, jacobian, pulls), held)
         forces = (multipliers + PENALTY * residual).reshape(count, -1)
         slope = gradient(problem, values) + rotation.rotate(jacobian, forces)
         step, held, system = _bounded(hessian, slope, *problem.room(values), held)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import rotation
 from ..rotation import Array
-from .chain import Chain, Placed, choose
+from .chain import UNLOCKED, Chain, Placed, choose
 
 LEVER = 0.2
 """A radian of misorientation counts as a miss by this share of the chain's size."""
@@ -120,11 +120,12 @@ class Problem:
         """`values` with `step` (N, F) added to the free ones, within the limits."""
         moved = values.reshape(len(values), -1).copy()
         moved[:, self.free] += step
-        return self.chain.clip(moved.reshape(values.shape))
+        low, high = self.chain.unlocked
+        return np.minimum(np.maximum(moved.reshape(values.shape), low), high)
 
     def room(self, values: Array) -> tuple[Array, Array]:
         """(N, F) the lowest and the highest step that the limits allow."""
-        low, high = self.chain.bounds
+        low, high = self.chain.unlocked
         return self.take(low - values), self.take(high - values)
 
 
@@ -174,7 +175,7 @@ def reach(problem: Problem, start: Array, method: Method) -> Array:
     if not len(problem.free) or not len(problem.joints):
         return start
     before = problem.residual(chain.place(start))
-    straight = (np.abs(start) < BENT) & (np.append(chain.hinges, -1)[:, None] == np.arange(3))
+    straight = (np.abs(start) < UNLOCKED / 2) & (np.append(chain.hinges, -1)[:, None] == np.arange(3))
     bent = np.where(straight, np.where(chain.middle < 0, -BENT, BENT), start)
     values = method(problem, choose(problem.met(before), start, problem.stepped(start, problem.take(bent - start))))
     residual = problem.residual(chain.place(values))
