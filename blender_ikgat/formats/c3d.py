@@ -26,6 +26,14 @@ _NAMED_AS_NO_POSITION = re.compile(r"(angles?|forces?|moments?|powers?|grf)(_\w+
 
 
 class _Reader(c3d.Reader):
+    def __init__(self, file: BinaryIO) -> None:
+        try:
+            super().__init__(file)
+        except Exception:
+            # Some writers end the parameters with a repeat or with rubbish, after all that matters here.
+            if not hasattr(self, "_groups") or self.get("POINT:LABELS") is None:
+                raise
+
     def _check_metadata(self) -> None:
         """Old files disagree with themselves on the analog rate. The header alone fixes a frame's layout."""
 

@@ -21,3 +21,9 @@ def check(frames: int, points: int) -> None:
         raise SourceError(
             f"It has {frames:,} frames of {points:,} points, and the limit is {SAMPLES:,} positions. Split the take."
         )
+
+
+def check_numbers(count: int) -> None:
+    """The same for a table whose columns are not yet understood."""
+    if count > 3 * SAMPLES:
+        raise SourceError(f"It holds more than the limit of {3 * SAMPLES:,} numbers. Split the take.")

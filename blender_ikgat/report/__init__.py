@@ -46,7 +46,7 @@ def page(bake: Bake, title: str) -> str:
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}: IK-GAT report</title>',
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
         f"<h1>{escape(title)}</h1>",
-        _table(_facts(bake, misfit)),
+        _table(_facts(bake, misfit, apart)),
         "<h2>Poses</h2><p>The baked rig, left side blue and right side orange. The dots are the cleaned points.</p>",
         pictures.poses(bake, _moments(frames, apart)),
         "<h2>Fit</h2><p>The mean angle between the solved limbs and their points.</p>",
@@ -69,15 +69,17 @@ def _table(rows: list[tuple[str, str]]) -> str:
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>" if rows else ""
 
 
-def _facts(bake: Bake, misfit: Array) -> list[tuple[str, str]]:
+def _facts(bake: Bake, misfit: Array, apart: Array) -> list[tuple[str, str]]:
     motion, landmarks = bake.motion, bake.landmarks
     facts = [
         ("Take", f"{len(motion):,} frames at {motion.fps:.5g} fps, {len(motion) / motion.fps:,.1f} s"),
         ("Points", f"{len(landmarks.roles)} used, with {1000 * landmarks.noise:.1f} mm of jitter before clean-up"),
         ("Rig", f"{len(motion.rotations)} bones keyed, at {bake.pose.scale:.2f} times the performer's size"),
     ]
-    if np.isfinite(misfit).any():
-        facts.append(("Fit", f"{np.nanmean(misfit):.1f}° on average, and {np.nanmax(misfit):.1f}° at worst"))
+    for name, values, unit in (("Limbs", misfit, "°"), ("Joints", apart, " cm")):
+        if np.isfinite(values).any():
+            usual, worst = (f"{each:.1f}{unit}" for each in (np.nanmean(values), np.nanmax(values)))
+            facts.append((name, f"{usual} from their points on average, and {worst} at worst"))
     return facts
 
 

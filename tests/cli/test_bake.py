@@ -125,3 +125,11 @@ def test_other_formats_say_that_they_need_blender(ikgat, monkeypatch):
     status, _, errors = ikgat("bake", "walk.csv", "-o", "out.glb")
     assert status == 1
     assert "blender-ikgat[blender]" in errors
+
+
+def test_other_formats_go_through_blender(ikgat):
+    if job.find_spec("bpy") is None:
+        pytest.skip("bpy is not installed")
+    for words in ("walk.csv -o rig.glb", "walk.csv --rig rig.glb -o out.bvh"):
+        subprocess.run([sys.executable, "-m", "blender_ikgat.cli", "bake", *words.split()], check=True, timeout=120)
+    assert_walks("out.bvh")

@@ -27,6 +27,7 @@ WAYS = {
     "semicolons": lambda rows: text(padded(rows), ";"),
     "bars": lambda rows: text(rows, "|"),
     "spaces": lambda rows: text(rows, "   "),
+    "tabs and spaces": lambda rows: re.sub(r"(\.\d+)\t(\S+\t\S+\t)", r"\1 \2", text(rows, "\t")),
     "spaces after commas": lambda rows: text(rows, ", "),
     "decimal commas": lambda rows: comma(text(rows, ";")),
     "decimal commas and tabs": lambda rows: comma(text(rows, "\t")),
@@ -65,7 +66,9 @@ def test_letter_case(read, case, rows):
     assert_walk(read(case(text(rows))), map(case, NAMES))
 
 
-@pytest.mark.parametrize(("group", "mark", "separator"), [(",", ".", "\t"), (".", ",", ";"), ("\xa0", ",", ";")])
+@pytest.mark.parametrize(
+    ("group", "mark", "separator"), [(",", ".", "\t"), (".", ",", ";"), ("\xa0", ",", ";"), (" ", ",", "\t")]
+)
 def test_grouped_thousands(read, group, mark, separator):
     rows = [[f"{1000 * value:,.3f}".translate({44: group, 46: mark}) for value in row] for row in FLAT]
     assert_walk(read(text([headings(), *rows], separator)), fps=30, positions=1000 * XYZ)

@@ -32,6 +32,11 @@ def test_a_subjects_prefix_ends_in_a_colon(read):
     assert read(content, "take.c3d").names[0] == f"Anna:{NAMES[0]}"
 
 
+def test_a_parameter_that_comes_twice_after_the_labels_does_no_harm(read):
+    content = c3d(NAMES, MILLIMETRES, groups={"POINT": {"NOTE": ["a"], "note": ["b"]}})
+    assert_walk(read(content, "take.c3d"), positions=MILLIMETRES)
+
+
 def test_more_than_255_labels(read):
     names = [f"M{n}" for n in range(264)]
     assert read(c3d(names, np.tile(MILLIMETRES, (1, 12, 1))), "take.c3d").names == tuple(names)

@@ -125,6 +125,11 @@ def test_nexus_trajectories_among_other_sections(read):
     assert points.unit == 0.001
 
 
+def test_vicon_workstation(read):
+    header = [["TRAJECTORIES"], [FPS, "Hz"], ["", *spread()], ["Field #", *headings("{AXIS}")]]
+    assert_walk(read(text([*header, *([frame, *row] for frame, row in enumerate(FLAT, 1))])))
+
+
 @pytest.mark.parametrize("form", ["headed", "bare", "timed", "typed"])
 def test_qualisys(read, form):
     above = [["NO_OF_FRAMES", len(XYZ)], ["FREQUENCY", FPS], ["ANALOG_FREQUENCY", 1000], ["MARKER_NAMES", *NAMES]]

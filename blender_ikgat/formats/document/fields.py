@@ -63,7 +63,7 @@ class Fields:
 
 
 def is_numbers(item: Any) -> bool:
-    return isinstance(item, np.ndarray) and item.dtype.kind in "fiu"
+    return isinstance(item, np.ndarray) and item.dtype.kind in "fiu" and item.size > 0
 
 
 def _is_text(item: Any) -> bool:
@@ -123,7 +123,7 @@ def _holds_takes(items: list[Any]) -> bool:
 def _as_array(items: list[Any]) -> Any:
     """The list as an array if it is a regular one of numbers, with null for a gap."""
     if items and isinstance(items[0], np.ndarray):  # A pickle can list one array any number of times.
-        limits.check(len(items) * items[0].size // 3, 1)
+        limits.check_numbers(len(items) * items[0].size)
     try:
         return np.array(items, float)
     except (TypeError, ValueError, OverflowError):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def size(item: Any, depth: int = 0) -> int:
 def table(frames: list[Any]) -> tuple[Block, header.Layout]:
     if all(isinstance(frame, dict) and size(frame) <= len(frame) for frame in frames):  # Rows of a table already.
         headings = dict.fromkeys(key for frame in frames for key in frame)
-        limits.check(len(frames), len(headings) // 8)
+        limits.check_numbers(len(frames) * len(headings))
         block = Block.of_columns({key: [frame.get(key) for frame in frames] for key in headings})
         return block, header.layout(block)
 
@@ -73,7 +74,7 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
     for index, frame in enumerate(frames):
         for point in list(_walk(frame, _identity(frame, ("body",)), (), 0)) or [_Point("", (), "", _GAP)]:
             row = rows.setdefault((index, point.body), len(rows))
-            if name := spellings.setdefault(labels.folded(point.name), point.name.strip()):
+            if name := spellings.setdefault(labels.folded(point.name), normalize("NFKC", point.name).strip()):
                 places.extend((row, tracks.setdefault((point.group, name), len(tracks))))
                 values.extend(point.values)
         limits.check(len(rows), len(tracks))

@@ -82,7 +82,8 @@ def _settings(block: Block) -> Layout:
         elif labels.key(name) in _COUNT_KEYS and value:
             result.frames = value
     if is_trajectories(block):  # The rate stands alone under the title.
-        result.rate = next(filter(None, (number("".join(row), block.comma) for row in block.header)), None)
+        firsts = (number(next(filter(None, row), ""), block.comma) for row in block.header[::-1])
+        result.rate = next((value for value in firsts if value and value > 0), None)
     return result
 
 

@@ -128,7 +128,7 @@ def _purpose(block: Block, column: int) -> str:
         return "time" if ":" in next(iter(block.text[column].values())) else ""
     if not _ticks(values):
         return "body"
-    steps = np.diff(values)
+    steps = np.diff(values[np.isfinite(values)])
     return "frame" if _whole(values) and np.median(steps[steps > 0]) == 1 else "time"
 
 

@@ -92,6 +92,7 @@ def _gather(block: Block, layout: Layout, parts: tuple[str, ...]) -> Array | Non
     having = [(point, of) for point, (_, of) in enumerate(layout.points) if of.keys() >= set(parts)]
     if not having:
         return None
+    limits.check(len(block.values), len(layout.points))
     gathered = np.full((len(block.values), len(layout.points), len(parts)), np.nan, np.float32)
     for point, of in having:
         gathered[:, point] = block.values[:, [of[part] for part in parts]].clip(-1e30, 1e30)

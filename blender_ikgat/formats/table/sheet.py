@@ -33,6 +33,7 @@ _TYPOGRAPHY = str.maketrans(
     {"\u2212": "-", "\u2013": "-"} | dict.fromkeys("\"'\u2019=()[]\xa0\u202f\u2009\u200b\ufeff")
 )
 _ACCOUNTING = re.compile(r"\(([\d., ]+)\)|([\d., ]+)-")
+_TWO_NUMBERS = re.compile(r"^[-\d ]*\.\d+ +-?\d+\.\d")
 _GROUPED = {
     True: re.compile(r"[-+]?[1-9]\d{0,2}(?:[. ]\d{3})+(?:,\d*)?"),
     False: re.compile(r"[-+]?[1-9]\d{0,2}(?:[, ]\d{2,3})*[, ]\d{3}(?:\.\d*)?"),
@@ -98,12 +99,11 @@ class Block:
         self.lines.append(line)
         self.widths.append(len(numbers))
         self._cells.extend(numbers)
-        if len(self._cells) > 3 * limits.SAMPLES:
-            raise SourceError(f"It holds more than the limit of {3 * limits.SAMPLES:,} numbers. Split the take.")
+        limits.check_numbers(len(self._cells))
 
     def close(self) -> Block:
         cells, widths = np.frombuffer(self._cells), np.array(self.widths)
-        limits.check(len(widths), widths.max() // 8)
+        limits.check_numbers(len(widths) * int(widths.max()))
         if np.ptp(widths):
             self.values = np.full((len(widths), widths.max()), nan)
             self.values[np.arange(widths.max()) < widths[:, None]] = cells
@@ -208,16 +208,25 @@ def _dialect(sample: list[str]) -> tuple[str, bool]:
     digits = sorted(sample, key=lambda line: -sum(map(line[:600].count, "0123456789")))
     lines = [line[:600] for line in digits[:20]]
 
-    def score(separator: str) -> float:
-        values = [number(cell, False) for row in _split(lines, separator) for cell in row]
-        return sum(-0.25 if value is None else float(value == value) for value in values)
+    def counts(separator: str) -> tuple[int, int]:
+        """How many cells are numbers, and how many are text."""
+        cells = (cell for row in _split(lines, separator) for cell in row)
+        values = [number(cell, "," in cell[cell.rfind(".") + 1 :]) for cell in cells]
+        return sum(value is not None and value == value for value in values), values.count(None)
 
-    # A tab or semicolon that is on every line is meant, even where commas make more numbers.
-    meant = [each for each in SEPARATORS[:2] if all(line.count(each) > 1 for line in lines) and score(each) > 0]
-    separator = max([*meant, " "] if meant else SEPARATORS, key=score)
+    # A tab or semicolon that is on every line is meant, even where commas or spaces would make more numbers.
+    found = {separator: counts(separator) for separator in SEPARATORS}
+    meant = [each for each in SEPARATORS[:2] if all(line.count(each) > 1 for line in lines)]
+    meant = [each for each in meant if found[each][0] > 2 * found[each][1] and not _runs_on(lines, each)]
+    separator = max(meant or SEPARATORS, key=lambda each: found[each][0] - found[each][1] / 4)
     cells = [cell.translate(_TYPOGRAPHY).strip(" -")[:64] for row in _split(lines, separator) for cell in row]
     commas, dots = ([cell for cell in cells if _DECIMAL[comma].fullmatch(cell)] for comma in (True, False))
     return separator, len(commas) > len(dots)
+
+
+def _runs_on(lines: list[str], separator: str) -> bool:
+    """Whether some cells hold two numbers, as where tabs and spaces are mixed."""
+    return any(_TWO_NUMBERS.search(cell) for row in _split(lines, separator) for cell in row)
 
 
 def _check_last_row(block: Block) -> None:
