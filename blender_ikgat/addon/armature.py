@@ -24,11 +24,14 @@ def read(armature: bpy.types.Object) -> Rig:
     """The bones to key, at rest, where the object now stands. For a Rigify rig these are its FK controls."""
     if rigify.is_generated(armature):
         return rigify.controls(_rig(armature, list(armature.data.bones)))
-    # Twist bones that the rig turns by itself are left to it.
+    # Twist and deform bones that the rig turns by itself are left to it.
     bones = armature.data.bones
-    twists = {bone.name for bone, name in zip(bones, names.read(tuple(bones.keys())), strict=True) if name.is_twist}
-    families = [[name, *(child.name for child in bones[name].children_recursive)] for name in twists]
-    driven = (family for family in families if twists >= set(family) and any(obstacles.on_bones(armature, family[:1])))
+    parsed = dict(zip(bones.keys(), names.read(tuple(bones.keys())), strict=True))
+    has_controls = any("fk" in name.others for name in parsed.values())
+    outer = {bone for bone, name in parsed.items() if name.is_twist or (has_controls and name.is_deform)}
+    moved = {name for name, _ in obstacles.on_bones(armature, outer)}
+    families = [[name, *(child.name for child in bones[name].children_recursive)] for name in moved]
+    driven = (family for family in families if outer.issuperset(family))
     automatic = {name for family in driven for name in family}
     return _rig(armature, [bone for bone in bones if bone.name not in automatic])
 
@@ -94,7 +97,8 @@ def _at_rest(armature: bpy.types.Object) -> Iterator[tuple[bpy.types.PoseBone, s
 
 
 def _warnings(armature: bpy.types.Object, motion: Motion) -> Iterator[Note]:
-    found = [*obstacles.on_bones(armature, {*motion.rotations, *motion.locations}), *obstacles.on_object(armature)]
+    on_bones = obstacles.on_bones(armature, {*motion.rotations, *motion.locations})
+    found = [*dict.fromkeys(phrase for _, phrase in on_bones), *obstacles.on_object(armature)]
     for phrase in found[:_NAMED_OBSTACLES]:
         yield Note("warning", f"The bake is overridden by {phrase}. Mute it to see the take as baked.")
     if len(found) > _NAMED_OBSTACLES:

@@ -10,20 +10,20 @@ _CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis
 _HARMLESS = ("COPY_SCALE", "LIMIT_SCALE", "MAINTAIN_VOLUME")
 
 
-def on_bones(armature: bpy.types.Object, names: Collection[str]) -> Iterator[str]:
-    """A phrase for each constraint or driver that moves or turns one of these bones."""
+def on_bones(armature: bpy.types.Object, names: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each of these bones that a constraint or a driver moves or turns, with a phrase that names the culprit."""
     driven = _driven(armature)
     for bone in armature.pose.bones:
         for constraint in _active(bone):
-            if any(each.name in names for each in _reached(bone, constraint)):
-                yield f"the constraint '{constraint.name}' on the bone '{bone.name}'"
-        if driven and bone.name in names:
-            paths = {channel: bone.path_from_id(channel) for channel in _CHANNELS}
-            yield from (f"the driver on {key} of the bone '{bone.name}'" for key in paths if paths[key] in driven)
+            phrase = f"the constraint '{constraint.name}' on the bone '{bone.name}'"
+            yield from ((each.name, phrase) for each in _reached(bone, constraint) if each.name in names)
+        for channel in _CHANNELS if driven and bone.name in names else ():
+            if bone.path_from_id(channel) in driven:
+                yield bone.name, f"the driver on {channel} of the bone '{bone.name}'"
 
 
 def on_object(armature: bpy.types.Object) -> Iterator[str]:
-    """The same for the object itself, which the bake takes to stay where it is."""
+    """Such phrases for the object itself, which the bake takes to stay where it is."""
     yield from (f"the constraint '{constraint.name}' on the object" for constraint in _active(armature))
     yield from (f"the driver on {channel} of the object" for channel in _CHANNELS if channel in _driven(armature))
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import rotation
 from ..rotation import Array
 from ..skeleton import UP, Rig
-from . import twist
+from . import orphans, twist
 from .stance import Stance, body_of
 from .tree import Tree
 
@@ -29,7 +29,8 @@ class Binding:
         # The bone that holds upper and lower body together travels, though the hips may hang below it.
         fork = tree.fork(bones["hips"], bones["chest"])
         carrier = bones["hips"] if fork < 0 or rig.names[fork] == rig.roles.get("root") else fork
-        sources = {carrier: 0} | {each.bone: self.body.index(each.role) for each in twists}
+        riders = dict(orphans.find(rig, tree, self.body, self.stance.to_body(rig.heads)[:, 2]))
+        sources = {carrier: 0} | riders | {each.bone: self.body.index(each.role) for each in twists}
         sources |= {bone: joint for joint, bone in enumerate(bones.values())}
         while rig.names[carrier] in rig.connected:
             carrier = rig.parents[carrier]
@@ -54,8 +55,11 @@ class Binding:
         root = rig.index(rig.roles["root"]) if "root" in rig.roles else -1
         self._root = slot[root] if root >= 0 and tree.is_above(root, carrier) else None
         self._carrier = slot[carrier]
-        self._strays = self._find_strays()
-        self._moved = [self._carrier, *self._joints[self._strays], *([] if self._root is None else [self._root])]
+        self._anchors = self._heads.copy()
+        self._anchors[self._joints] = self.body.rest
+        self._strays = self._find_strays([*self._joints[1:], *(slot[bone] for bone in riders)])
+        self._moved = [self._carrier, *self._strays, *([] if self._root is None else [self._root])]
+        self._untangle = np.linalg.inv(self._above[np.ix_(self._moved, self._moved)])
         self._shrink = np.linalg.inv(self._spans[self._moved])
         self.moved = tuple(self.names[index] for index in self._moved)
         """The bones that are given a location: the one that travels first, and a root bone last."""
@@ -95,7 +99,7 @@ class Binding:
         turns = world[..., self._joints, :, :]
         for joint, piece in self._last_pieces.items():  # The piece at the hinge is the one with the whole twist.
             turns[..., joint, :, :] = world[..., piece, :, :]
-        hips = self._reached(world, [0], rotation.rotate(self._spans, offsets))[..., 0, :]
+        hips = self._reached(world, [self._joints[0]], rotation.rotate(self._spans, offsets))[..., 0, :]
         return turns, hips - self.stance.floor * UP
 
     def _bind_twists(self, twists: list[twist.Twist], slot: Mapping[int, int]) -> None:
@@ -125,43 +129,47 @@ class Binding:
             world[..., self._twisted, :, :] = world[..., self._twisted, :, :] @ rotation.about(self._twist_axes, angles)
         return world
 
-    def _reached(self, world: Array, joints: list[int], offsets: Array | None = None) -> Array:
-        """(..., N, 3) where the rig's hierarchy puts these joints of the body, in the world."""
-        slots = self._joints[joints]
+    def _reached(self, world: Array, slots: list[int], offsets: Array | None = None) -> Array:
+        """(..., N, 3) where the rig's hierarchy puts the joints of these keyed bones, in the world."""
         needed = np.flatnonzero(self._above[slots].any(0))
         steps = self._heads[needed] - self._heads[self._parents[needed]]
         if offsets is not None:
             steps = steps + offsets[..., needed, :]
         heads = self._above[np.ix_(slots, needed)] @ rotation.rotate(world[..., self._parents[needed], :, :], steps)
-        return heads + rotation.rotate(world[..., slots, :, :], self.body.rest[joints] - self._heads[slots])
+        return heads + rotation.rotate(world[..., slots, :, :], self._anchors[slots] - self._heads[slots])
+
+    def _misses(self, world: Array, turns: Array, hips: Array, others: list[int]) -> Array:
+        """(..., 1 + N, 3) from where the hierarchy puts the hips and these other bones to where the body has them."""
+        slots, wanted = [self._joints[0], *others], hips[..., None, :]
+        if others:
+            joints = self._sources[slots]
+            beside = rotation.rotate(turns[..., joints, :, :], self._anchors[slots] - self.body.rest[joints])
+            wanted = self.body.positions(turns, hips)[..., joints, :] + beside
+        return wanted + self.stance.floor * UP - self._reached(world, slots)
 
     def _shifts(self, world: Array, turns: Array, hips: Array, ground: Array | None) -> Array:
         """(..., M, 3) how far each moved bone must go in the world, beyond where the bones above it take it."""
-        wanted = self.body.positions(turns, hips)[..., [0, *self._strays], :] if self._strays else hips[..., None, :]
-        misses = wanted + self.stance.floor * UP - self._reached(world, [0, *self._strays])
+        misses = self._misses(world, turns, hips, self._strays)
         if self._root is not None:
             rest = self.stance.facing @ self._heads[self._root] + self.stance.origin
             travel = np.zeros_like(hips) if ground is None else (ground - rest) * (1, 1, 0)
             misses = np.concatenate([misses, travel[..., None, :]], -2)
-        return np.linalg.inv(self._above[np.ix_(self._moved, self._moved)]) @ misses
+        return self._untangle @ misses
 
-    def _find_strays(self) -> list[int]:
-        """The joints that the rig hangs elsewhere than the body does, such as thighs under the spine.
+    def _find_strays(self, slots: list[int]) -> list[int]:
+        """Those that the rig hangs elsewhere than the body does, such as thighs under the spine.
 
         Rotations alone would not put them in their place, as a pose in which every bone turns differently shows.
         """
-        count = len(self.body.roles)
-        turns = rotation.from_vector(np.sin(np.arange(3 * count) ** 2).reshape(count, 3))
-        misses = self.body.positions(turns, np.zeros(3)) - self._reached(self._world(turns, None), list(range(count)))
-        moved, strays = {self._carrier: 0}, []
-        for joint in np.argsort(self._joints).tolist():
-            above = [slot for slot in moved if self._above[self._joints[joint], slot]]
-            given = misses[moved[max(above)]] if above else 0
-            is_free = joint and self.names[self._joints[joint]] not in self.rig.connected
-            if is_free and rotation.length(misses[joint] - given) > 1e-4 * self.body.leg_length:
-                moved[self._joints[joint]] = joint
-                strays.append(joint)
-        return strays
+        turns = rotation.from_vector(np.sin(np.arange(3 * len(self.body.roles)) ** 2).reshape(-1, 3))
+        slots = sorted(slot for slot in slots if self.names[slot] not in self.rig.connected)
+        first, *misses = self._misses(self._world(turns, None), turns, np.ones(3), slots)
+        moved = {self._carrier: first}
+        for slot, miss in zip(slots, misses, strict=True):
+            above = [other for other in moved if self._above[slot, other]]
+            if rotation.length(miss - (moved[max(above)] if above else 0)) > 1e-4 * self.body.leg_length:
+                moved[slot] = miss
+        return list(moved)[1:]
 
 
 def own_axes(spans: Array) -> Array:

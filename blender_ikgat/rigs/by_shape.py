@@ -17,7 +17,7 @@ from .names import Name
 from .tree import Tree
 
 _SHORTLIST = 12
-_SHORTEST = 0.04
+_SHORTEST = 0.03
 """The least length of a limb's bone, in sizes of the rig."""
 _LOPSIDED = 0.3
 """The furthest that a joint lies from its twin's mirror image, in lengths of the limb."""
@@ -93,7 +93,7 @@ def _limbs(tree: Tree, names: Sequence[Name], outwards: Array) -> Iterator[_Limb
         beyond, is_handed = tree.heads[[end, *tree.below(end)]], digits.is_hand(tree, end)
         for upper, lower in combinations(line, 2):
             first, second = tree.span(upper, lower), tree.span(lower, end)
-            if first > _SHORTEST and 0.4 < second / first < 2.2:
+            if first > _SHORTEST and 0.33 < second / first < 2.2:
                 bones = (upper, lower, end)
                 yield _Limb(bones, tree.heads[list(bones)], beyond, _flaws(tree, bones), is_handed)
 
@@ -108,7 +108,7 @@ def _flaws(tree: Tree, bones: tuple[int, int, int]) -> float:
             off_line = rotation.length(rotation.reject(offset, rotation.unit(along))) / rotation.length(along)
             # Of several bones at one joint, the last is the limb's and the others only steer it.
             steered = start == bones[0] and rotation.length(offset) < 1e-3
-            flaws += 0.03 + 4 * float(off_line) + 0.1 * steered + digits.is_hand(tree, piece)
+            flaws += 0.03 + 4 * float(off_line) + 0.1 * float(steered) + digits.is_hand(tree, piece)
     return flaws
 
 
@@ -147,7 +147,9 @@ def _leg_cost(limb: _Limb, up: Array, floor: float) -> float:
     length, (hip, _, ankle), sole = limb.lengths.sum(), limb.joints @ up, (limb.beyond @ up).min()
     if hip - ankle < 0.7 * length or sole - floor > 0.5 * length:
         return np.inf
-    return _build_cost(limb, 0.97) - 0.5 * np.log(length) + 2 * (sole - floor) / length + (ankle - sole > 0.4 * length)
+    lean = rotation.angle_between(limb.joints[1] - limb.joints[2], up)
+    unlike = 4 * (sole - floor) / length + (ankle - sole > 0.4 * length) + 1.5 * lean**2
+    return _build_cost(limb, 0.97) - np.log(length) + unlike
 
 
 def _arm_cost(limb: _Limb, across: Array, up: Array, hips: Array, leg: float) -> float:

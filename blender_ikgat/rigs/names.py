@@ -47,13 +47,20 @@ class Name:
     def is_helper(self) -> bool:
         return bool(self.others & vocabulary.HELPERS)
 
+    @property
+    def is_deform(self) -> bool:
+        return vocabulary.DEFORM in self.others
+
     def could_be(self, part: str) -> bool:
         return self.word in vocabulary.PARTS[part] and not self.others & _MARKS
 
     def rank(self, part: str) -> float:
         """How far it is from the plainest name for `part`. Lower is better."""
-        preferred = len(self.others & vocabulary.PREFERRED)
+        preferred = sum(vocabulary.PREFERRED.get(word, 0) for word in self.others)
         return 0.1 * vocabulary.PARTS[part].index(self.word) + 0.3 * len(self.others) - preferred
+
+
+BLANK = Name("", "", frozenset())
 
 
 @lru_cache(maxsize=8)
@@ -64,10 +71,10 @@ def read(names: tuple[str, ...]) -> tuple[Name, ...]:
     """
     split = [_tokens(name) for name in names]
     counts = Counter(token for tokens in split for token in set(tokens))
-    everywhere = {token for token, count in counts.items() if count > _PREFIXED * len(names)}
+    everywhere = {token for token, count in counts.items() if count > _PREFIXED * len(names)} - {vocabulary.DEFORM}
     parsed = tuple(_parse(_without(tokens, everywhere)) for tokens in split)
     legible = sum(bool(name.word) for name in parsed) >= min(_LEGIBLE * len(names), 20)
-    return parsed if legible else (_parse([]),) * len(names)
+    return parsed if legible else (BLANK,) * len(names)
 
 
 def _tokens(name: str) -> list[str]:

@@ -18,6 +18,7 @@ from .stance import facing_of
 from .tree import Tree
 
 _LIMB_BONES = frozenset(role for limb in LIMBS for role in limb)
+_STOOP = np.radians(50)
 
 
 def recognise(rig: Rig, overrides: Mapping[str, str] | None = None) -> Rig:
@@ -64,6 +65,11 @@ def _find(rig: Rig, given: dict[str, int]) -> dict[str, int]:
     found = _limbs(tree, parsed, given)
     if not found.keys() >= _LIMB_BONES:
         return found
+    if _is_on_all_fours(tree, found):
+        return {role: bone for role, bone in found.items() if role not in (*LIMBS[0], *LIMBS[1])} | given
+    if all(parsed[found[role]].is_deform for role in _LIMB_BONES):
+        tree, parsed = _deforming(tree, parsed)
+        found = {role: bone for role, bone in found.items() if parsed[bone].is_deform} | given
     found = trunk.complete(tree, parsed, found)
     for side in SIDES:
         fingers = digits.find(tree, parsed, found[f"{side}_hand"])
@@ -81,10 +87,28 @@ def _limbs(tree: Tree, parsed: Sequence[Name], given: dict[str, int]) -> dict[st
     if found.keys() >= _LIMB_BONES and _is_crossed(tree, found):
         doubtful = list(LIMBS)
     shaped = by_shape.find(tree, parsed) if doubtful else {}
+    sure = {found[role] for limb in LIMBS if limb not in doubtful for role in limb}
     for limb in doubtful:
-        if limb[0] in shaped and not _coincide(tree, found, shaped, limb):
+        if limb[0] in shaped and shaped[limb[0]] not in sure and not _coincide(tree, found, shaped, limb):
             found |= {role: shaped[role] for role in limb}
     return found | given
+
+
+def _deforming(tree: Tree, parsed: Sequence[Name]) -> tuple[Tree, Sequence[Name]]:
+    """The root and the deform bones alone. An export of a control rig keeps its controls, but they no longer work."""
+    kept = [name.is_deform or name.could_be("root") for name in parsed]
+    lineages = (tree.lineage(bone)[:-1] if is_kept else [] for bone, is_kept in enumerate(kept))
+    parents = [next((bone for bone in reversed(lineage) if kept[bone]), -1) for lineage in lineages]
+    return Tree(parents, tree.heads), [
+        name if is_kept else names.BLANK for name, is_kept in zip(parsed, kept, strict=True)
+    ]
+
+
+def _is_on_all_fours(tree: Tree, found: Mapping[str, int]) -> bool:
+    """Whether the trunk lies across all four limbs, so that what were taken for arms are forelegs."""
+    parts = ("foot", "thigh", "hand", "upper_arm")
+    feet, hips, hands, shoulders = (tree.heads[[found[role] for role in both(part)]].mean(0) for part in parts)
+    return bool((rotation.angle_between(np.array([hips - feet, shoulders - hands]), shoulders - hips) > _STOOP).all())
 
 
 def _hangs_together(tree: Tree, found: Mapping[str, int], limb: Sequence[str]) -> bool:

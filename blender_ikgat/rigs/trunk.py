@@ -103,7 +103,7 @@ class _Trunk:
             return next(bone for bone in column if self.tree.span(bone, face) < 0.01)
         toe = self.found.get("left_toe")
         marked = toe is not None and len(self.tree.children[toe]) == 1 and self._is_joint(self.tree.children[toe][0])
-        is_crown = not self.tree.children[column[-1]] and (marked or self.height[column[-1]] > 1.55)
+        is_crown = not self.tree.children[column[-1]] and self.height[column[-1]] > (1.32 if marked else 1.55)
         return column[-2] if is_crown and len(column) > 1 else column[-1]
 
     def _chest(self) -> int | None:

@@ -39,5 +39,7 @@ _HELPERS = (
 )
 HELPERS = frozenset(_HELPERS.split())
 """Of bones that are never the body's own, whatever else their names say."""
-PREFERRED = frozenset(["fk", "def"])
+DEFORM = "def"
+"""Of the bones that carry the skin."""
+PREFERRED = {DEFORM: 2.0, "fk": 1.0}
 """Where a rig has a limb several times over, these mark the one to key."""

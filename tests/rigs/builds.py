@@ -287,6 +287,13 @@ root root floor
      DEF-spine.004 neck
       DEF-spine.005 neck1 neck~head:0.5
        DEF-spine.006 head head+0,0,0.03
+ torso - hips
+  upper_arm_fk.<L|R> - upper_arm
+   forearm_fk.<L|R> - forearm
+    hand_fk.<L|R> - hand
+  head - head+0,0,0.03
+   DEF-jaw - head+0,-0.08,-0.02
+  DEF-breast.<L|R> - chest+0.1,-0.05,0
  DEF-shoulder.<L|R> clavicle
  DEF-upper_arm.<L|R> upper_arm
   DEF-upper_arm.<L|R>.001 - upper_arm~forearm:0.5

@@ -56,6 +56,14 @@ def test_hips_that_are_connected_travel_by_the_bone_above():
     assert_plays(rig)
 
 
+def test_deform_bones_that_an_export_cut_off_ride_on_the_body():
+    rig = rigs.recognise(build("rigify_export")[0])
+    binding = rigs.Binding(rig)
+    world = keyed(binding, contorted(binding.body)).play(rig) @ np.linalg.inv(rig.rest)
+    for rider, carrier in (("DEF-jaw", "head"), ("DEF-breast.R", "chest")):
+        assert np.allclose(world[:, rig.index(rider)], world[:, rig.index(rig.roles[carrier])], atol=1e-6)
+
+
 def test_a_plain_rig_gets_no_location_but_the_hips():
     assert rigs.Binding(rigs.recognise(build("mixamo")[0])).moved == ("mixamorig:Hips",)
 

@@ -137,6 +137,15 @@ def test_what_is_no_humanoid_is_told_the_roles_that_it_lacks():
     assert "left_thigh" in rigs.detect(dog)
 
 
+def test_forelegs_are_no_arms_whatever_they_are_called():
+    rig, _ = build("mixamo", droop=85)
+    upper = [index for index, head in enumerate(rig.heads) if "Leg" not in rig.names[index] and head[2] > 0.5]
+    rest = rig.rest.copy()
+    rest[upper] = placed(placed(rig, shift=(0, 0, -0.97)), (85, 0, 0), shift=(0, 0, 0.97)).rest[upper]
+    with pytest.raises(RigError, match="left_upper_arm"):
+        rigs.recognise(replace(rig, rest=rest))
+
+
 def test_a_rig_scaled_to_nothing_is_refused():
     with pytest.raises(RigError, match="scale of zero"):
         rigs.recognise(placed(build("least")[0], scale=0))

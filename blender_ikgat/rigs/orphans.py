@@ -1,0 +1,29 @@
+"""Deform bones that an export has cut off from the body, such as a face that only constraints held to the head."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..roles import NECK, SPINE
+from ..rotation import Array
+from ..skeleton import Body, Rig
+from . import names
+from .tree import Tree
+
+
+def find(rig: Rig, tree: Tree, body: Body, heights: Array) -> Iterator[tuple[int, int]]:
+    """Each such bone, with the joint of the trunk that it is to ride on. `heights` are the bones' above the floor."""
+    parsed = names.read(rig.names)
+    if not parsed[rig.index(rig.roles["hips"])].is_deform:
+        return
+    carried = {rig.index(name) for role, name in rig.roles.items() if role != "root"}
+    holding = {bone for each in carried for bone in tree.lineage(each)}
+    trunk = [role for role in ("hips", *SPINE, *NECK, "head") if role in body]
+    for bone, parent in enumerate(rig.parents):
+        if parent in carried:
+            carried.add(bone)
+        elif parsed[bone].is_deform and bone not in holding and heights[bone] > body.rest[0, 2] / 2:
+            carried.add(bone)
+            below = [role for role in trunk if body.rest[body.index(role), 2] < heights[bone] + 0.02 * body.leg_length]
+            role = below[-1] if below else "hips"
+            yield bone, body.index("head" if role in NECK else role)
