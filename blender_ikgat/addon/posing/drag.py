@@ -1,0 +1,94 @@
+"""One drag of one handle, from the pose that it finds to the keys that it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Euler, Vector
+
+from ... import rigs
+from ...errors import IKGATError
+from ...posing import Handle, Poser
+from ...solvers.problem import Problem
+from .. import armature as reading
+from .. import obstacles
+from . import channels, handles, keying
+
+QUICK_STEPS = 12
+"""For each move of the mouse. Letting go finishes the solve."""
+
+
+class Drag:
+    def __init__(self, armature: Any, name: str) -> None:
+        """`name` is a bone's, or a role. Nothing changes until `move`."""
+        found, own, settings = handles.Handles(armature), armature.ikgat_posing, armature.ikgat.settings()
+        name = name if name in armature.pose.bones else found.roles.get(name, name)
+        rig = channels.scaled(armature, reading.read(armature))
+        if name not in rig.names or not (name in found.body or found.chain(name)):
+            raise IKGATError(
+                f"'{armature.name}' has no handle on '{name}'. Name a bone of the body, or one that hangs on it."
+            )
+        if armature.data.pose_position == "REST":
+            raise IKGATError(f"'{armature.name}' is shown at rest. Switch it to Pose Position to pose it.")
+        if own.correct:
+            keying.check_correctable(armature)
+        self.armature, self.name, self.origin = armature, name, found.position(name)
+        self._found, self._on_body = found, name in found.body
+        self._pins = [each for each in rig.names if found.pinned(each) and (each in found.body) == self._on_body]
+        chain = {}
+        if self._on_body:
+            rig = rigs.recognise(rig, armature.ikgat.bone_map())
+        else:
+            bones = {bone for tip in (name, *self._pins) for bone in found.chain(tip) if bone in rig.names}
+            chain = {bone: armature.data.bones[bone].length for bone in bones}
+        # A chain has no limbs for the closed form.
+        solver = "optimise" if chain and own.solver == "analytic" else own.solver
+        self._rig, self._before = rig, channels.Snapshot(armature)
+        self._poser = Poser(
+            rig,
+            channels.read(armature, rig),
+            settings=replace(settings.solving, solver=solver),
+            joints=channels.joints(armature, rig),
+            chain=chain,
+            natural_twist=own.natural_twist,
+        )
+        self._start = self._poser.handle(name)
+        self._places = {pin: found.position(pin) for pin in self._pins}
+        self._held = not self._on_body
+        self.obstacle = next(obstacles.on_bones(armature, self._poser.names), "")
+        """A constraint or driver that will keep the armature from showing the pose, if there is one."""
+        self.unreached: Sequence[str] = ()
+
+    def move(self, offset: Sequence[float], turn: Sequence[float], quick: bool = False) -> None:
+        """Pose the armature with the handle moved, and turned by XYZ Euler angles, in the world."""
+        turned = np.array(Euler(turn).to_matrix()) @ np.asarray(self._start.rotation) if any(turn) else None
+        wanted = Handle(np.add(np.asarray(self._start.position), offset[:]), turned)
+        posed = self._poser.solve({self.name: wanted}, self._pins, QUICK_STEPS if quick else Problem.steps)
+        if not self._held:
+            reading.hold(self.armature)
+            self._held = True
+        for bone, channel, values in channels.values(self.armature, posed.motion):
+            setattr(bone, channel, values[0].tolist())
+        self.unreached = posed.unreached
+        places = self._places | {self.name: self.origin + Vector(offset)}
+        handles.unreached.clear()
+        if posed.unreached:
+            bpy.context.view_layer.update()
+            for name in posed.unreached:
+                handles.unreached[self.armature.name, name] = places[name], self._found.position(name)
+
+    def cancel(self) -> None:
+        handles.unreached.clear()
+        self._before.restore()
+
+    def finish(self, context: Any) -> None:
+        if not self.armature.ikgat_posing.correct:
+            keying.auto_key(context, self._before.changed())
+            return
+        self._before.restore()
+        keying.correct(self.armature, self._rig, self._poser, context.scene.frame_current)
+        context.scene.frame_set(context.scene.frame_current)
