@@ -1,6 +1,6 @@
 # The add-on's tests on the oldest Blender that it supports, on the one it is developed on, and on the newest.
 PYTHON_NEWEST ?= python3.13
-TEST_TOOLS := pytest hypothesis pillow build
+TEST_TOOLS := pytest hypothesis pillow hatchling
 ADDON_TESTS ?= tests/addon
 
 .PHONY: test-versions

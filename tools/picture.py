@@ -30,7 +30,7 @@ def strip(
     with tempfile.TemporaryDirectory() as scratch:
         for frame in frames:
             scene.frame_set(frame)
-            x, y, _ = np.median([armature.matrix_world @ bone.head for bone in armature.pose.bones], axis=0)
+            x, y, _ = np.median([(armature.matrix_world @ bone.head)[:] for bone in armature.pose.bones], axis=0)
             camera.location = Vector((x, y, height / 2)) + camera.rotation_euler.to_matrix() @ Vector(
                 (0, 0, 3 * height)
             )
@@ -41,9 +41,10 @@ def strip(
 
 
 def _stage(scene: bpy.types.Scene) -> bpy.types.Object:
-    scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
+    scene.render.engine = "BLENDER_WORKBENCH"  # type: ignore[assignment]
+    scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     scene.render.dither_intensity, scene.view_settings.exposure = 0, 1.0
-    scene.display.shading.show_shadows, scene.display.shading.shadow_intensity = True, 0.2
+    scene.display.shading.show_shadows, scene.display.shading.shadow_intensity = True, 0.45
     scene.display.light_direction = (0.3, 0.2, 0.93)
     scene.world = bpy.data.worlds.new("Backdrop")
     scene.world.color = (0.16, 0.18, 0.22)

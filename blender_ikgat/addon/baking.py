@@ -108,8 +108,10 @@ def prepare(armature: bpy.types.Object, scene: bpy.types.Scene, job: Job) -> Ste
 
 def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result) -> None:
     """Make the armature play `result`, and fill in its report."""
-    notes = output.place(armature, result.action, armature.ikgat.output.destination)
-    rest.reset(armature, result.bones)
+    choices = armature.ikgat.output
+    left_behind = rest.animated(armature) if choices.bones == "all" else set()
+    notes = output.place(armature, result.action, choices.destination)
+    rest.reset(armature, {*result.bones, *left_behind})
     if armature.data.pose_position == "REST":
         notes.append(
             Note("warning", "The armature shows its rest position. Switch it to Pose Position to see the take.")
@@ -164,7 +166,7 @@ def _channels(
     )
     channels = list(keys.channels(armature, motion, frames))
     if choices.reduce:
-        distance = choices.distance / max(map(abs, armature.matrix_world.to_scale()))
+        distance = choices.distance / max(map(abs, armature.matrix_world.to_scale()[:]))
         channels = [keys.reduced(channel, choices.angle, distance) for channel in channels]
     switches = armatures.constants(armature, bake.rig, bake.motion)
     if choices.bones in ("upper_body", "lower_body"):

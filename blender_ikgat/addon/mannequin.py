@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bmesh
 import bpy
 import numpy as np
@@ -58,14 +60,14 @@ def _tip(rig: Rig, bone: int) -> Array:
 
 
 def _skinned(tubes: list[shapes.Tube], rig: Rig) -> bpy.types.Object:
-    body = bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin Body"))
+    body: Any = bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin Body"))
     groups = {role: body.vertex_groups.new(name=name).index for role, name in rig.roles.items()}
     for name, colour in _MATERIALS.items():
         body.data.materials.append(takes.material(name, colour))
     mesh = bmesh.new()
-    deform = mesh.verts.layers.deform.new()
+    deform: Any = mesh.verts.layers.deform.new()
     for tube in tubes:
-        rings = [[mesh.verts.new(point) for point in ring] for ring in tube.rings]
+        rings: Any = [[mesh.verts.new(point) for point in ring] for ring in tube.rings]
         for role, weights in tube.weights.items():
             for ring, weight in zip(rings, np.broadcast_to(weights, len(rings)), strict=True):
                 for vertex in ring if weight else ():

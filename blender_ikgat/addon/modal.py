@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import Any
+from typing import Any, cast
 
 import bpy
 
@@ -39,7 +39,7 @@ class Stepped:
             return self.execute(context)
         self._steps = self.steps(bpy.context)  # An operator's own `context` does not outlive the call.
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)
+        context.window_manager.modal_handler_add(cast(bpy.types.Operator, self))
         self._show(context, 0.0)
         return {"RUNNING_MODAL"}
 

@@ -77,8 +77,8 @@ def _digest(curves: Iterable[tuple[str, int, Array, Array, Array]]) -> str:
     """A sum over the curves, so that their order is of no account."""
     total = 0
     for path, index, frames, values, interpolation in curves:
-        parts = (f"{path}{index}".encode(), frames.astype("<f4"), values.astype("<f4"), interpolation.astype("u1"))
-        total += zlib.crc32(b"".join(parts))
+        parts = (frames.astype("<f4"), values.astype("<f4"), interpolation.astype("u1"))
+        total += zlib.crc32(f"{path}{index}".encode() + b"".join(part.tobytes() for part in parts))
     return f"{total:x}"
 
 
@@ -96,7 +96,7 @@ def _replace(user: Any, action: bpy.types.Action) -> None:
     moved_by = user.frame_start - user.action_frame_start if is_strip else 0
     compat.assign(user, action)
     if is_strip:
-        user.action_frame_start, user.action_frame_end = action.frame_range
+        user.action_frame_start, user.action_frame_end = action.frame_range[:]
         user.frame_start_ui = action.frame_range[0] + moved_by
     bpy.data.actions.remove(earlier)
     action.name = name

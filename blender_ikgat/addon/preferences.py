@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bpy
 
 ADDON = __name__.removesuffix(".addon.preferences")
@@ -22,7 +24,7 @@ class IKGAT_AP_preferences(bpy.types.AddonPreferences):
 
 def model() -> str:
     """The path of the preferred model, or "". A package that a script registered has no preferences."""
-    addon = bpy.context.preferences.addons.get(ADDON)
+    addon: Any = bpy.context.preferences.addons.get(ADDON)
     return bpy.path.abspath(addon.preferences.model) if addon and addon.preferences else ""
 
 

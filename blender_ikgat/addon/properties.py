@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.props import (
@@ -92,6 +92,10 @@ class IKGAT_PG_offset(bpy.types.PropertyGroup):
         description="A further turn about the axes of the body at rest: X is its left, Y its back and Z up",
         subtype="EULER",
     )
+
+    def degrees(self) -> tuple[float, float, float]:
+        x, y, z = map(math.degrees, self.turn)
+        return x, y, z
 
 
 def _keep_contacts(contact: Any, context: bpy.types.Context) -> None:
@@ -201,15 +205,15 @@ class IKGAT_PG_armature(bpy.types.PropertyGroup):
     def settings(self) -> pipeline.Settings:
         """For `pipeline.bake`, on the points that `sources` reads from this armature's source."""
         check_version(self)
-        rate = keys.rate(bpy.context.scene)
+        armature, rate = cast(bpy.types.Object, self.id_data), keys.rate(bpy.context.scene)
         solving = Solving(**fields.values(self.solving, Solving))
         return pipeline.Settings(
-            sources.of(self.id_data).reading(Reading(**fields.values(self.reading, Reading))),
+            sources.of(armature).reading(Reading(**fields.values(self.reading, Reading))),
             Cleaning(**fields.values(self.cleaning, Cleaning)),
             replace(solving, model=solving.model or preferences.model()),
             Retargeting(
                 **fields.values(self.retargeting, Retargeting),
-                offsets={offset.role: tuple(map(math.degrees, offset.turn)) for offset in self.offsets},
+                offsets={offset.role: offset.degrees() for offset in self.offsets},
                 contacts={foot: self._planted(foot, rate) for foot in FEET} if self.edit_contacts else None,
                 bone_map=self.bone_map(),
             ),
@@ -228,6 +232,7 @@ class IKGAT_PG_armature(bpy.types.PropertyGroup):
 
 class IKGAT_PG_take(bpy.types.PropertyGroup):
     version: stored(IntProperty, description="Of the import that made this collection, or 0 if none did")
+    filepath: stored(StringProperty, description="The file that it was imported from")
     understood: stored(BoolProperty, description="The empties are the body's landmarks, upright and in metres")
     upright: stored(BoolProperty, description="Z is known to be up")
     notes: stored(CollectionProperty, type=IKGAT_PG_note)

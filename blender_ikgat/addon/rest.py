@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import bpy
 import numpy as np
@@ -30,6 +31,12 @@ def carriers(rig: Rig, motion: Motion) -> tuple[str, ...]:
     return (*(name for name in rig.names if name in wanted), *sorted(wanted.difference(rig.names)))
 
 
+def animated(armature: bpy.types.Object) -> set[str]:
+    """The bones that the active action moves. Once it stops playing, they stay as it happened to leave them."""
+    owners = {curve.data_path.rpartition(".")[0] for curve in compat.playing(armature.animation_data)}
+    return {bone.name for bone in armature.pose.bones if bone.path_from_id() in owners}
+
+
 def reset(armature: bpy.types.Object, bones: Iterable[str]) -> None:
     """Clear what an earlier action, or the user, left in `bones`."""
     for name in bones:
@@ -43,7 +50,7 @@ def overridden(armature: bpy.types.Object, bones: Iterable[str], keyed: Collecti
     data = armature.animation_data
     if data is None:
         return {}
-    users = [strip for track in data.nla_tracks if not track.mute for strip in track.strips]
+    users: list[Any] = [strip for track in data.nla_tracks if not track.mute for strip in track.strips]
     users += [data] * (armature.ikgat.output.destination == "nla")
     moved = {curve.data_path for user in users for curve in compat.playing(user)}.difference(keyed)
     paths = ((armature.pose.bones[name].path_from_id(channel), channel) for name in bones for channel in AT_REST)

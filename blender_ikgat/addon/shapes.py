@@ -42,6 +42,14 @@ _TRUNK = (
     (1.02, 0.05, 0.045),
 )
 _HEAD = np.column_stack([_BALL[:, 0], _BALL[:, 1:] ** 0.8 * (0.85 + 0.25 * _BALL[:, :1]) * (0.078, 0.096)])
+_FOOT = (
+    (-0.36, 0.026, 0.026),
+    (-0.1, 0.036, 0.040),
+    (0.3, 0.039, 0.036),
+    (0.8, 0.046, 0.023),
+    (1.15, 0.045, 0.018),
+    (1.48, 0.030, 0.013),
+)
 _FINGER = ((-0.1, 0.008, 0.008), (0.4, 0.0095, 0.0095), (1.0, 0.0075, 0.0075))
 
 
@@ -94,9 +102,7 @@ def _hand(side: str, at: Mapping[str, Array], tips: Mapping[str, Array], size: f
 
 def _foot(side: str, at: Mapping[str, Array], size: float) -> Iterator[Tube]:
     foot, toe = f"{side}_foot", f"{side}_toe"
-    profile = ((-0.36, 0.026, 0.026), (-0.1, 0.036, 0.040), (0.3, 0.039, 0.036), (0.8, 0.046, 0.023))
-    profile += ((1.15, 0.045, 0.018), (1.48, 0.030, 0.013))
-    shoe = _tube(foot, at[foot] * (1, 1, 0), at[toe] * (1, 1, 0), UP, profile, size)
+    shoe = _tube(foot, at[foot] * (1, 1, 0), at[toe] * (1, 1, 0), UP, _FOOT, size)
     lifts = -shoe.rings[..., 2].min(1)
     lifts[[0, -1]] = lifts[[1, -2]]  # The sole is flat on the floor.
     on_toe = np.clip((shoe.rings[:, 0] - at[toe]) @ FORWARD / (0.05 * size) + 0.5, 0, 1)

@@ -22,6 +22,8 @@ from .tracks import Target
 CONFIDENCE = "confidence"
 """A custom property of an empty, from 0 to 1. Where it is 0 the point was not seen."""
 MOST_TRACKERS = 13
+SETTLED: dict[str, Any] = {"unit": "m", "up": "+z", "handedness": "right", "level": "off", "subject": ""}
+"""How a take is read once the import has understood it."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,7 @@ class Source:
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
-        settled = {"handedness": "right", "level": "off"} if self.understood else {}
-        changes: dict[str, Any] = {name: value for name, value in settled.items() if getattr(reading, name) == "auto"}
-        return replace(reading, point_map=self.point_map, **changes)
+        return replace(reading, point_map=self.point_map, **(SETTLED if self.understood else {}))
 
     def trackers(self) -> list[str]:
         """The points whose orientation counts."""
@@ -85,7 +85,7 @@ class Source:
     def keyed(self) -> tuple[float, float]:
         """The first and the last frame of the actions that the targets play."""
         animated = filter(None, (target.object.animation_data for target in self.targets.values()))
-        ends = [end for data in animated if data.action for end in data.action.frame_range]
+        ends = [end for data in animated if data.action for end in data.action.frame_range[:]]
         return min(ends, default=-np.inf), max(ends, default=np.inf)
 
     def read(self, frames: Array, scene: bpy.types.Scene) -> Steps[Points]:
@@ -123,7 +123,7 @@ class Source:
     def _points(self, positions: Array, turns: dict[str, Array], frames: Array, scene: bpy.types.Scene) -> Points:
         confidence = np.ones(positions.shape[:2])
         for index, target in enumerate(self.targets.values()):
-            if CONFIDENCE in target.object and (curves := tracks.curves_of(target.object, f'["{CONFIDENCE}"]')):
+            if curves := tracks.curves_of(target.object, f'["{CONFIDENCE}"]') if not target.bone else None:
                 confidence[:, index] = tracks.sample(curves[0], frames).clip(0, 1)
         positions[confidence == 0] = np.nan
         turns = {name: rotation.frame(turn[..., 0], turn[..., 1]).astype(float) for name, turn in turns.items()}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import bpy
 import numpy as np
@@ -101,7 +102,7 @@ def latest(context: bpy.types.Context) -> bpy.types.Collection | None:
 
 def material(name: str, colour: Sequence[float]) -> bpy.types.Material:
     """One of the add-on's plain materials, made on first use."""
-    found = bpy.data.materials.get((f"IK-GAT {name}", None))
+    found: Any = bpy.data.materials.get((f"IK-GAT {name}", None))
     if found is None:
         found = bpy.data.materials.new(f"IK-GAT {name}")
         found.diffuse_color, found.roughness = colour, 0.6

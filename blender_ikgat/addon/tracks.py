@@ -54,7 +54,7 @@ def is_plain(target: Target) -> bool:
     owner, data = target.object, target.object.animation_data
     if target.bone or owner.parent or owner.constraints or owner.rigid_body:
         return False
-    if any(owner.delta_location) or curves_of(owner, "delta_location"):
+    if owner.delta_location.length or curves_of(owner, "delta_location"):
         return False
     return data is None or not (
         data.drivers or data.nla_tracks or data.action_influence != 1 or data.action_blend_type != "REPLACE"
@@ -63,7 +63,7 @@ def is_plain(target: Target) -> bool:
 
 def locations(owner: bpy.types.Object, frames: Array) -> Array:
     """(T, 3) where a plain object is."""
-    track = np.tile(owner.location, (len(frames), 1))
+    track = np.tile(owner.location[:], (len(frames), 1))
     for axis, curve in curves_of(owner, "location").items():
         track[:, axis] = sample(curve, frames)
     return track

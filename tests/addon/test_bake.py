@@ -88,6 +88,19 @@ def test_a_stale_pose_does_not_show_in_the_bake(character, played):
     assert played(character)["left_hand"] == pytest.approx(wanted, abs=1e-5)
 
 
+def test_bones_outside_the_body_keep_a_pose_set_by_hand_but_not_one_left_by_an_action(character):
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name in ("hat", "jaw"):
+        bone = character.data.edit_bones.new(name)
+        bone.head, bone.tail, bone.parent = (0, 0, 1.7), (0, -0.1, 1.7), character.data.edit_bones["head"]
+    bpy.ops.object.mode_set(mode="POSE")
+    hat, jaw = character.pose.bones["hat"], character.pose.bones["jaw"]
+    hat.location = jaw.location = (0, 0, 1)
+    jaw.keyframe_insert("location")
+    bpy.ops.ikgat.bake()
+    assert (hat.location.z, jaw.location.z) == (1, 0)
+
+
 def test_bone_names_stay_text_in_data_paths(character, played):
     name = 'arm"].scale\\ 腕'
     character.data.bones["left_forearm"].name = name

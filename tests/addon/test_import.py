@@ -50,6 +50,13 @@ def test_a_y_up_file_in_millimetres_stands_upright_with_a_stick_figure(walk, sce
     assert rotation.length(skin - knee).min() < 0.01
 
 
+def test_what_the_import_has_settled_is_not_applied_again(add_armature, walk, tmp_path, played):
+    armature = add_armature()
+    armature.ikgat.reading.up, armature.ikgat.reading.unit = "+y", "mm"
+    load(write_trc(walk, tmp_path / "walk.trc"), bake=True)
+    assert played(armature)["hips"][:, :3, 3] == pytest.approx(walk.positions[:, 0], abs=0.02)
+
+
 def test_overrides_are_obeyed(walk, tmp_path):
     collection = load(write_csv(walk, tmp_path / "walk.csv"), unit="ft", up="+y", handedness="right", level="off")
     head = walk.positions[0, walk.names.index("head")]

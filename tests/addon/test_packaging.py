@@ -73,8 +73,12 @@ def test_the_linux_zip_bakes_in_a_clean_profile_with_its_own_onnxruntime(walk, t
 
 def test_a_built_wheel_gives_a_command_with_its_model(walk, tmp_path):
     pip, site = [sys.executable, "-m", "pip", "--quiet"], tmp_path / "site"
-    subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, extension.CHECKOUT], check=True)
-    subprocess.run([*pip, "install", "--no-deps", "--target", site, *tmp_path.glob("*.whl")], check=True)
+    subprocess.run(
+        [*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, extension.CHECKOUT], check=True
+    )
+    subprocess.run(
+        [*pip, "install", "--no-deps", "--no-compile", "--target", site, *tmp_path.glob("*.whl")], check=True
+    )
     write_csv(walk, tmp_path / "walk.csv")
     run(site / "bin/ikgat", "bake", "walk.csv", "-o", "walk.bvh", folder=tmp_path, path=[site, PACKAGES])
     assert len(formats.bvh.read(tmp_path / "walk.bvh")[1]) == 60

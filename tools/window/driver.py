@@ -44,7 +44,7 @@ class Window:
     def pixel(self, point: Sequence[float]) -> tuple[int, int]:
         """Where the 3D view shows a point of the world."""
         region = self.region()
-        x, y = view3d_utils.location_3d_to_region_2d(region, region.data, point)
+        x, y = view3d_utils.location_3d_to_region_2d(region, region.data, point)[:]
         return round(region.x + x), round(region.y + y)
 
     def event(self, kind: str, value: str, **modifiers: bool) -> Waits:
@@ -120,6 +120,12 @@ def main() -> None:
             traceback.print_exc()
             leave(1)
 
+    def fail(*error: Any) -> None:
+        """Blender only prints what goes wrong in a panel or an operator, and carries on."""
+        traceback.print_exception(*error)
+        leave(1)
+
+    sys.excepthook = fail
     bpy.app.timers.register(step, persistent=True)
 
 

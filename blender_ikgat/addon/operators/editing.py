@@ -32,7 +32,7 @@ class OnMap(OnArmature):
         return {"FINISHED"}
 
 
-class IKGAT_OT_save_map(OnMap, bpy.types.Operator, ExportHelper):
+class IKGAT_OT_save_map(OnMap, bpy.types.Operator, ExportHelper):  # type: ignore[misc]
     """Save the map, with your corrections, to use on another rig or take of the same kind"""
 
     bl_idname = "ikgat.save_map"
@@ -49,7 +49,7 @@ class IKGAT_OT_save_map(OnMap, bpy.types.Operator, ExportHelper):
             trackers.maps.save(path, source.matched(armature.ikgat.reading.subject) | source.point_map)
 
 
-class IKGAT_OT_load_map(OnMap, bpy.types.Operator, ImportHelper):
+class IKGAT_OT_load_map(OnMap, bpy.types.Operator, ImportHelper):  # type: ignore[misc]
     """Use a saved map"""
 
     bl_idname = "ikgat.load_map"

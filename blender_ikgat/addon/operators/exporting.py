@@ -15,7 +15,7 @@ from .. import baking, fields, modal
 from .base import OnArmature, character
 
 
-class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):
+class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):  # type: ignore[misc]
     """Solve the take on SMPL's skeleton, and save the pose parameters as an AMASS-style .npz"""
 
     bl_idname = "ikgat.export_smpl"

@@ -10,7 +10,6 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
-from bpy_extras.io_utils import ImportHelper
 
 from ... import cleanup, formats, rigs, trackers
 from ...cleanup.settings import Cleaning
@@ -26,7 +25,7 @@ from .base import OnArmature, character
 Overrides: Any = fields.mixin(Reading)
 
 
-class IKGAT_OT_import_points(bpy.types.Operator, ImportHelper, Overrides):
+class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
     """Read tracked points from a file into a collection of empties"""
 
     bl_idname = "ikgat.import_points"
@@ -53,9 +52,10 @@ class IKGAT_OT_import_points(bpy.types.Operator, ImportHelper, Overrides):
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[Any]:
         if not self.filepath:
-            return ImportHelper.invoke(self, context, event)
+            context.window_manager.fileselect_add(self)
+            return {"RUNNING_MODAL"}
         if not self.properties.is_property_set("bake"):
-            self.bake = True  # The file was dropped on the window.
+            self.bake = True  # The file was dropped on the window, or is being imported again.
         return context.window_manager.invoke_props_dialog(self, title=Path(self.filepath).name, confirm_text="Import")
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -64,7 +64,7 @@ class IKGAT_OT_import_points(bpy.types.Operator, ImportHelper, Overrides):
         column = layout.column()
         for name in ("bake", "set_range", "keep_time", "all_points"):
             column.prop(self, name)
-        header, body = layout.panel("ikgat_import_overrides", default_closed=True)
+        header, body = layout.panel("ikgat_import_overrides", default_closed=False)
         header.label(text="Overrides")
         if body:
             body.enabled = not self.all_points
@@ -91,6 +91,7 @@ class IKGAT_OT_import_points(bpy.types.Operator, ImportHelper, Overrides):
         frames = takes.frames_of(points, scene, self.keep_time)
         take = takes.add(path.stem, points, frames, scene, understood=not self.all_points)
         undo.callback(takes.remove, take)
+        take.ikgat.filepath = str(path)
         first, last = math.floor(frames[0] + 1e-3), math.floor(frames[-1] + 1e-3)
         self.report({"INFO"}, f"Imported {len(points.names)} points over {points.times[-1] - points.times[0]:.2f} s")
         result = None

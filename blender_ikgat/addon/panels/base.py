@@ -16,8 +16,8 @@ MARGIN_PIXELS = 75
 
 
 class InTab:
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
     bl_category = "IK-GAT"
 
 

@@ -11,7 +11,7 @@ from ... import roles
 from ...trackers.settings import Reading
 from .. import fields, skeletons, sources
 from ..operators.base import character
-from .base import Section, options
+from .base import Section, options, paragraph
 
 _HANDS = {f"{side.title()} Hand": [f"{side}_{part}" for part in ("palm", *roles.HAND_POINTS)] for side in roles.SIDES}
 _JOINTS = [roles.JOINT_OF[bone] for bone in roles.BODY_TREE]
@@ -34,14 +34,17 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
         _count(self.layout, sources.of(armature).matched(armature.ikgat.reading.subject))
 
     def fill(self, layout: Any, armature: Any) -> None:
-        settings, other = armature.ikgat, sources.performer(armature)
+        settings, source, other = armature.ikgat, sources.of(armature), sources.performer(armature)
         layout.prop(settings.reading, "mirror")
         header, body = layout.panel("ikgat_reading", default_closed=True)
         header.label(text="Overrides")
         if body:
-            options(body, settings.reading, Reading, but=["mirror"])
+            options(body, settings.reading, Reading, but=["mirror", *(sources.SETTLED if source.understood else ())])
             body.prop(settings, "point_kind")
-        found = sources.of(armature).matched(settings.reading.subject)
+        if body and source.understood:
+            paragraph(body, "Unit, axes and subject were settled by the import.")
+            body.operator("ikgat.import_points", text="Import Again", icon="IMPORT").filepath = source.take.filepath
+        found = source.matched(settings.reading.subject)
         for role, row in _rows(layout, "points", settings.points, POINT_GROUPS, found, required=()):
             choice, name = getattr(settings.points, role), found.get(role, " ")
             if choice.object or not other:

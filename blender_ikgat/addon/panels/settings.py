@@ -45,7 +45,7 @@ class IKGAT_PT_character(Section, bpy.types.Panel):
 
 
 class IKGAT_UL_contacts(bpy.types.UIList):
-    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:
+    def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
         row = layout.row(align=True)
         row.label(text="", icon="DOT")  # Somewhere to click that selects the row and edits nothing.
         split = row.split(factor=0.42, align=True)
