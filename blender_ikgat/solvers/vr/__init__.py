@@ -17,7 +17,6 @@ from ...trackers.settings import Reading
 from ..settings import Solving
 from .calibrating import calibrate
 from .calibration import FITS, Calibration
-from .dropouts import BLINK_SECONDS
 from .fitting import STANDING_PERCENTILE, Fitting, estimated_scale
 from .solver import Solver
 from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
@@ -25,7 +24,7 @@ from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
 __all__ = ["FITS", "Calibration", "FrameSolver", "Tracking", "assigned", "calibrate", "estimated_scale", "solve"]
 
 BLOCK = 1024
-RUN_UP_SECONDS = 0.3
+RUN_UP_SECONDS, BLINK_SECONDS = 0.3, 0.1
 MISMATCH = 1.08
 """A user who stands so much taller than the rig is told of it. A shorter one may only be crouching."""
 
@@ -38,7 +37,7 @@ class FrameSolver:
         self._fitting = Fitting(body, Calibration.load(settings.calibration)) if settings.calibration else None
         self.scale = self._fitting.scale if self._fitting else scale
         """The body's size over the user's. With no calibration, it may be changed between frames."""
-        self.notes = self._solver.model.new_notes()
+        self.notes = self._solver.prior.model.new_notes()
 
     def advance(self, tracking: Tracking) -> Pose:
         joints = (

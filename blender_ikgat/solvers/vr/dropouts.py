@@ -1,4 +1,4 @@
-"""Trackers that come and go: a blink is bridged, and anything longer is blended away and back."""
+"""Trackers that come and go: the pose blends away from each, and back."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ...rotation import Array
 from ...skeleton import Body
 from .tracking import ESSENTIAL, TRACKERS, Tracking, smoothstep, standing
 
-BLINK_SECONDS, BLEND_SECONDS = 0.1, 0.5
+BLEND_SECONDS = 0.5
 _HEAD, _PELVIS = TRACKERS.index("head"), TRACKERS.index("pelvis")
 
 
@@ -22,10 +22,7 @@ class Watch:
     """Cuts a stream into stretches in which the same trackers are there."""
 
     def __init__(self, body: Body) -> None:
-        count = len(TRACKERS)
-        self._last = Tracking(np.zeros(1), np.full((1, count, 3), np.nan), np.full((1, count, 3, 3), np.nan))
-        self._last.positions[0, _HEAD], self._last.turns[0, _HEAD] = standing(body)[body.index("head")], np.eye(3)
-        self._last_times = np.full(count, -np.inf)
+        self._head = standing(body)[body.index("head")], np.eye(3)
         self._waist: tuple[Array, Array] | None = None
 
     def stretches(self, tracking: Tracking) -> Iterator[tuple[Tracking, Array]]:
@@ -33,31 +30,26 @@ class Watch:
 
         The head is filled in even where it is lost.
         """
-        seen = tracking.seen
-        seen[:, : len(ESSENTIAL)] = tracking.turned[:, : len(ESSENTIAL)]
-        latest = np.maximum.accumulate(seen * np.arange(1, len(tracking) + 1)[:, None]), np.arange(len(TRACKERS))
-        known = self._last.then(tracking)
-        filled = Tracking(tracking.times, known.positions[latest], known.turns[latest])
-        when = np.where(latest[0] > 0, known.times[latest[0]], self._last_times)
-        self._last, self._last_times = filled[np.array([-1])], when[-1]
-
-        lost = tracking.times[:, None] - when > BLINK_SECONDS
-        states = (1 + filled.turned) * ~lost
-        lost[:, _HEAD] = False
-        filled.positions[lost], filled.turns[lost] = np.nan, np.nan
+        states = tracking.seen.astype(int) + tracking.turned
+        states[:, : len(ESSENTIAL)] = 2 * tracking.turned[:, : len(ESSENTIAL)]
         changes = np.flatnonzero((states[1:] != states[:-1]).any(-1)) + 1
         for first, end in pairwise([0, *changes, len(tracking)]):
-            self._carry_head(filled[first:end], states[first])
-            yield filled[first:end], states[first]
+            stretch, state = tracking[np.arange(first, end)], states[first]
+            stretch.positions[:, state == 0] = np.nan
+            self._fill_head(stretch, state)
+            self._head = stretch.positions[-1, _HEAD], stretch.turns[-1, _HEAD]
+            yield stretch, state
 
-    def _carry_head(self, stretch: Tracking, state: Array) -> None:
+    def _fill_head(self, stretch: Tracking, state: Array) -> None:
         """A lost head stays where it was, unless the waist's tracker can carry it."""
+        if not state[_HEAD]:
+            stretch.positions[:, _HEAD], stretch.turns[:, _HEAD] = self._head
         if state[_HEAD] or state[_PELVIS] < 2:
             self._waist = None
             return
         position, turn = stretch.positions[:, _PELVIS], stretch.turns[:, _PELVIS]
         if self._waist is None:
-            self._waist = (stretch.positions[0, _HEAD] - position[0]) @ turn[0], turn[0].T @ stretch.turns[0, _HEAD]
+            self._waist = (self._head[0] - position[0]) @ turn[0], turn[0].T @ self._head[1]
         stretch.positions[:, _HEAD], stretch.turns[:, _HEAD] = position + turn @ self._waist[0], turn @ self._waist[1]
 
 

@@ -6,13 +6,14 @@ with orientations as bone-aligned frames. So they mean the same on every body, w
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from ... import rotation
-from ...roles import both
+from ...roles import LIMBS, both, opposite
 from ...rotation import Array
 from ...skeleton import LEFT, UP, Body
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, heading, standing
@@ -116,22 +117,51 @@ def _recall(times: Array, vectors: Array, moments: Array) -> Array:
     return first + (second - first) * (place - before)[..., None, None]
 
 
-def decode(body: Body, tracking: Tracking, output: Array) -> Guess:
-    """The network's `output` (T, OUTPUTS) for the frames of `tracking`."""
+def to_world(body: Body, tracking: Tracking, output: Array) -> Array:
+    """(T, VECTORS, 3) the vectors of the network's `output` for the frames of `tracking`."""
     build, (origin, axes) = _build(body), _view(tracking)
     vectors = output[:, :-2].reshape(-1, VECTORS, 3).astype(float)
     vectors[:, :POINTS] = (vectors[:, :POINTS] + build.points) * build.size
-    points, hinges, frames = np.split(vectors @ rotation.inverse(axes), [POINTS, POINTS + HINGES], 1)
-    points = points + origin
-    turns = rotation.from_6d(frames.reshape(-1, len(FRAMES), 6)) @ rotation.inverse(build.output_frames)
-    return Guess(points[:, 0], points[:, 1:].reshape(-1, 4, 3, 3), hinges, turns, (1 + np.tanh(output[:, -2:] / 2)) / 2)
+    vectors = vectors @ rotation.inverse(axes)
+    vectors[:, :POINTS] += origin
+    return vectors
+
+
+def decode(body: Body, vectors: Array, logits: Array) -> Guess:
+    """From `to_world`'s vectors and the last two outputs."""
+    points, hinges, frames = np.split(vectors, [POINTS, POINTS + HINGES], 1)
+    turns = rotation.from_6d(frames.reshape(-1, len(FRAMES), 6)) @ rotation.inverse(_build(body).output_frames)
+    return Guess(points[:, 0], points[:, 1:].reshape(-1, 4, 3, 3), hinges, turns, (1 + np.tanh(logits / 2)) / 2)
 
 
 def label(body: Body, tracking: Tracking, truth: Guess) -> Array:
-    """The output that `decode` turns into `truth`, but with the contacts as chances."""
+    """The output that stands for `truth`, but with the contacts as chances."""
     build, (origin, axes) = _build(body), _view(tracking)
     points = np.concatenate([truth.pelvis[:, None], truth.limbs.reshape(len(tracking), -1, 3)], 1)
     frames = rotation.to_6d(truth.turns @ build.output_frames).reshape(len(tracking), -1, 3)
     vectors = np.concatenate([(points - origin) / build.size, truth.hinges, frames], 1) @ axes
     vectors[:, :POINTS] -= build.points
     return np.concatenate([vectors.reshape(len(tracking), -1), truth.contacts], -1, dtype=np.float32)
+
+
+def _mirror(*blocks: tuple[Sequence[str], Sequence[float]]) -> tuple[Array, Array]:
+    """For blocks of the same signs for each of some roles: the order and the signs that exchange left and right."""
+    order: list[int] = []
+    for roles, signs in blocks:
+        starts = [len(order) + len(signs) * roles.index(opposite(role)) for role in roles]
+        order += [start + step for start in starts for step in range(len(signs))]
+    return np.array(order), np.concatenate([np.tile(signs, len(roles)) for roles, signs in blocks]).astype(np.float32)
+
+
+_POINT, _AXIS = (-1, 1, 1), (1, -1, -1)
+MIRRORED_INPUT = _mirror(
+    (TRACKERS, (*_POINT, 1, *_AXIS, *_POINT, 1)),
+    (ESSENTIAL, (*(*_POINT, *_AXIS, *_POINT) * len(LAGS), 1)),
+    (["build"], (1,) * BUILD),
+)
+MIRRORED_OUTPUT = _mirror(
+    (["pelvis", *(role for limb in LIMBS for role in limb)], _POINT),
+    ([limb[0] for limb in LIMBS], _AXIS),
+    (FRAMES, (*_AXIS, *_POINT)),
+    (both("foot"), (1,)),
+)

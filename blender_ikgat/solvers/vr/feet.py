@@ -179,5 +179,5 @@ def bend_toes(body: Body, turns: Array, hips: Array) -> None:
     if toes := [body.index(toe) for toe in both("toe") if toe in body]:
         feet = turns[:, [body.parents[toe] for toe in toes]]
         heights = (body.positions(turns, hips) - body.rest)[:, toes, 2] / head_height(body)
-        pitch = np.clip(np.arctan2(feet[..., 2, 1], np.abs(feet[..., 2, 2])), 0, TIPTOE)
+        pitch = np.clip(np.arcsin(np.clip(feet[..., 2, 1], -1, 1)), 0, TIPTOE)
         turns[:, toes] = feet @ rotation.about(LEFT, -pitch * smoothstep(1 - heights / 0.05))

@@ -21,12 +21,16 @@ SURE_JUT = 0.015
 SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
 
 
-def guessed_hinges(body: Body, guess: Guess) -> Array:
+def guessed_hinges(body: Body, guess: Guess, targets: Mapping[str, Target]) -> Array:
     """(T, 4, 3) the axis of each elbow and knee, from the prior's own axis and from how its limb is bent."""
     start, middle, end = np.moveaxis(guess.limbs, 2, 0)
     along = rotation.unit(end - start)
     bent = rotation.cross(middle - start, along) / head_height(body)
-    return rotation.unit(bent + HINGE_WEIGHT * rotation.reject(guess.hinges, along))
+    hinges = guess.hinges.copy()
+    for limb, (_, _, foot) in enumerate(LIMBS[2:], 2):  # A knee's axis is never far from its ankle's.
+        if foot in targets and (turn := targets[foot].turn) is not None:
+            hinges[:, limb] += turn @ body.frames[body.index(foot), :, 0]
+    return rotation.unit(bent + HINGE_WEIGHT * rotation.reject(hinges, along))
 
 
 def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hinges: Array) -> Array:

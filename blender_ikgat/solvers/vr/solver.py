@@ -6,16 +6,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ... import network, rotation
-from ...errors import ModelError
+from ... import rotation
 from ...motion import Pose
 from ...roles import LIMBS
 from ...rotation import Array
 from ...skeleton import Body
-from . import features, feet, limbs
+from . import feet, limbs
 from .dropouts import Blend, Watch
 from .features import FRAMES, Guess
-from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Slew, Target, Tracking
+from .prior import Prior
+from .tracking import BONE_OF, TRACKERS, Slew, Target, Tracking
 from .trunk import Trunk
 
 HINGE_RATE = np.radians(450)
@@ -27,13 +27,9 @@ class Solver:
     """Poses `body` from trackers that sit on its own joints, at its own scale."""
 
     def __init__(self, body: Body, procedural: bool = False, model: str | None = None) -> None:
-        self.body, self.model = body, network.load(model, "vr")
-        if self.model.metadata.get("features") != features.VERSION:
-            raise ModelError("The VR model is of another version. Install IK-GAT again, or run `make train-vr`.")
+        self.body, self.prior = body, Prior(body, model)
         self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
         self._slew = Slew(HINGE_RATE)
-        self._history: Tracking | None = None
-        self._since = np.zeros(len(ESSENTIAL))
         self._state = np.zeros(len(TRACKERS), int)
         self._last: tuple[Pose, float] | None = None
         self._blend: Blend | None = None
@@ -47,12 +43,12 @@ class Solver:
 
     def _stretch(self, tracking: Tracking, state: Array) -> Pose:
         changed, self._state = state != self._state, state
-        self._since[changed[: len(ESSENTIAL)] | (self._last is None)] = tracking.times[0]
-        guess, targets = self._guess(tracking), tracking.targets()
+        self.prior.forget(changed)
+        guess, targets = self.prior.advance(tracking), tracking.targets()
         trunk = Trunk(self.body, targets)
         turns, hips = trunk.fitted(trunk.guessed(guess))
         ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
-        hinges = self._slew(tracking.times, limbs.guessed_hinges(self.body, guess))
+        hinges = self._slew(tracking.times, limbs.guessed_hinges(self.body, guess, targets))
         pose = Pose(self.body, limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges), hips)
 
         if self._blend is not None and not self._blend.left(tracking.times[0]):
@@ -66,13 +62,6 @@ class Solver:
             pose = self._blended(self._blend, pose, tracking.times, _merged(standing, targets), targets)
         self._last = pose, tracking.times[-1]
         return pose
-
-    def _guess(self, tracking: Tracking) -> Guess:
-        known = tracking if self._history is None else self._history.then(tracking)
-        frames = np.arange(len(known) - len(tracking), len(known))
-        inputs = features.encode(self.body, known, frames, np.tile(self._since, (len(tracking), 1)))
-        self._history = known[max(int(np.searchsorted(known.times, known.times[-1] - features.LAGS[-1])) - 1, 0) :]
-        return features.decode(self.body, tracking, self.model.run(inputs))
 
     def _free_ends(self, times: Array, guess: Guess, trunk: Pose, targets: Mapping[str, Target]) -> dict[str, Target]:
         """Where hands and feet go if they have no trackers."""

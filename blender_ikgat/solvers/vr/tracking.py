@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from ... import rotation
-from ...motion import Landmarks, Pose
+from ...motion import Landmarks, Points, Pose
 from ...roles import JOINT_OF, both
 from ...rotation import Array
 from ...skeleton import LEFT, UP, Body
@@ -132,3 +133,10 @@ class Slew:
                 vector[:] = rotation.unit(self._last + change * (most / np.maximum(sizes, most))[:, None])
             self._last, self._time = vector.copy(), time
         return vectors
+
+
+def worn_by(pose: Pose, roles: Sequence[str] = ESSENTIAL, fps: float = 30.0) -> Points:
+    """What exact trackers on these joints of `pose` would report: a VR take with a known answer."""
+    bones = [pose.body.index(BONE_OF[role]) for role in roles]
+    turns = {role: pose.turns[:, bone].astype(float) for role, bone in zip(roles, bones, strict=True)}
+    return Points(tuple(roles), pose.positions()[:, bones], np.arange(len(pose)) / fps, turns=turns, unit=1.0, up="+z")

@@ -24,8 +24,8 @@ GIVE = {"hips": 0.25, "spine": 0.25, "neck": 0.35, "clavicle": 0.2}
 """Radians by which each part is expected to stray from the prior."""
 PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.025
 """How far the prior's points are expected to be off, in head heights."""
-FIRMNESS = (0.02, 0.008, 0.004, 0.002, 0.001, *[0.0005] * 7)
-"""The same for trackers, step by step: firmer as the linearisation gets better."""
+STEPS, DAMPING = 16, 0.008
+"""A tracker's variance is this times its miss: enough for a spine that is pulled straight not to overshoot."""
 LEAN = 0.08
 """The most, in head heights, that the trunk moves to help a limb to a target that is out of reach."""
 FOLDED = np.radians(158)
@@ -143,7 +143,7 @@ class Trunk:
                 near = np.sqrt(first**2 + second**2 + 2 * first * second * np.cos(FOLDED))
             else:
                 continue
-            if upper not in self._pins and (upper.endswith("arm") or "hips" not in self._pins):
+            if upper not in self._pins and (upper.endswith("arm") or "hips" not in self._fixed):
                 span, lean = rotation.length(self._at(trunk, upper) - point), LEAN * self._size
                 tethers.append(_Tether(upper, point, np.minimum(near, span + lean), np.maximum(far, span - lean)))
         if (
@@ -156,13 +156,13 @@ class Trunk:
 
     def _converge(self, trunk: Array, rows: Array, tethers: list[_Tether]) -> None:
         """Step each of `rows` of `trunk`, in place, until it misses nothing."""
-        for firmness in FIRMNESS:
+        for _ in range(STEPS):
             jacobian, misses = self._misses(trunk[rows], rows, self._pins, tethers)
             left = np.abs(misses).max(-1) > TOLERANCE
             if not (rows := rows[left]).size:
                 return
             worst = np.abs(misses[left]).max(-1, keepdims=True) / self._size
-            doubts = np.maximum(firmness, 0.3 * worst) * np.ones(misses.shape[1])
+            doubts = np.sqrt(DAMPING * worst) * np.ones(misses.shape[1])
             trunk[rows] = self._bend(trunk[rows], jacobian[left], misses[left], doubts)
 
     def _misses(

@@ -1,0 +1,81 @@
+"""The learned prior at work: it remembers what the trackers did, and guesses at the rest of the body."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ... import network, rotation
+from ...errors import ModelError
+from ...rotation import Array
+from ...skeleton import Body
+from . import features
+from .features import Guess
+from .tracking import ESSENTIAL, Tracking, head_height, smoothstep
+
+# Lengths are in head heights.
+LOW, UPRIGHT = 0.7, 0.9
+INERTIA, CREEP = 0.08, 0.01
+"""Near the floor, a guess changes as the head travels so far, or as if it travelled so far a second.
+
+Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
+"""
+_ON_THE_FLOOR = [8, 9, 11, 12]
+"""Among a guess's points, the knees and ankles. The others go up and down with the head."""
+
+
+class Prior:
+    def __init__(self, body: Body, model: str | None = None) -> None:
+        self.model = network.load(model, "vr")
+        if self.model.metadata.get("features") != features.VERSION:
+            raise ModelError("The VR model is of another version. Install IK-GAT again, or run `make train-vr`.")
+        self._body, self._size = body, head_height(body)
+        arm = body.rest[[body.index("head"), *body.limbs[0]]]
+        self._reach = float(rotation.length(np.diff(arm, axis=0)).sum())
+        self._history: Tracking | None = None
+        self._since = np.full(len(ESSENTIAL), np.nan)
+        self._last: Array | None = None
+
+    def forget(self, trackers: Array) -> None:
+        """The past of those among head and hands that `trackers` marks does not lead up to the next frame."""
+        self._since[trackers[: len(ESSENTIAL)]] = np.nan
+
+    def advance(self, tracking: Tracking) -> Guess:
+        tracking = self._within_reach(tracking)
+        self._since[np.isnan(self._since)] = tracking.times[0]
+        known = tracking if self._history is None else self._history.then(tracking)
+        frames = np.arange(len(known) - len(tracking), len(known))
+        output = self._run(features.encode(self._body, known, frames, np.tile(self._since, (len(frames), 1))))
+        self._history = known[max(int(np.searchsorted(known.times, known.times[-1] - features.LAGS[-1])) - 1, 0) :]
+        vectors = features.to_world(self._body, tracking, output)
+        return features.decode(self._body, self._steadied(vectors, known, frames), output[:, -2:])
+
+    def _within_reach(self, tracking: Tracking) -> Tracking:
+        """The network has never seen a hand further from the head than an arm allows."""
+        positions = tracking.positions.copy()
+        arms = positions[:, 1:3] - positions[:, :1]
+        positions[:, 1:3] = positions[:, :1] + arms / np.maximum(rotation.length(arms) / self._reach, 1)[..., None]
+        return Tracking(tracking.times, positions, tracking.turns)
+
+    def _run(self, inputs: Array) -> Array:
+        """The mean of the network's answers to the input and to its mirror image, which errs less than either."""
+        (order, signs), (back, back_signs) = features.MIRRORED_INPUT, features.MIRRORED_OUTPUT
+        plain, mirrored = np.split(self.model.run(np.concatenate([inputs, inputs[:, order] * signs])), 2)
+        return (plain + mirrored[:, back] * back_signs) / 2
+
+    def _steadied(self, vectors: Array, known: Tracking, frames: Array) -> Array:
+        before, head = np.maximum(frames - 1, 0), known.positions[:, 0]
+        travel = rotation.length(known.positions[frames] - known.positions[before])
+        travel = np.nan_to_num(np.delete(travel, [1, 2], 1)).max(1) / self._size
+        travel += CREEP * (known.times[frames] - known.times[before])
+        inertia = INERTIA * smoothstep((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
+        kept = np.exp(-travel / (inertia + 1e-9))
+
+        carried = np.zeros_like(vectors)
+        carried[:, : features.POINTS] = head[frames, None]
+        carried[:, _ON_THE_FLOOR, 2] = 0
+        vectors = vectors - carried
+        last = vectors[0] if self._last is None else self._last
+        for frame in np.flatnonzero(inertia):
+            vectors[frame] += kept[frame] * ((vectors[frame - 1] if frame else last) - vectors[frame])
+        self._last = vectors[-1]
+        return vectors + carried
