@@ -83,7 +83,7 @@ def _as_keyed(bone: bpy.types.Bone, offsets: Array) -> Array:
 def _switches(armature: bpy.types.Object, with_ik: bool) -> Iterator[tuple[bpy.types.PoseBone, str, float]]:
     if rigify.is_generated(armature):
         return rigify.switches(armature, with_ik)
-    return ((bone, _AUTO_RIG_SWITCH, 1.0) for bone in armature.pose.bones if _AUTO_RIG_SWITCH in bone)
+    return ((bone, _AUTO_RIG_SWITCH, 1.0) for bone in armature.pose.bones if bone.get(_AUTO_RIG_SWITCH) is not None)
 
 
 def _at_rest(armature: bpy.types.Object) -> Iterator[tuple[bpy.types.PoseBone, str, tuple[float, ...]]]:

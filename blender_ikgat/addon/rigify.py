@@ -28,7 +28,8 @@ _BEND_CONTROLS = ("hips", "chest")
 def is_generated(armature: bpy.types.Object) -> bool:
     """An export of a Rigify rig may keep its mark, but has lost the constraints that make its controls work."""
     bones = armature.pose.bones
-    return "rig_id" in armature.data and any("IK_FK" in bone for bone in bones) and any(b.constraints for b in bones)
+    has_switch = any(bone.get("IK_FK") is not None for bone in bones)
+    return bool(armature.data.get("rig_id")) and has_switch and any(bone.constraints for bone in bones)
 
 
 def controls(whole: Rig) -> Rig:
@@ -56,7 +57,7 @@ def controls(whole: Rig) -> Rig:
 def switches(armature: bpy.types.Object, with_ik: bool) -> Iterator[tuple[bpy.types.PoseBone, str, float]]:
     """The custom properties, and their values, under which the FK controls pose the character."""
     wanted = _SWITCHES | _IK_SWITCHES if with_ik else _SWITCHES
-    return ((bone, key, wanted[key]) for bone in armature.pose.bones for key in wanted if key in bone)
+    return ((bone, key, wanted[key]) for bone in armature.pose.bones for key in wanted if bone.get(key) is not None)
 
 
 def bend_controls(armature: bpy.types.Object) -> list[str]:

@@ -135,7 +135,7 @@ class Binding:
         steps = self._heads[needed] - self._heads[self._parents[needed]]
         if offsets is not None:
             steps = steps + offsets[..., needed, :]
-        heads = self._above[np.ix_(slots, needed)] @ rotation.rotate(world[..., self._parents[needed], :, :], steps)
+        heads = self._above[slots][:, needed] @ rotation.rotate(world[..., self._parents[needed], :, :], steps)
         return heads + rotation.rotate(world[..., slots, :, :], self._anchors[slots] - self._heads[slots])
 
     def _misses(self, world: Array, turns: Array, hips: Array, others: list[int]) -> Array:

@@ -94,14 +94,13 @@ def _limbs(tree: Tree, parsed: Sequence[Name], given: dict[str, int]) -> dict[st
     return found | given
 
 
-def _deforming(tree: Tree, parsed: Sequence[Name]) -> tuple[Tree, Sequence[Name]]:
+def _deforming(tree: Tree, parsed: Sequence[Name]) -> tuple[Tree, tuple[Name, ...]]:
     """The root and the deform bones alone. An export of a control rig keeps its controls, but they no longer work."""
     kept = [name.is_deform or name.could_be("root") for name in parsed]
     lineages = (tree.lineage(bone)[:-1] if is_kept else [] for bone, is_kept in enumerate(kept))
     parents = [next((bone for bone in reversed(lineage) if kept[bone]), -1) for lineage in lineages]
-    return Tree(parents, tree.heads), [
-        name if is_kept else names.BLANK for name, is_kept in zip(parsed, kept, strict=True)
-    ]
+    readings = tuple(name if is_kept else names.BLANK for name, is_kept in zip(parsed, kept, strict=True))
+    return Tree(parents, tree.heads), readings
 
 
 def _is_on_all_fours(tree: Tree, found: Mapping[str, int]) -> bool:

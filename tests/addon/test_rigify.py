@@ -30,7 +30,6 @@ def generated_file(tmp_path_factory):
     bpy.ops.object.mode_set(mode="OBJECT")
     path = str(tmp_path_factory.mktemp("rigify") / "rig.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
-    bpy.ops.preferences.addon_disable(module="rigify")
     return path
 
 

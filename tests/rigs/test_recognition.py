@@ -139,9 +139,10 @@ def test_what_is_no_humanoid_is_told_the_roles_that_it_lacks():
 
 def test_forelegs_are_no_arms_whatever_they_are_called():
     rig, _ = build("mixamo", droop=85)
-    upper = [index for index, head in enumerate(rig.heads) if "Leg" not in rig.names[index] and head[2] > 0.5]
     rest = rig.rest.copy()
-    rest[upper] = placed(placed(rig, shift=(0, 0, -0.97)), (85, 0, 0), shift=(0, 0, 0.97)).rest[upper]
+    for bone, name in enumerate(rig.names):
+        rise = 0.46 if "Arm" in name or "Hand" in name else max(rest[bone, 2, 3] - 0.97, 0)
+        rest[bone, 1:3, 3] -= rise
     with pytest.raises(RigError, match="left_upper_arm"):
         rigs.recognise(replace(rig, rest=rest))
 
