@@ -230,5 +230,5 @@ def _runs_on(lines: list[str], separator: str) -> bool:
 
 
 def _check_last_row(block: Block) -> None:
-    if len(block.widths) > 2 and block.widths[-1] < min(block.widths[:-1]) - 1:
+    if len(block.widths) > 1 and block.widths[-1] < min(block.widths[:-1]) - 1:
         raise SourceError(f"It is cut short in line {block.lines[-1]:,}. Export it again, or delete that line.")
