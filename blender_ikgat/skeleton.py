@@ -38,7 +38,7 @@ class Rig:
     connected: frozenset[str] = frozenset()
     """The bones that are fixed to their parent's tail, so that a location does not move them."""
     pivots: Mapping[str, Array] = field(default_factory=dict)
-    """Where a bone's joint is in the world, if not at its head: Rigify's lower spine controls turn about their tails."""
+    """Where a bone's joint is in the world, if not at its head: some of Rigify's controls turn about their tails."""
 
     def index(self, name: str) -> int:
         return self.names.index(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from . import losses
 from .samples import Samples
 
 CHECKPOINT_STEPS = 500
+_UNDECAYED = re.compile("skip|norm")
 _HABIT = math.radians(15)
 
 
@@ -63,7 +65,11 @@ def fit(
     """Train `network` in place. If `checkpoint` exists, carry on from it, to the same result as an unbroken run."""
     torch.set_flush_denormal(True)  # Vanishing attention weights would halve the speed.
     habits = Habits(int(samples.skeleton.max()) + 1)
-    groups = [{"params": network.parameters()}, {"params": habits.parameters(), "weight_decay": 0}]
+    # Decay is strong, and is for the deep layers alone: the linear path is what best holds on other skeletons.
+    deep = {name for name, _ in network.named_parameters() if name.endswith("weight") and not _UNDECAYED.search(name)}
+    decayed = [parameter for name, parameter in network.named_parameters() if name in deep]
+    others = [parameter for name, parameter in network.named_parameters() if name not in deep]
+    groups = [{"params": decayed}, {"params": [*others, *habits.parameters()], "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=recipe.decay, betas=(0.9, 0.98), fused=True)
     parts = {"network": network, "habits": habits, "optimiser": optimiser}
     first = 0

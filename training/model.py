@@ -16,7 +16,7 @@ from blender_ikgat.network import features
 from blender_ikgat.network.graph import NODES, PARENTS
 
 IDENTITY_6D = (1.0, 0, 0, 0, 1, 0)
-TEMPER = {"upper_arm": 0.75, "forearm": 0.75, "hand": 0.35, "thigh": 0.7, "shin": 0.6}
+TEMPER = {"upper_arm": 0.5, "forearm": 0.5, "hand": 0.35, "thigh": 0.5, "shin": 0.5}
 """How much of the learned correction holds on skeletons that were left out of training."""
 
 _LINKS = {(child, int(parent)) for child, parent in enumerate(PARENTS)}

@@ -16,8 +16,8 @@ from blender_ikgat.network.graph import LOWERS, NODES, UPPERS
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import default_body
 from blender_ikgat.solvers import performer
-from blender_ikgat.solvers.analytic import NOISE_LEFT
 from blender_ikgat.solvers.estimate import Estimator
+from blender_ikgat.solvers.take import NOISE_LEFT
 
 from . import observe, trust
 from .clips import Clip, mirrored

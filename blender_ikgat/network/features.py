@@ -107,6 +107,10 @@ def _softened(bend: Array) -> Array:
 
 def correct(estimate: Estimate, output: Array) -> Array:
     """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
-    freedom = np.linalg.inv(np.eye(3) + estimate.information / _CERTAIN)
-    turn = rotation.rotate(freedom, rotation.to_vector(rotation.from_6d(output)))
-    return estimate.frames @ rotation.from_vector(turn)
+    return nudge(estimate.frames, rotation.from_6d(output), estimate.information / _CERTAIN)
+
+
+def nudge(frames: Array, turns: Array, stiffness: Array) -> Array:
+    """`frames @ turns`, held back by `stiffness` (T or 1, N, 3, 3): about an axis where that is 1, half is done."""
+    freedom = np.linalg.inv(np.eye(3) + stiffness)
+    return frames @ rotation.from_vector(rotation.rotate(freedom, rotation.to_vector(turns)))

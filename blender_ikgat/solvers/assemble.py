@@ -5,11 +5,25 @@ from __future__ import annotations
 import numpy as np
 
 from .. import rotation
-from ..network.graph import NODES
+from ..network.graph import LOWERS, NODES, UPPERS
 from ..roles import JOINT_OF, NECK, SIDES, SPINE, both
 from ..rotation import Array
 from ..skeleton import Body
 from .performer import Performer
+
+
+def _unsprung(frames: Array) -> Array:
+    """With each elbow or knee that bends backwards, through noise or a tracker's bias, made straight."""
+    upper, lower = frames[:, UPPERS], frames[:, LOWERS]
+    forwards = rotation.dot(upper[..., 2], lower[..., 1])
+    backwards = (forwards < 0) & (rotation.dot(upper[..., 1], lower[..., 1]) > 0)
+    if not backwards.any():
+        return frames
+    frames = frames.copy()
+    half = rotation.about(upper[backwards][..., 0], np.arcsin(forwards[backwards]) / 2)
+    frames[:, UPPERS][backwards] = half @ upper[backwards]
+    frames[:, LOWERS][backwards] = rotation.inverse(half) @ lower[backwards]
+    return frames
 
 
 class Assembler:
@@ -49,7 +63,7 @@ class Assembler:
     def __call__(self, frames: Array, positions: Array, centre: Array) -> tuple[Array, Array]:
         """The body's turns (T, J, 3, 3) and hips (T, 3). `centre` is the middle of the hip joints, in leg lengths."""
         centre = centre * self.body.leg_length / self.scale
-        turns = frames[:, self._nodes] @ self._to_turn
+        turns = _unsprung(frames)[:, self._nodes] @ self._to_turn
         if len(self._between):
             turns[:, self._between] = rotation.blend(turns[:, self._between], turns[:, self._ends], self._shares)
         if len(self._aimed):

@@ -31,9 +31,13 @@ _SWING = np.diag([1.0, 0, 1])
 _MIDDLE = rotation.unit(np.array([[0.6, -0.7, 0.4], [-0.6, -0.7, 0.4], [0.1, -1, 0.4], [-0.1, -1, 0.4]]))
 _HINGE = rotation.unit(rotation.cross(_MIDDLE, np.array([[-0.25, 0.2, 1], [0.25, 0.2, 1], [0, 0, -1], [0, 0, -1]])))
 _HANGING = rotation.unit(np.array([[0.15, -1, 0], [-0.15, -1, 0], [0.02, -1, 0], [-0.02, -1, 0]]))
-_STRAIGHT = np.radians(4)
-_BENT = np.radians([30, 30, 22, 22])
-"""Between these bends, a limb's plane goes from saying nothing of its twist to saying all."""
+_SIDES = np.array([1, -1, 1, -1])
+_HINGE = rotation.rotate(rotation.about(_MIDDLE, _SIDES * np.radians([-12, -12, 0, 0])), _HINGE)
+
+# A limb's plane starts to tell its twist at one bend, and tells all of it so much further on. Elbows give
+# sideways, and more one way than the other, so there is a pair of values for a plane on either side of the usual one.
+_STRAIGHT = np.radians([[11, 11, 5, 5], [6, 6, 5, 5]])
+_RAMP = np.radians([[34, 34, 16, 16], [13, 13, 16, 16]])
 
 
 class Estimator:
@@ -86,11 +90,11 @@ class Estimator:
         angle = np.arctan2(rotation.length(normal), rotation.dot(first, second))
         normal, sideways = rotation.unit(normal), rotation.cross(first, hinge)
         agrees = rotation.dot(hinge, normal)
+        twist, noise = np.arctan2(rotation.dot(sideways, normal), agrees), self.performer.noise
+        straight, ramp = np.where(twist * _SIDES > 0, _STRAIGHT[0], _STRAIGHT[1]), np.where(twist * _SIDES > 0, *_RAMP)
         # A small bend the wrong way is an overstretched joint or noise, not a limb turned right round.
-        doubt = _STRAIGHT + 4 * self.performer.noise + 0.35 * np.clip(-agrees, 0, 1)
-        twist = np.arctan2(rotation.dot(sideways, normal), agrees) * np.clip(
-            (angle - doubt) / (_BENT - _STRAIGHT), 0, 1
-        )
+        straight = straight + 0.35 * np.maximum(-agrees, 0)
+        twist *= np.clip((angle - straight) / (ramp + 20 * noise), 0, 1)
         hinge = np.cos(twist)[..., None] * hinge + np.sin(twist)[..., None] * sideways
         frames = rotation.frame(hinge[:, None], bones)
         return frames[:, 0], frames[:, 1], normal * angle[..., None]

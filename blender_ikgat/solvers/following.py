@@ -15,11 +15,10 @@ from ..motion import Landmarks, Pose
 from ..rotation import Array
 from ..skeleton import Body
 from ..steps import Steps, between
-from . import analytic, limits, targets
+from . import analytic, limits
 from .chain import Chain
 from .humanoid import chain_of, rooted
 from .problem import Goals, Method, Problem
-from .settings import Solving
 
 RUN, LEAD_IN = 20, 4
 BATCH = 64
@@ -31,13 +30,17 @@ TWIST_LEEWAY = np.radians(8)
 
 
 def follow(landmarks: Landmarks, body: Body, method: Method) -> Steps[Pose]:
-    """The geometric solve starts each run, and supplies what positions do not show: twist, and bones with no target."""
-    guide = yield from between(0, 0.1, analytic.solve(landmarks, body, Solving()))
-    roles, positions, scale = targets.of(landmarks, body)
-    joints = np.array([body.index(role) for role in roles])
-    chain, frames, hips = chain_of(body), guide.turns @ body.frames, guide.hips.copy()
+    """The targets are the joints as the geometric solve lays them out, at the body's own bone lengths.
+
+    That solve also starts each run, and supplies what positions do not show: twist, and where head and hands point.
+    """
+    guide = yield from between(0, 0.1, analytic.unlimited(landmarks, body))
+    positions = guide.positions()
+    chain, frames, hips = chain_of(body), guide.turns @ body.frames, guide.hips.astype(float)
     natural = chain.clip(chain.values_of(frames, hips))
     solved = natural.copy()
+    # The last frame's pose is carried along as a whole, so that only the joints are left to solve.
+    carriage = frames[:, 0] @ rotation.inverse(np.roll(frames[:, 0], 1, 0))
 
     runs = np.arange(0, max(len(guide) - LEAD_IN, 1), RUN)
     # The later runs go first, so that the end of each fades into a lead-in that is already there.
@@ -45,7 +48,8 @@ def follow(landmarks: Landmarks, body: Body, method: Method) -> Steps[Pose]:
         values, root, at = natural[firsts], frames[firsts, 0], hips[firsts]
         for step in range(min(RUN + LEAD_IN, len(guide))):
             inside, now = firsts + step < len(guide), np.minimum(firsts + step, len(guide) - 1)
-            values, root, at = _frame(chain, method, joints, positions[now], natural[now], values, root, at)
+            root = carriage[now] @ root if step else root
+            values, root, at = _frame(chain, method, positions[now], natural[now], values, root, at)
             fading = (step >= RUN) & (firsts != runs[-1])
             kept = np.where(fading, (step - RUN + 1) / (LEAD_IN + 1), 0)[inside]
             now = now[inside]
@@ -56,24 +60,22 @@ def follow(landmarks: Landmarks, body: Body, method: Method) -> Steps[Pose]:
 
     local = chain.limits.centres @ limits.from_angles(solved[:, :-1])
     local[:, 0] = frames[:, 0]
-    return replace(guide, turns=body.to_world(local) @ rotation.inverse(body.frames), hips=hips, scale=scale)
+    return replace(guide, turns=body.to_world(local) @ rotation.inverse(body.frames), hips=hips)
 
 
 def _frame(
-    chain: Chain, method: Method, joints: Array, wanted: Array, natural: Array, last: Array, root: Array, at: Array
+    chain: Chain, method: Method, wanted: Array, natural: Array, last: Array, root: Array, at: Array
 ) -> tuple[Array, Array, Array]:
     """The values, and the root's frame and position, one frame on."""
-    seen = np.isfinite(wanted).all(-1)
-    aimed = np.zeros(last.shape, bool)
-    aimed[:, :-1, ::2] = (seen @ (chain.tree.parents[joints, None] == np.arange(len(chain.parents))))[..., None]
+    aimed = np.zeros(last.shape[1:], bool)
+    aimed[chain.tree.parents[rotation.length(chain.offsets) > TOLERANCE * 5 * chain.size], ::2] = True
     start = np.where(aimed, last, natural)
     start[:, (0, -1)] = 0
     leeway = np.full(chain.limits.low.shape, np.inf)
     leeway[1:, 1] = TWIST_LEEWAY
     low, high = (chain.limits.clip(natural[:, :-1] + side * leeway) for side in (-1, 1))
     chain = rooted(replace(chain, limits=replace(chain.limits, low=low, high=high)), root, at)
-    wanted = np.where(seen[..., None], wanted, 0)
-    shift = ((wanted - chain.place(start).positions[:, joints]) * seen[..., None]).sum(1)
-    start[:, -1] = shift / np.maximum(seen.sum(1, keepdims=True), 1)
-    values = method(Problem(chain, start, Goals(joints, wanted, seen * 1.0), tolerance=TOLERANCE, steps=STEPS), start)
+    start[:, -1] = (wanted - chain.place(start).positions).mean(1)
+    goals = Goals(np.arange(len(chain.parents)), wanted, np.ones(len(chain.parents)))
+    values = method(Problem(chain, start, goals, tolerance=TOLERANCE, steps=STEPS), chain.clip(start))
     return values, root @ limits.from_angles(values[:, 0]), at + values[:, -1]

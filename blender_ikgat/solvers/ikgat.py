@@ -9,22 +9,24 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import network
+from .. import filters, network, rotation
 from ..errors import ModelError
 from ..motion import Landmarks, Pose
 from ..network import features
 from ..network.features import Estimate
+from ..network.graph import HIPS, PARENTS
 from ..rotation import Array
 from ..skeleton import Body
 from ..steps import Steps
-from . import performer
-from .analytic import solve_with
+from . import performer, take
 from .assemble import Assembler
 from .estimate import Estimator
 from .settings import Solving
 
 BATCH = 64
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
+_STEADY = np.radians(8)
+"""A bone that the points fix no better than this is steadied by its neighbours in time."""
 
 
 def open_model(path: str) -> network.Model:
@@ -44,10 +46,19 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
             estimate, estimate[(now - reach).clip(min=0)], estimate[(now + reach).clip(max=now[-1])]
         )
         output = np.concatenate([model.run(shown[start : start + BATCH]) for start in now[::BATCH]])
-        return features.correct(estimate, output)
+        frames = features.correct(estimate, output)
+        return _steadied(frames, estimate.information, reach) if landmarks.noise else frames
 
-    pose = yield from solve_with(landmarks, body, refine)
+    pose = yield from take.solve(landmarks, body, refine)
     return replace(pose, notes=model.new_notes())
+
+
+def _steadied(frames: Array, information: Array, radius: int) -> Array:
+    """Each bone averaged over time on its parent, about the axes that noisy points leave in doubt."""
+    local = rotation.inverse(frames[:, PARENTS]) @ frames
+    local[:, HIPS] = frames[:, HIPS]
+    calm = rotation.inverse(local) @ rotation.from_6d(filters.blur(rotation.to_6d(local), radius))
+    return features.nudge(frames, calm, information * _STEADY**2)
 
 
 class FrameSolver:
@@ -60,11 +71,14 @@ class FrameSolver:
         self._tracked = np.zeros(len(self.roles), bool)
         self._recent: deque[tuple[float, Estimate]] = deque()
         self._time = 0.0
+        self._last: Pose | None = None
 
     def step(self, positions: Array, seconds: float = 1 / 30) -> Pose:
         """A pose of one frame from `positions` (L, 3), NaN where unseen, taken `seconds` after the last."""
         self._learn(positions)
         self._time += seconds
+        if self._last is not None and not self._estimator.performer.holds(np.isfinite(positions[:, 0])):
+            return replace(self._last, notes=())
         now = self._estimator(positions[None])
         self._recent.append((self._time, now))
         while len(self._recent) > 1 and self._recent[1][0] <= self._time - features.CONTEXT_SECONDS + 1e-6:
@@ -72,7 +86,8 @@ class FrameSolver:
         output = self._model.run(features.describe(now, self._recent[0][1], None))
         frames = features.correct(now, output)
         turns, hips = self._assembler(frames, positions[None], now.centre)
-        return Pose(self.body, turns, hips, self._assembler.scale, self._model.new_notes())
+        self._last = Pose(self.body, turns, hips, self._assembler.scale, self._model.new_notes())
+        return self._last
 
     def _learn(self, positions: Array) -> None:
         """Measure the performer again each time the frames seen have doubled, or a new point turns up."""

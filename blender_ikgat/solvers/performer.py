@@ -48,6 +48,11 @@ class Performer:
     clusters: Mapping[str, Cluster]
     """The points on the hips, chest, head, clavicles, hands and feet."""
 
+    def holds(self, seen: Array) -> Array:
+        """Whether the points `seen` (..., L) are enough to place the trunk."""
+        trunk = [role in self.clusters["hips"] or role in self.clusters["chest"] for role in self.roles]
+        return seen[..., trunk].sum(-1) >= min(3, sum(trunk))
+
 
 def measure(roles: Sequence[str], positions: Array, body: Body, noise: float) -> Performer:
     """From `positions` (T, L, 3), with NaN where a point is unseen, and their jitter."""
@@ -182,12 +187,10 @@ class _Survey:
         wrist, size = f"{side}_wrist", self.leg_length / _ADULT_LEG
         members = {f"{side}_{point}": (np.multiply(place, size), 0.005) for point, place in _HAND.items()}
         members[f"{side}_palm"] = (np.array([0, self.span(wrist, f"{side}_palm"), 0]), 0.012)
-        if (
-            sum(role in self.tracks for role in members) < 2
-        ):  # A thumb is loose, but shows the roll if nothing else does.
-            inwards = -0.3 if side == "left" else 0.3
+        if sum(role in self.tracks for role in members) < 2:  # A thumb is loose, but it does show the roll.
+            palmwards = 0.3 if side == "left" else -0.3
             for thumb in (f"{side}_thumb{number}" for number in (1, 2, 3, 4)):
-                members[thumb] = (self.span(wrist, thumb) * rotation.unit(np.array([-inwards, 1, 0.7])), 0.025)
+                members[thumb] = (self.span(wrist, thumb) * rotation.unit(np.array([palmwards, 1, 0.7])), 0.025)
         return self.cluster(members | {wrist: (np.zeros(3), 0.005)})
 
     def foot(self, side: str) -> Cluster:
