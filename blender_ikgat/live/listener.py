@@ -60,6 +60,7 @@ class Listener:
     def poll(self, now: float | None = None) -> Points | None:
         """The newest of every point as one frame at the time `now`, or None if nothing has come since the last poll."""
         now = time.perf_counter() if now is None else now
+        self._points = {name: point for name, point in self._points.items() if now - point.heard < FORGET_SECONDS}
         datagrams, fresh = self._drained(), set[tuple[str, str]]()
         deadline = time.perf_counter() + BUDGET_SECONDS
         while datagrams and time.perf_counter() < deadline:
@@ -73,7 +74,6 @@ class Listener:
         self.dropped += len(datagrams)
         if not fresh:
             return None
-        self._points = {name: point for name, point in self._points.items() if now - point.heard < FORGET_SECONDS}
         positions = {
             name: point.position if now - point.heard < STALE_SECONDS else np.full(3, np.nan)
             for name, point in self._points.items()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import socket
 import time
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class Sender:
         from pythonosc.osc_bundle_builder import OscBundleBuilder
         from pythonosc.osc_message_builder import build_msg
 
-        messages = []
+        messages: list[tuple[str, list[Any]]] = []
         for role, position in zip(self._landmarks.roles, self._landmarks.positions[frame], strict=True):
             turn = self._landmarks.turns[role][frame] if role in self._landmarks.turns else None
             if np.isfinite(position).all() and (turn is None or np.isfinite(turn).all()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -74,6 +75,7 @@ class OscFeed:
 
     def __init__(self, port: int, host: str) -> None:
         self.listener = Listener(port, host)
+        self.clock: Callable[[], float] = time.perf_counter
 
     def reading(self, reading: Reading) -> Reading:
         """The protocols fix unit and axes, and the map is of the scene's points."""
@@ -83,7 +85,7 @@ class OscFeed:
         return None
 
     def poll(self, armature: Any, scene: Any) -> Points | None:
-        return self.listener.poll()
+        return self.listener.poll(self.clock())
 
     def close(self) -> None:
         self.listener.close()

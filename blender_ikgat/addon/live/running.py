@@ -50,7 +50,7 @@ def stop() -> Any:
 def tick() -> float | None:
     """The timer's work. A script without a window, in which timers never fire, calls this itself."""
     global _ticks
-    if bpy.app.is_job_running("RENDER"):
+    if _rendering():
         return SCENE_SECONDS
     _advance(review=True)
     if (_ticks := _ticks + 1) % REDRAW_TICKS == 0:
@@ -82,8 +82,12 @@ def _advance(review: bool) -> None:
 
 def _on_frame(scene: Any, *_: Any) -> None:
     """Reading a source steps scenes of its own, and a render steps from another thread."""
-    if scene == bpy.context.scene and not bpy.app.is_job_running("RENDER"):
+    if scene == bpy.context.scene and not _rendering():
         _advance(review=False)
+
+
+def _rendering() -> bool:
+    return bpy.app.is_job_running("RENDER")  # type: ignore[func-returns-value, return-value]
 
 
 def _before_save(*_: Any) -> None:

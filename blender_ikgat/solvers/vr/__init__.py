@@ -80,7 +80,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
 
 def _run_up(tracking: Tracking) -> Tracking:
     """The take's first moments turned about its first frame, so that a take which begins in motion starts in stride."""
-    start, count = tracking[:1], int(np.searchsorted(tracking.times, tracking.times[0] + RUN_UP_SECONDS))
+    start, count = tracking[:1], int(np.searchsorted(tracking.times, tracking.times[0] + RUN_UP_SECONDS + 1e-4))
     later = tracking[np.arange(count - 1, 0, -1)]
     whole = (later.turned == start.turned).all() and (later.seen == start.seen).all()
     turns = start.turns @ rotation.inverse(later.turns) @ start.turns

@@ -147,7 +147,7 @@ class Stepper:
             left = (1 + math.cos(math.pi * foot.phase)) / 2
             arch = ARCH * math.sin(math.pi * foot.phase) * min(abs(foot.place - place) / self._size / (2 * STRAY), 1)
             place, yaw = place + left * (foot.place - place), yaw + left * math.remainder(foot.yaw - yaw, math.tau)
-            if foot.phase == 1:
+            if foot.phase > 1 - 1e-6:  # Not by a rounding error's whim, where a step lasts a whole number of frames.
                 foot.place, foot.yaw, foot.planted = place, yaw, contact > PLANT_ABOVE
                 return place.real, place.imag, yaw, foot.weight, CLEARANCE
         foot.weight = min(max(foot.weight + (elapsed if foot.planted else -2 * elapsed) / SETTLE_SECONDS, 0), 1)

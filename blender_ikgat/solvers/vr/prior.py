@@ -19,6 +19,9 @@ INERTIA, CREEP = 0.08, 0.01
 
 Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
 """
+STILL, STILL_SECONDS, CERTAIN = 0.025, np.array([0.15, 0.3, 0.5]), 8.0
+_SOLES = slice(-4, None)
+"""Among a guess's vectors, the axes of the feet, which are level in one who stands."""
 _ON_THE_FLOOR = [8, 9, 11, 12]
 """Among a guess's points, the knees and ankles. The others go up and down with the head."""
 
@@ -47,7 +50,17 @@ class Prior:
         output = self._run(features.encode(self._body, known, frames, np.tile(self._since, (len(frames), 1))))
         self._history = known[max(int(np.searchsorted(known.times, known.times[-1] - features.LAGS[-1])) - 1, 0) :]
         vectors = features.to_world(self._body, tracking, output)
-        return features.decode(self._body, self._steadied(vectors, known, frames), output[:, -2:])
+        standing = self._standing(known, frames)[:, None]
+        vectors[:, _SOLES, 2] *= 1 - standing
+        logits = output[:, -2:] + CERTAIN * standing
+        return features.decode(self._body, self._steadied(vectors, known, frames), logits)
+
+    def _standing(self, known: Tracking, frames: Array) -> Array:
+        """(T,) 1 where the head has stayed at full height and in one place. Whatever the arms do, that is no jump."""
+        head, moments = known.positions[:, 0] / self._size, known.times[frames, None] - STILL_SECONDS
+        past = np.stack([np.interp(moments, known.times, track) for track in head.T], -1)
+        moved = rotation.length(past - head[frames, None]).max(1)
+        return smoothstep(2 - 2 * moved / STILL) * smoothstep((head[frames, 2] - 0.96) / 0.02)
 
     def _within_reach(self, tracking: Tracking) -> Tracking:
         """The network has never seen a hand further from the head than an arm allows."""

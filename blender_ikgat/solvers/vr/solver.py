@@ -11,6 +11,7 @@ from ...motion import Pose
 from ...roles import LIMBS
 from ...rotation import Array
 from ...skeleton import Body
+from .. import limits
 from . import feet, limbs
 from .dropouts import Blend, Watch
 from .features import FRAMES, Guess
@@ -20,6 +21,8 @@ from .trunk import Trunk
 
 HINGE_RATE = np.radians(450)
 """In a second. Where the prior changes its mind about an elbow or a knee, the limb swings over and does not flip."""
+LEG_RATE = np.radians(660)
+"""The same for the bones of a leg that has no tracker, which spin when a foot passes close to its hip."""
 _FEET = tuple(limb[2] for limb in LIMBS[2:])
 
 
@@ -29,7 +32,8 @@ class Solver:
     def __init__(self, body: Body, procedural: bool = False, model: str | None = None) -> None:
         self.body, self.prior = body, Prior(body, model)
         self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
-        self._slew = Slew(HINGE_RATE)
+        self._slew, self._leg_slew = Slew(HINGE_RATE), Slew(LEG_RATE)
+        self._free: list[int] = []
         self._state = np.zeros(len(TRACKERS), int)
         self._last: tuple[Pose, float] | None = None
         self._blend: Blend | None = None
@@ -49,7 +53,8 @@ class Solver:
         turns, hips = trunk.fitted(trunk.guessed(guess))
         ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
         hinges = self._slew(tracking.times, limbs.guessed_hinges(self.body, guess, targets))
-        pose = Pose(self.body, limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges), hips)
+        turns = limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges)
+        pose = Pose(self.body, self._calmed(tracking.times, turns, targets), hips)
 
         if self._blend is not None and not self._blend.left(tracking.times[0]):
             self._blend = None
@@ -62,6 +67,21 @@ class Solver:
             pose = self._blended(self._blend, pose, tracking.times, _merged(standing, targets), targets)
         self._last = pose, tracking.times[-1]
         return pose
+
+    def _calmed(self, times: Array, turns: Array, targets: Mapping[str, Target]) -> Array:
+        """`turns`, with no untracked leg turning faster than a leg does."""
+        free = [bone for limb in LIMBS[2:] if targets.keys().isdisjoint(limb) for bone in map(self.body.index, limb)]
+        if free != self._free:
+            self._free, self._leg_slew = free, Slew(LEG_RATE)
+        if free:
+            frames = self.body.frames[free]
+            axes = rotation.to_6d(turns[:, free] @ frames).reshape(len(turns), -1, 3)
+            slowed = self._leg_slew(times, axes)
+            if (rows := np.flatnonzero((slowed != axes).any((1, 2)))).size:
+                calm = turns[rows]
+                calm[:, free] = rotation.from_6d(slowed[rows].reshape(len(rows), -1, 6)) @ rotation.inverse(frames)
+                turns[rows] = limits.clamp(self.body, calm)
+        return turns
 
     def _free_ends(self, times: Array, guess: Guess, trunk: Pose, targets: Mapping[str, Target]) -> dict[str, Target]:
         """Where hands and feet go if they have no trackers."""

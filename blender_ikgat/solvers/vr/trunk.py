@@ -29,6 +29,7 @@ STEPS, DAMPING = 16, 0.008
 LEAN = 0.08
 """The most, in head heights, that the trunk moves to help a limb to a target that is out of reach."""
 FOLDED = np.radians(158)
+LIMIT_ROUNDS, OVERSHOOT = 4, 1.5
 TOLERANCE, LARGEST_STEP = 2e-4, 0.25
 PELVIS = "pelvis"
 """Stands for the point midway between the hip joints, among the bones' names."""
@@ -44,6 +45,8 @@ class _Chain:
     """(P, 3) for each joint: turned by the bones and summed, they lead from the head to it."""
     covariance: Array
     """(P, P) of the bones' world turns about any one axis."""
+    sway: Array
+    """(P,) the share of a turn of the head that each bone would take."""
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,10 @@ def _chain(body: Body, fixed: frozenset[str]) -> _Chain:
     variances = np.array([GIVE[part_of[bone]] ** 2 for bone in bones]) / shared
     covariance = above[bones] * variances @ above[bones].T
     held = carriers[[body.index(role) for role in fixed]]
-    covariance -= covariance[:, held] @ np.linalg.solve(covariance[np.ix_(held, held)], covariance[held])
+    shares = np.linalg.solve(covariance[np.ix_(held, held)], covariance[held])
+    covariance -= covariance[:, held] @ shares
     named = dict(zip(body.roles, arms, strict=True)) | {PELVIS: arms[body.limbs[2:, 0]].mean(0)}
-    return _Chain(np.array(bones), carriers, named, covariance)
+    return _Chain(np.array(bones), carriers, named, covariance, shares[held == carriers[body.index("head")]][0])
 
 
 class Trunk:
@@ -112,15 +116,23 @@ class Trunk:
         trunk = self._held(turns[:, self._chain.bones])
         tethers = self._tethers(trunk)
         rows = np.arange(len(trunk))
-        for _ in range(3):
+        for _ in range(LIMIT_ROUNDS):
             self._converge(trunk, rows, tethers)
             turns = trunk[:, self._chain.carriers]
             rows = np.flatnonzero(limits.excess(self._body, turns).max(-1) > 1e-6)
             if not rows.size:
                 break
             turns[rows] = limits.clamp(self._body, turns[rows])
-            trunk = self._held(turns[:, self._chain.bones])
+            trunk = turns[:, self._chain.bones]
+            trunk[rows] = self._following(trunk[rows], rows)
+            trunk = self._held(trunk)
         return turns, self._at(turns[:, self._chain.bones], "hips")
+
+    def _following(self, trunk: Array, rows: Array) -> Array:
+        """Where the limits have kept the head from its target, neck and spine turn after it, and a little further."""
+        head = self._chain.carriers[self._body.index("head")]
+        short = rotation.to_vector(self._fixed["head"][rows] @ rotation.inverse(trunk[:, head]))
+        return rotation.from_vector(OVERSHOOT * self._chain.sway[:, None] * short[:, None]) @ trunk
 
     def _held(self, trunk: Array) -> Array:
         for role, turn in self._fixed.items():

@@ -1,0 +1,226 @@
+import socket
+
+import bpy
+import numpy as np
+import pytest
+
+import blender_ikgat
+from blender_ikgat import cli, live, rotation, synthetic, trackers
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.live import running, session
+from blender_ikgat.live import listener
+from blender_ikgat.solvers.vr.tracking import worn_by
+from blender_ikgat.trackers.settings import Reading
+from tests.solvers.vr import takes
+from tests.solvers.vr.takes import SIX
+
+WALK = synthetic.walk(1.0)
+
+
+@pytest.fixture(autouse=True)
+def stopped(monkeypatch):
+    monkeypatch.setattr(listener, "BUDGET_SECONDS", 5.0)  # A busy machine must not make a poll drop what is sent.
+    monkeypatch.setattr(session, "REVIEW_SECONDS", 0.0)
+    yield
+    running.stop()
+
+
+@pytest.fixture
+def port():
+    with live.Listener(0) as probe:
+        return probe.port
+
+
+@pytest.fixture
+def listening(add_armature, port):
+    armature = add_armature()
+    armature.ikgat_live.input, armature.ikgat_live.port = "osc", port
+    return armature
+
+
+@pytest.fixture
+def tracked(add_armature, add_empties):
+    armature = add_armature()
+    armature.ikgat.source = add_empties(worn_by(WALK))
+    return armature
+
+
+def where(armature, bone):
+    return np.array(armature.matrix_world @ armature.pose.bones[bone].head)
+
+
+def is_free(port):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+def ticked():
+    running.tick()
+    bpy.context.view_layer.update()
+
+
+@pytest.mark.parametrize(("source", "tolerance"), [(synthetic.points_of(WALK), 0.03), (worn_by(WALK), 1e-3)])
+@pytest.mark.parametrize("mode", ["QUATERNION", "ZXY"])
+def test_the_rig_follows_the_timeline_with_no_keys(add_armature, add_empties, played, source, tolerance, mode):
+    armature = add_armature()
+    armature.ikgat.source = add_empties(source)
+    for bone in armature.pose.bones:
+        bone.rotation_mode = mode
+    actions = len(bpy.data.actions)
+    bpy.ops.ikgat.start_live()
+    hand = played(armature)["left_hand"][:, :3, 3]
+    assert rotation.length(hand - takes.at(WALK, "left_hand")).max() < tolerance
+    assert len(bpy.data.actions) == actions and armature.animation_data is None
+
+
+def test_the_rig_follows_an_empty_that_is_moved(tracked):
+    empty = bpy.data.objects["left_wrist"]
+    empty.animation_data_clear()
+    bpy.ops.ikgat.start_live()
+    empty.location = (0.4, -0.2, 1.1)
+    bpy.context.view_layer.update()
+    ticked()
+    assert np.allclose(where(tracked, "left_hand"), empty.location, atol=1e-3)
+
+
+def test_stopping_gives_back_pose_and_action(tracked, scene):
+    tracked.pose.bones["head"].keyframe_insert("location")
+    tracked.pose.bones["left_hand"].rotation_quaternion = (0, 1, 0, 0)
+    action = tracked.animation_data.action
+    bpy.ops.ikgat.start_live()
+    scene.frame_set(5)
+    assert np.allclose(where(tracked, "head"), takes.at(WALK, "head")[4], atol=1e-3)
+    bpy.ops.ikgat.stop_live()
+    assert (
+        tracked.animation_data.action == action and not action.use_fake_user and compat.playing(tracked.animation_data)
+    )
+    assert tuple(tracked.pose.bones["left_hand"].rotation_quaternion) == (0, 1, 0, 0)
+    assert not any(tracked.pose.bones["hips"].location) and not bpy.app.timers.is_registered(running.tick)
+
+
+def test_a_file_that_is_saved_while_live_keeps_its_action(tracked, scene, tmp_path):
+    tracked.pose.bones["head"].keyframe_insert("location")
+    bpy.ops.ikgat.start_live()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "live.blend"))
+    scene.frame_set(5)
+    assert np.allclose(where(tracked, "head"), takes.at(WALK, "head")[4], atol=1e-3)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "live.blend"))
+    assert running.session is None and bpy.data.objects["Rig"].animation_data.action
+
+
+def test_record_keeps_what_was_shown(tracked, played):
+    bpy.ops.ikgat.record()
+    shown = played(tracked)
+    bpy.ops.ikgat.stop_live()
+    assert tuple(tracked.animation_data.action.frame_range) == (1, 30)
+    again = played(tracked)
+    assert max(np.abs(again[bone] - shown[bone]).max() for bone in shown) < 1e-4
+
+
+def test_a_bake_or_a_deletion_ends_live_mode(tracked):
+    bpy.ops.ikgat.start_live()
+    bpy.ops.ikgat.bake()
+    action = tracked.animation_data.action
+    ticked()
+    assert running.session is None and tracked.animation_data.action == action
+    bpy.ops.ikgat.start_live()
+    bpy.data.objects.remove(tracked)
+    assert running.tick() is None
+
+
+def test_with_no_source_it_does_not_start(add_armature):
+    add_armature()
+    with pytest.raises(RuntimeError, match="Choose the points"):
+        bpy.ops.ikgat.start_live()
+    assert running.session is None
+
+
+@pytest.mark.parametrize("protocol", ["points", "vmc", "vrchat"])
+def test_the_rig_follows_the_stream_command(listening, port, tmp_path, protocol):
+    path = takes.write_csv(worn_by(WALK), tmp_path / "take.csv")
+    assert is_free(port)
+    bpy.ops.ikgat.start_live()
+    assert cli.main(["stream", str(path), "--port", str(port), "--protocol", protocol, "--speed", "50"]) == 0
+    ticked()
+    assert np.allclose(where(listening, "right_hand"), takes.at(WALK, "right_hand")[-1], atol=1e-3)
+
+
+def test_a_stream_is_recorded_from_the_playhead(listening, port, scene):
+    scene.frame_set(10)
+    bpy.ops.ikgat.record()
+    with live.Sender(trackers.landmarks(worn_by(WALK), Reading()), port=port) as sender:
+        for frame in range(30):
+            running.session.feed.clock = lambda frame=frame: frame / 30
+            sender.send(frame)
+            running.tick()
+    bpy.ops.ikgat.stop_live()
+    scene.frame_set(39)
+    assert tuple(listening.animation_data.action.frame_range) == (10, 39)
+    assert np.allclose(where(listening, "head"), takes.at(WALK, "head")[-1], atol=1e-3)
+
+
+@pytest.mark.parametrize("ending", ["stop", "load", "disable"])
+def test_the_port_is_closed(listening, port, ending):
+    bpy.ops.ikgat.start_live()
+    assert not is_free(port)
+    if ending == "stop":
+        bpy.ops.ikgat.stop_live()
+    elif ending == "load":
+        bpy.ops.wm.read_homefile(use_empty=True)
+    else:
+        blender_ikgat.unregister()
+        blender_ikgat.register()
+    assert is_free(port) and not bpy.app.timers.is_registered(running.tick)
+    assert running._on_frame not in bpy.app.handlers.frame_change_post
+
+
+def test_a_port_in_use_is_named(listening, port):
+    with live.Listener(port), pytest.raises(RuntimeError, match=f"Port {port} is in use"):
+        bpy.ops.ikgat.start_live()
+    assert running.session is None
+
+
+def test_a_clash_is_refused_and_recalibrating_needs_no_restart(listening, port, tmp_path):
+    def show(points):
+        with live.Sender(trackers.landmarks(points, Reading(handedness="right")), "vrchat", port) as sender:
+            sender.send(0)
+        ticked()
+
+    listening.ikgat_live.countdown, listening.ikgat.solving.calibration = 0, ""
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "vr.blend"))
+    bpy.ops.ikgat.start_live()
+    started, points = running.session, worn_by(takes.standing(2, arms_down=False), SIX)
+    points.positions[:] *= 0.8
+    clashing = worn_by(takes.standing(2, arms_down=False), SIX)
+    clashing.positions[:, 3] = clashing.positions[:, 0]
+    show(clashing)
+    with pytest.raises(RuntimeError, match="head and tracker1 are both assigned to the head"):
+        bpy.ops.ikgat.calibrate()
+    for size in (1.0, 1.3):
+        points.positions[:] *= size
+        show(points)
+        assert abs(where(listening, "head")[2] - 1.58) > 0.1
+        bpy.ops.ikgat.calibrate()
+        show(points)
+        assert running.session is started and where(listening, "head")[2] == pytest.approx(1.58, abs=1e-3)
+    assert [path.name for path in tmp_path.glob("*.json")] == ["vr-calibration-1.json"]
+
+
+def test_empties_are_calibrated_and_baked(add_armature, add_empties, tmp_path, scene):
+    armature, pose = add_armature(), takes.standing(10, arms_down=False)
+    pose.hips[5:, 0] += 0.1
+    armature.ikgat.source = add_empties(takes.strapped(worn_by(pose, SIX)))
+    other = tmp_path / "other.json"
+    other.write_text("{}")
+    armature.ikgat.solving.calibration = str(other)
+    with pytest.raises(RuntimeError, match="not overwritten"):
+        bpy.ops.ikgat.calibrate()
+    armature.ikgat.solving.calibration = str(tmp_path / "user.json")
+    bpy.ops.ikgat.calibrate()
+    bpy.ops.ikgat.bake()
+    scene.frame_set(10)
+    assert np.allclose(where(armature, "left_foot"), takes.at(pose, "left_foot")[-1], atol=0.005)
