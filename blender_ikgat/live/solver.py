@@ -130,7 +130,7 @@ def _floor(landmarks: Landmarks, single: bool) -> float:
     if landmarks.turns or np.isnan(lowest).all():
         return 0.0
     level = float(np.nanpercentile(lowest, 10))
-    return level - SOLE if level < -0.1 or level > (0.6 if single else 0.25) else 0.0
+    return level - SOLE if level < -0.1 or level > (0.6 if single else 0.15) else 0.0
 
 
 class _Positions:

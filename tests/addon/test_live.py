@@ -132,6 +132,18 @@ def test_a_bake_or_a_deletion_ends_live_mode(tracked):
     assert running.tick() is None
 
 
+def test_settings_that_do_not_work_are_shown_until_they_are_mended(tracked, scene):
+    bpy.ops.ikgat.start_live()
+    tracked.ikgat.bones.head.bone = "No such bone"
+    ticked()
+    scene.frame_set(2)
+    assert "No such bone" in running.session.fault
+    tracked.ikgat.bones.head.bone = ""
+    ticked()
+    scene.frame_set(3)
+    assert not running.session.fault and np.allclose(where(tracked, "head"), takes.at(WALK, "head")[2], atol=1e-3)
+
+
 def test_with_no_source_it_does_not_start(add_armature):
     add_armature()
     with pytest.raises(RuntimeError, match="Choose the points"):

@@ -13,7 +13,7 @@ import numpy as np
 
 from ... import live
 from ...errors import IKGATError, RigError, SourceError
-from ...motion import Points
+from ...motion import Motion, Points
 from ...steps import finish
 from .. import armature as armatures
 from .. import baking, keys, output, rest, sources
@@ -39,7 +39,8 @@ class Session:
         self.calibrate_at: float | None = None
         self.news = ""
         """How the last calibration went."""
-        self._first_key = 1
+        self._first_key, self._refusal = 1, ""
+        self._shown: Motion | None = None
         choices = armature.ikgat_live
         self.feed = OscFeed(choices.port, choices.host) if choices.input == "osc" else SceneFeed()
         try:
@@ -79,10 +80,14 @@ class Session:
                 self.news = str(error)
         if self.recording is None and (now or time.perf_counter() - self._reviewed > REVIEW_SECONDS):
             self._reviewed = time.perf_counter()
-            if self._signature(armature) != self._built:
-                self._build(armature, scene)
-                if self.puppet:
-                    self.puppet.rebind()
+            self._refusal = ""
+            try:
+                if self._signature(armature) != self._built:
+                    self._build(armature, scene)
+                    if self.puppet:
+                        self.puppet.rebind()
+            except IKGATError as error:
+                self._refusal = str(error)
 
     def calibrate(self, armature: Any) -> str:
         if self.points is None or time.perf_counter() - self.heard > 1:
@@ -91,9 +96,12 @@ class Session:
 
     def step(self, armature: Any, scene: Any) -> None:
         """Pose the armature from the newest frame, if there is one."""
-        if (points := self.feed.poll(armature, scene)) is None:
+        if (points := self.feed.poll(armature, scene)) is not None:
+            self.points, self.heard = points, time.perf_counter()
+        if self._refusal:
+            raise IKGATError(self._refusal)
+        if points is None:
             return
-        self.points, self.heard = points, time.perf_counter()
         if self.feed.cut:
             self._solver.restart()
         motion = self._solver.step(points)
@@ -107,7 +115,7 @@ class Session:
     def record(self, scene: Any) -> None:
         """From the playhead on. The scene's own points start with the frame that is showing."""
         self.recording, self._first_key = live.Recording(keys.rate(scene)), scene.frame_current
-        if isinstance(self.feed, SceneFeed) and self.points is not None and not self.fault:
+        if isinstance(self.feed, SceneFeed) and self._shown is not None and not self.fault:
             self.recording.add(self._shown)
 
     def let_go(self) -> None:

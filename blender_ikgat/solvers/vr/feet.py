@@ -20,7 +20,7 @@ from .tracking import Slew, Target, head_height, heading, smoothstep, standing
 
 # Lengths are in head heights.
 STRAY, TWIST = 0.09, math.radians(35)
-"""A planted foot steps once it is so far from where it is wanted."""
+"""A planted foot steps once it is so far from where it is wanted; further for the prior, which is less sure."""
 STIR = 0.02
 """The prior's word that a foot is lifted counts only if it also wants the foot so far away."""
 LIFT_BELOW, PLANT_ABOVE = 0.5, 0.6
@@ -127,7 +127,7 @@ class Stepper:
         for side, foot in enumerate(self._feet):
             other = self._feet[1 - side]
             its_turn = other.planted and strays[side] >= strays[1 - side]
-            unbalanced = strays[side] > (STRAY if its_turn else STRAY * (2.5 + 5 * rule))
+            unbalanced = strays[side] > STRAY * (1.6 - 0.6 * rule if its_turn else 2.5 + 5 * rule)
             raised = contacts[side] < LIFT_BELOW and max(strays[side], heights[side]) > STIR
             if foot.planted and (unbalanced or raised):
                 foot.planted, foot.phase = False, 0.0

@@ -14,8 +14,8 @@ from .tracking import ESSENTIAL, Tracking, head_height, smoothstep
 
 # Lengths are in head heights.
 LOW, UPRIGHT = 0.7, 0.9
-INERTIA, CREEP = 0.08, 0.01
-"""Near the floor, a guess changes as the head travels so far, or as if it travelled so far a second.
+STIRRING, CREEP = 0.06, 0.1
+"""Near the floor, a guess takes a second to change with the head at this speed, and ten with a still one.
 
 Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
 """
@@ -78,17 +78,17 @@ class Prior:
     def _steadied(self, vectors: Array, known: Tracking, frames: Array) -> Array:
         before, head = np.maximum(frames - 1, 0), known.positions[:, 0]
         travel = rotation.length(known.positions[frames] - known.positions[before])
-        travel = np.nan_to_num(np.delete(travel, [1, 2], 1)).max(1) / self._size
-        travel += CREEP * (known.times[frames] - known.times[before])
-        inertia = INERTIA * smoothstep((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
-        kept = np.exp(-travel / (inertia + 1e-9))
+        seconds = known.times[frames] - known.times[before] + 1e-9
+        speed = np.nan_to_num(np.delete(travel, [1, 2], 1)).max(1) / self._size / seconds
+        low = smoothstep((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
+        kept = np.exp(-seconds * (CREEP + (speed / STIRRING) ** 2) / (low + 1e-12))
 
         carried = np.zeros_like(vectors)
         carried[:, : features.POINTS] = head[frames, None]
         carried[:, _ON_THE_FLOOR, 2] = 0
         vectors = vectors - carried
         last = vectors[0] if self._last is None else self._last
-        for frame in np.flatnonzero(inertia):
+        for frame in np.flatnonzero(low):
             vectors[frame] += kept[frame] * ((vectors[frame - 1] if frame else last) - vectors[frame])
         self._last = vectors[-1]
         return vectors + carried
