@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,18 +13,16 @@ from ..errors import IKGATError, RigError
 from ..motion import Motion
 from ..rotation import Array
 from ..skeleton import Rig
-from ..solvers import ccd, fabrik, jacobian, optimise, two_bone
-from ..solvers.problem import REACHED, Method, Problem, reach
-from ..solvers.settings import SOLVERS as BAKERS
+from ..solvers.problem import REACHED, Problem, reach
 from ..solvers.settings import Solving
 from . import fading
 from .figure import Figure
 from .linkage import Linkage
+from .methods import method_of
 from .pulls import Pulls
 from .puppet import Joint, Puppet
 from .twist import NaturalTwist
 
-SOLVERS = {name: BAKERS[name] for name in ("optimise", "jacobian", "analytic", "ccd", "fabrik")}
 HELD_SQUARE = ("hand", "foot", "head")
 """The parts whose orientation a pin keeps too."""
 
@@ -75,11 +72,12 @@ class Poser:
         self._twist = None
         if chain:
             self._puppet = Linkage(rig, chain, pose, joints)
+            self._method = method_of(settings)
         else:
             rig = rig if rig.roles else rigs.recognise(rig)
             self._puppet, self._roles = Figure(rigs.Binding(rig), pose, joints), rig.roles
+            self._method = method_of(settings, self._puppet.binding.body, self._puppet.rest)
             self._twist = NaturalTwist(self._puppet, settings) if natural_twist else None
-        self._method = _method(self._puppet, settings)
         self._plain = self._values = self._puppet.start
         self._pulls = Pulls()
 
@@ -102,8 +100,10 @@ class Poser:
         pinned = {self._joint(name): name for name in pins}
         self._pulls = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
         problem = replace(self._pulls.problem(self._puppet.chain, self._puppet.start), steps=steps)
-        self._plain = self._reach(problem, self._plain)
-        self._values = self._twist(problem, self._plain) if self._twist else self._plain
+        self._plain = reach(problem, self._plain, self._method)
+        self._values = self._repinned(problem, self._plain)
+        if self._twist:
+            self._values = self._twist(problem, self._values)
         missed = problem.misses(problem.residual(problem.chain.place(self._values)))[0] > REACHED
         names = pinned | {self._joint(name): name for name in handles}
         unreached = dict.fromkeys(names[joint] for joint in problem.joints[missed])
@@ -121,7 +121,8 @@ class Poser:
             self._puppet.chain.place(self._puppet.start), puppet.chain.place(puppet.start), shares, stay
         )
         guess = puppet.chain.clip(puppet.start + shares[:, None, None] * (self._values - self._puppet.start))
-        return fading.pasted(take, puppet.motion(self._reach(pulls.problem(puppet.chain, guess), guess)), start)
+        problem = pulls.problem(puppet.chain, guess)
+        return fading.pasted(take, puppet.motion(self._repinned(problem, reach(problem, guess, self._method))), start)
 
     def _joint(self, name: str) -> int:
         handles = self._puppet.handles
@@ -144,24 +145,12 @@ class Poser:
                 frames[joint] = rotation.nearest(axes) @ self._puppet.own_axes[joint].T
         return Pulls(positions, frames, frozenset(moved))
 
-    def _reach(self, problem: Problem, start: Array) -> Array:
-        """Where a handle out of reach has drawn pins away, they are put back with that handle where it got to."""
-        values = reach(problem, start, self._method)
+    def _repinned(self, problem: Problem, values: Array) -> Array:
+        """Where a handle out of reach has drawn pins away, they are put back with that handle let go."""
         misses = problem.misses(problem.residual(problem.chain.place(values)))
         if (misses[problem.weights == 1] > REACHED / 4).any() and (problem.weights < 1).any():
-            return reach(problem.eased(values), values, self._method)
+            return reach(problem.heaviest(values), values, self._method)
         return values
-
-
-def _method(puppet: Puppet, settings: Solving) -> Method:
-    if settings.solver not in SOLVERS:
-        raise IKGATError(f"{settings.solver!r} solves whole takes, not handles: choose from {', '.join(SOLVERS)}")
-    if settings.solver != "analytic":
-        methods = {"ccd": ccd.method, "fabrik": fabrik.method, "optimise": optimise.method}
-        return methods.get(settings.solver) or partial(jacobian.method, inverse=settings.inverse)
-    if not isinstance(puppet, Figure):
-        raise IKGATError("The analytic solver poses only a humanoid's limbs. Choose another solver for a chain.")
-    return partial(two_bone.method, puppet.binding.body, puppet.rest)
 
 
 def _checked(value: ArrayLike, shape: tuple[int, ...], what: str) -> Array:

@@ -131,8 +131,18 @@ class Chain:
     def clip(self, values: Array) -> Array:
         return np.minimum(np.maximum(values, self.bounds[0]), self.bounds[1])
 
+    @cached_property
+    def _last(self) -> dict[bytes, Placed]:
+        return {}
+
     def place(self, values: Array) -> Placed:
-        """Forward kinematics."""
+        """Forward kinematics. The last answer is kept: a solve begins, and is judged, where the one before ended."""
+        if (key := values.tobytes()) not in self._last:
+            self._last.clear()
+            self._last[key] = self._place(values)
+        return self._last[key]
+
+    def _place(self, values: Array) -> Placed:
         turned = from_angles(values[:, :-1])
         world = np.zeros((*values.shape[:2], 4, 4))
         world[:, :-1, :3, :3] = self.limits.centres @ turned

@@ -44,12 +44,13 @@ class _Passes:
 
     def sweep(self, values: Array, placed: Placed) -> Array:
         if values is self.start:  # Shortest arcs gather twist along a path, so none is inherited from the last pose.
-            values = values.copy()
-            values[:, 1:-1, 1] = self.chain.clip(self.problem.reference)[:, 1:-1, 1]
+            values, balls = values.copy(), self.chain.play.all(1)
+            balls[0], balls[-1] = self.chain.play[0].all() and not self.chain.drift, False
+            values[:, balls, 1] = self.chain.clip(self.problem.reference)[:, balls, 1]
             placed = self.chain.place(values)
         wanted = self._inwards(placed.positions)
         rolls = self._fold_hinges(wanted, placed)
-        return self._outwards(values, wanted, rolls + self.oriented)
+        return self._outwards(values, wanted, rolls + self._swivels(placed) + self.oriented)
 
     def _inwards(self, positions: Array) -> Array:
         """Where the goals draw each joint. A sub-base, where branches meet, goes to the centre of their wishes."""
@@ -68,26 +69,39 @@ class _Passes:
         return wanted
 
     def _fold_hinges(self, wanted: Array, placed: Placed) -> Array:
-        """Swing each hinge in `wanted` back into the plane in which it bends, unless a goal of its own holds it.
+        """Swing each one-way hinge in `wanted` back to the side to which it bends, unless its own goal holds it.
 
         Returns the moments (N, J, 3, 3) that roll the bone above each until it bends in the plane of its three joints.
         """
         parents, rolls = self.chain.tree.parents, np.zeros(placed.frames.shape)
-        ends = np.flatnonzero((parents > 0) & self.chain.bends.reshape(-1, *self.chain.costs.shape)[0].any(1)[parents])
+        ends = np.flatnonzero((parents > 0) & (self.chain.hinges[parents] >= 0))
         hinges, uppers = parents[ends], parents[parents[ends]]
-        axis = rotation.rotate(placed.frames[:, hinges], self.chain.bends[..., hinges, :])
+        ways = self.chain.bends[..., hinges, :].sum(-1, keepdims=True)
+        axis = rotation.rotate(placed.frames[:, hinges], np.eye(3)[self.chain.hinges[hinges]])
         first, along = wanted[:, hinges] - wanted[:, uppers], rotation.unit(wanted[:, ends] - wanted[:, uppers])
         out = rotation.reject(first, along)
         jut = rotation.unit(rotation.cross(along, axis)) * rotation.length(out)[..., None]
         folded = (self.own[:, hinges, None] == 0) & (self.pull[:, ends, None] > 0)
-        wanted[:, hinges] += folded * (jut - out)
+        wanted[:, hinges] += folded * (ways * jut - np.abs(ways) * out)
         first, second = wanted[:, hinges] - wanted[:, uppers], wanted[:, ends] - wanted[:, hinges]
         plane = rotation.cross(rotation.unit(first), rotation.unit(second)) * (self.pull[:, ends, None] > 0)
-        plane *= rotation.length(plane)[..., None] * (rotation.dot(plane, axis) > 0)[..., None]
+        side = np.where(rotation.dot(plane, axis) < 0, -1, 1)[..., None]
+        plane *= rotation.length(plane)[..., None] * side * (side * ways >= 0)  # Nearly straight, it shows no plane.
         rolls[:, uppers] = (
             plane[..., None] * rotation.rotate(rotation.inverse(placed.frames[:, uppers]), axis)[..., None, :]
         )
         return rolls
+
+    def _swivels(self, placed: Placed) -> Array:
+        """The moments that turn a joint that only twists, such as a robot's base, towards the goals. It cannot aim."""
+        moments, goals, play = np.zeros(placed.frames.shape), self.problem.positions, self.chain.play[:-1]
+        for joint in np.flatnonzero((play[:, 1] > 0) & ~play[:, ::2].any(1)):
+            frame, pivot = placed.frames[:, joint], placed.positions[:, joint, None]
+            ends = (placed.positions[:, goals.joints] - pivot) @ frame * (1, 0, 1)
+            weights = self.own[:, goals.joints, None] * self.chain.tree.moves[goals.joints, joint, None]
+            wanted = rotation.reject(goals.targets - pivot, frame[:, None, :, 1]) * weights
+            moments[:, joint] = rotation.inverse(wanted) @ ends / self.chain.size**2
+        return moments
 
     def _outwards(self, values: Array, wanted: Array, moments: Array) -> Array:
         """The values, within the limits, that aim each bone at where its children are wanted."""

@@ -18,6 +18,8 @@ from .settings import Solving
 
 LONGEST_STEP = 0.5
 """Radians. The Jacobian says little about poses further off."""
+STALLED = 1e-5
+"""A step that removes less than this share of the error has found the closest pose."""
 
 
 def _damped(jacobian: Array, error: Array, caution: Array) -> Array:
@@ -74,8 +76,8 @@ def method(problem: Problem, values: Array, inverse: str = "damped") -> Array:
         better = ~done & (gain > 0)
         values, residual = choose(better, trial, values), choose(better, after, residual)
         placed = placed.where(better, there)
-        caution = np.clip(caution * np.where(better, 0.5, 6), 0.1 if inverse == "damped" else 1, 1e9)
-        done |= problem.met(residual) | (np.abs(gain) < 1e-5)
+        caution = np.clip(caution * np.where(gain > STALLED, 0.5, 6), 0.1 if inverse == "damped" else 1, 1e9)
+        done |= problem.met(residual) | (np.abs(gain) < STALLED) & ((inverse == "damped") | (caution > 1e3))
     return values
 
 

@@ -17,7 +17,7 @@ from ..skeleton import Body
 from ..steps import Steps
 from .chain import axes, choose
 from .following import follow
-from .problem import Problem, squared
+from .problem import REACHED, Problem, squared
 from .settings import Solving
 
 PENALTY = 5e5
@@ -25,7 +25,7 @@ STRONGEST_PULL = 1e4
 LONGEST_STEP = 1.0
 """In the cost's own measure: a radian for a limb."""
 SETTLED = 2e-2
-"""Newton's method squares the error, so after a step this short there is nothing left to gain."""
+"""After a step this short, or whose square is this share of the cost, there is next to nothing left to gain."""
 
 
 def cost(problem: Problem, values: Array) -> Array:
@@ -47,11 +47,13 @@ def _order(problem: Problem) -> Array:
     return order * np.outer(turning, turning)
 
 
-def _curvature(problem: Problem, order: Array, rates: Array, jacobian: Array, pulls: Array) -> Array:
+def _curvature(problem: Problem, rates: Array, jacobian: Array, pulls: Array) -> Array:
     """(N, F, F) the Hessian of the residual along `pulls`. Turning one angle turns the Jacobian of those below it."""
     pulls = pulls * np.where(np.arange(pulls.shape[1]) < len(problem.positions.joints), 1, 0.5)[:, None]
     moments = jacobian @ rotation.cross(np.eye(3), pulls[:, :, None]).reshape(len(pulls), -1, 3)
-    half = order * (rates.reshape(len(rates), -1, 3).take(problem.free, 1, mode="clip") @ rotation.inverse(moments))
+    half = _order(problem) * (
+        rates.reshape(len(rates), -1, 3).take(problem.free, 1, mode="clip") @ rotation.inverse(moments)
+    )
     return half + rotation.inverse(half)
 
 
@@ -87,19 +89,19 @@ def _merit(problem: Problem, values: Array, residual: Array, multipliers: Array)
 
 
 def method(problem: Problem, values: Array) -> Array:
-    chain, count, order = problem.chain, len(values), _order(problem)
+    chain, count = problem.chain, len(values)
     costs = problem.take(chain.costs)[0]
     placed = chain.place(values)
     residual = problem.residual(placed)
     multipliers = pulls = np.zeros_like(residual)
     done, held = np.zeros(count, bool), np.zeros((count, len(costs)), bool)
     damping = 0.3 * PENALTY * squared(residual) * (squared(residual) > 0.01)
-    for _ in range(problem.steps):
+    for step_number in range(problem.steps):
         rates = axes(values, placed)
         jacobian = problem.jacobian(placed, rates)
         hessian = PENALTY * jacobian @ rotation.inverse(jacobian) + (1 + damping[:, None, None]) * np.diag(costs)
         if pulls.any():
-            hessian = _convex(hessian + _curvature(problem, order, rates, jacobian, pulls), held)
+            hessian = _convex(hessian + _curvature(problem, rates, jacobian, pulls), held)
         forces = (multipliers + PENALTY * residual).reshape(count, -1)
         slope = gradient(problem, values) + rotation.rotate(jacobian, forces)
         step, held, system = _bounded(hessian, slope, *problem.room(values), held)
@@ -109,7 +111,9 @@ def method(problem: Problem, values: Array) -> Array:
 
         # Joints move on arcs, so even a good step strays from the goals. It is judged after a second one back to them.
         trial = problem.stepped(values, step)
-        astray = (problem.residual(chain.place(trial)) - expected).reshape(count, -1, 1)
+        # The first has no multipliers to close the last small gap, so that gap is made part of the way back.
+        aim = expected if step_number else choose(squared(expected) < REACHED**2, 0 * expected, expected)
+        astray = (problem.residual(chain.place(trial)) - aim).reshape(count, -1, 1)
         trial = problem.stepped(trial, np.linalg.solve(system, -PENALTY * jacobian @ astray * ~held[..., None])[..., 0])
         there = chain.place(trial)
         after, merit = problem.residual(there), _merit(problem, values, residual, multipliers)
@@ -126,7 +130,8 @@ def method(problem: Problem, values: Array) -> Array:
         pulls = choose(trusted | better & (gain < 0.02), multipliers + PENALTY * expected, pulls)
         capped = pulls / np.maximum(rotation.length(pulls) / STRONGEST_PULL, 1)[..., None]
         balanced = problem.met(residual) | problem.met(10 * (capped - multipliers) / PENALTY)
-        done |= balanced & ((longest < SETTLED) & (damping < 1) | (np.abs(gain) < 1e-6))
+        settled = longest < np.maximum(SETTLED, np.sqrt(SETTLED * cost(problem, values)) * problem.met(residual))
+        done |= balanced & (settled & (damping < 1) | (np.abs(gain) < 1e-6))
         if done.all():
             break
         multipliers = choose(trusted, capped, multipliers)

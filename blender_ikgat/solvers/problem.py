@@ -101,16 +101,10 @@ class Problem:
         moves = np.vstack([self.chain.tree.moves[self.joints].T, np.ones(len(self.joints))])
         return moves[self.free // 3, :, None] * self._scales[:, None]
 
-    def eased(self, values: Array) -> Problem:
-        """With `values` as the reference, and the goals of less than full weight moved to where their joints are."""
-        placed = self.chain.place(values)
-
-        def settled(goals: Goals, now: Array) -> Goals:
-            kept = (goals.weights == 1).reshape(*goals.weights.shape, *(1,) * (now.ndim - 2))
-            return replace(goals, targets=np.where(kept, goals.targets, now[:, goals.joints])) if kept.size else goals
-
-        positions, frames = settled(self.positions, placed.positions), settled(self.frames, placed.frames)
-        return replace(self, reference=values, positions=positions, frames=frames)
+    def heaviest(self, reference: Array) -> Problem:
+        """With only the goals of full weight, to be met by the least change from `reference`."""
+        positions, frames = (replace(each, weights=np.floor(each.weights)) for each in (self.positions, self.frames))
+        return replace(self, reference=reference, positions=positions, frames=frames)
 
     def take(self, values: Array) -> Array:
         """(N, F) the free ones of `values`."""
@@ -176,8 +170,11 @@ def reach(problem: Problem, start: Array, method: Method) -> Array:
         return start
     before = problem.residual(chain.place(start))
     straight = (np.abs(start) < UNLOCKED / 2) & (np.append(chain.hinges, -1)[:, None] == np.arange(3))
-    bent = np.where(straight, np.where(chain.middle < 0, -BENT, BENT), start)
-    values = method(problem, choose(problem.met(before), start, problem.stepped(start, problem.take(bent - start))))
+    bent = start
+    if straight.any():
+        bend = problem.take(straight * np.where(chain.middle < 0, -BENT, BENT))
+        bent = choose(problem.met(before), start, problem.stepped(start, bend))
+    values = method(problem, bent)
     residual = problem.residual(chain.place(values))
     if not (missed := (problem.misses(residual) > REACHED / 2).any(1)).any():
         return values

@@ -20,13 +20,13 @@ CLASSES = (
 def register() -> None:
     for kind in CLASSES:
         bpy.utils.register_class(kind)
-    bpy.types.Object.ikgat_posing = stored(bpy.props.PointerProperty, type=properties.IKGAT_PG_posing)  # type: ignore[attr-defined]
-    bpy.types.PoseBone.ikgat_pinned = stored(bpy.props.BoolProperty, name="Pinned")  # type: ignore[attr-defined]
+    bpy.types.Object.ikgat_posing = stored(bpy.props.PointerProperty, type=properties.IKGAT_PG_posing)
+    bpy.types.PoseBone.ikgat_pinned = stored(bpy.props.BoolProperty, name="Pinned")
     bpy.utils.register_tool(tool.PoseTool, after={"builtin.transform"}, separator=True)
 
 
 def unregister() -> None:
     bpy.utils.unregister_tool(tool.PoseTool)
-    del bpy.types.Object.ikgat_posing, bpy.types.PoseBone.ikgat_pinned  # type: ignore[attr-defined]
+    del bpy.types.Object.ikgat_posing, bpy.types.PoseBone.ikgat_pinned
     for kind in reversed(CLASSES):
         bpy.utils.unregister_class(kind)

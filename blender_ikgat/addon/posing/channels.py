@@ -62,7 +62,7 @@ def _in_mode(turn: Quaternion, mode: Any, near: Sequence[float]) -> Sequence[flo
 
 
 def _to_channel(bone: Any) -> Array:
-    """From a location as `scaled` has it to the channel's: that comes before the scale, and maybe in the parent's axes."""
+    """From a location in `scaled` to the channel's, which is not scaled, and may be in the parent's axes."""
     axes = np.eye(3) if bone.bone.use_local_location else np.array(bone.bone.matrix).T
     return _scale(bone)[:, None] * axes
 

@@ -13,13 +13,11 @@ from mathutils import Euler, Vector
 from ... import rigs
 from ...errors import IKGATError
 from ...posing import Handle, Poser
+from ...posing.methods import QUICK_STEPS
 from ...solvers.problem import Problem
 from .. import armature as reading
 from .. import obstacles
 from . import channels, handles, keying
-
-QUICK_STEPS = 12
-"""For each move of the mouse. Letting go finishes the solve."""
 
 
 class Drag:

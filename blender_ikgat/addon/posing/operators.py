@@ -45,7 +45,7 @@ class IKGAT_OT_pose(OnArmature, bpy.types.Operator):
         if context.region_data is None:
             return self.execute(context)
         if event.ctrl:
-            bpy.ops.ikgat.pin(bone=self.bone, toggle=True)  # type: ignore[attr-defined]
+            bpy.ops.ikgat.pin(bone=self.bone, toggle=True)
             bpy.ops.ed.undo_push(message=IKGAT_OT_pin.bl_label)
             return {"CANCELLED"}
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 
-from ...posing import SOLVERS
+from ...posing.methods import SOLVERS
 from ..fields import items, stored
 
 

@@ -58,7 +58,7 @@ def _look(window: Window, heading: float) -> Waits:
 
 def script(window: Window) -> Waits:
     with window.in_view():
-        bpy.ops.ikgat.add_mannequin()  # type: ignore[attr-defined]
+        bpy.ops.ikgat.add_mannequin()
         bpy.ops.object.mode_set(mode="POSE")
         bpy.ops.wm.tool_set_by_id(name="ikgat.posing")
         bpy.ops.ed.undo_push(message="Ready")

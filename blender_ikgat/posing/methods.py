@@ -1,0 +1,34 @@
+"""The solvers that pose by handles."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ..errors import IKGATError
+from ..rotation import Array
+from ..skeleton import Body
+from ..solvers import ccd, fabrik, jacobian, optimise, two_bone
+from ..solvers.problem import Method
+from ..solvers.settings import Solving
+
+SOLVERS = {
+    "optimise": "The least joint rotation that meets the handles within the limits",
+    "jacobian": "Small even steps from the last pose; the fastest for a whole body",
+    "analytic": "Closed-form two-bone limbs with bend goals; a hand or foot moves only its own limb",
+    "ccd": "Cyclic coordinate descent, which bends most near the handle",
+    "fabrik": "Forward and backward reaching, which trails like a rope",
+}
+QUICK_STEPS = 12
+"""Enough for each move of a drag, as every solve carries on from the last."""
+
+
+def method_of(settings: Solving, body: Body | None = None, rest: Array | None = None) -> Method:
+    """For any chain, or for that of `body`, whose frames are `rest` when it is at rest."""
+    if settings.solver not in SOLVERS:
+        raise IKGATError(f"{settings.solver!r} solves whole takes, not handles: choose from {', '.join(SOLVERS)}")
+    if settings.solver != "analytic":
+        methods = {"ccd": ccd.method, "fabrik": fabrik.method, "optimise": optimise.method}
+        return methods.get(settings.solver) or partial(jacobian.method, inverse=settings.inverse)
+    if body is None or rest is None:
+        raise IKGATError("The analytic solver poses only a humanoid's limbs. Choose another solver for a chain.")
+    return partial(two_bone.method, body, rest)
