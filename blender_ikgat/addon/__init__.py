@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+from contextlib import ExitStack
 from importlib import import_module
-from types import ModuleType
 
 import bpy
 
-PARTS = (
+MODULES = (
     "preferences",
     "properties",
     "operators.bake",
@@ -18,38 +19,29 @@ PARTS = (
     "panels.mapping",
     "panels.settings",
 )
-"""In the order of registration. Each has `CLASSES`, or `register` and `unregister`, or both."""
+"""Each lists its `CLASSES`."""
+WITH_HOOKS = ("properties", "operators.importing", "posing", "live")
+"""Each has its own `register` and `unregister`, which run once those classes are there."""
 
-
-def _parts() -> list[ModuleType]:
-    return [import_module(f".{name}", __package__) for name in PARTS]
-
-
-def _packages() -> list[ModuleType]:
-    """Those that register their own classes."""
-    from importlib.util import find_spec
-
-    found = [
-        import_module(f".{name}", __package__) for name in ("posing", "live") if find_spec(f".{name}", __package__)
-    ]
-    return [package for package in found if hasattr(package, "register")]
+_undo = ExitStack()
 
 
 def register() -> None:
-    for part in _parts():
-        for kind in getattr(part, "CLASSES", ()):
-            bpy.utils.register_class(kind)
-        if hasattr(part, "register"):
-            part.register()
-    for package in _packages():
-        package.register()
+    """All or nothing. A second call starts afresh."""
+    unregister()
+    with ExitStack() as undo:
+        for name in MODULES:
+            for kind in import_module(f".{name}", __package__).CLASSES:
+                bpy.utils.register_class(kind)
+                undo.callback(bpy.utils.unregister_class, kind)
+        for name in WITH_HOOKS:
+            module = import_module(f".{name}", __package__)
+            module.register()
+            undo.callback(module.unregister)
+        if not bpy.app.binary_path:  # As a Python module, Blender hangs on its way out while classes are registered.
+            undo.callback(atexit.unregister, atexit.register(unregister))
+        _undo.push(undo.pop_all())
 
 
 def unregister() -> None:
-    for package in reversed(_packages()):
-        package.unregister()
-    for part in reversed(_parts()):
-        if hasattr(part, "unregister"):
-            part.unregister()
-        for kind in reversed(getattr(part, "CLASSES", ())):
-            bpy.utils.unregister_class(kind)
+    _undo.close()

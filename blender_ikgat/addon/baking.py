@@ -122,7 +122,7 @@ def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result) ->
 
 
 def _moves(track: Array) -> bool:
-    return bool((np.abs(np.diff(track, axis=0)) > 1e-7).any())
+    return any((np.abs(np.diff(frames, axis=0)) > 1e-7).any() for frames in (track[::100], track))
 
 
 def _without_holds(points: Points, job: Job) -> tuple[Points, int, int]:

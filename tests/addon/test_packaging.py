@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import bpy
 import pytest
 
 from blender_ikgat import formats
@@ -49,7 +50,7 @@ def run(*command, folder, path, **variables):
     """Python with nothing on its path but the standard library and `path`."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, path))} | variables
     command = [sys.executable, "-S", *map(str, command)]
-    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=200)
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -93,3 +94,9 @@ def test_the_manifest_agrees_with_the_project():
     assert manifest["platforms"] == list(extension.PLATFORMS)
     needed = {requirement.partition(">")[0].partition("=")[0] for requirement in project["project"]["dependencies"]}
     assert needed - {"numpy"} == {pin.partition("=")[0] for pin in extension.requirements("linux-x64", "3.11")}
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="that wheel crashes at exit once any property has had a callback")
+def test_a_script_that_registers_the_package_ends_cleanly(tmp_path):
+    script = "import blender_ikgat; blender_ikgat.register(); blender_ikgat.register()"
+    assert "Not freed" not in run("-c", script, folder=tmp_path, path=[extension.CHECKOUT, PACKAGES])
