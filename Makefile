@@ -3,7 +3,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 MOCAP ?= ../shared/mocap
 
-.PHONY: test lint
+.PHONY: test lint train bench
 
 test: lint
 	timeout 800 $(BIN)/pytest -q
@@ -12,6 +12,14 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# make train MOCAP=my_bvh ARGS=--fine-tune
+train: .venv/.dev
+	$(BIN)/python -m training "$(MOCAP)" $(ARGS)
+
+# make bench ARGS="accuracy speed" runs only those.
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks --mocap "$(MOCAP)" $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

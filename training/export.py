@@ -26,6 +26,7 @@ def save(module: torch.nn.Module, example: torch.Tensor, path: Path, kind: str, 
             (example,),
             stream,  # type: ignore[arg-type]
             dynamo=False,
+            do_constant_folding=False,  # Weights keep their names, so that training can start from the file.
             opset_version=OPSET,
             input_names=["input"],
             output_names=["output"],

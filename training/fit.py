@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from blender_ikgat.network import features
-from blender_ikgat.network.graph import NODES
+from blender_ikgat.network.graph import HEAD, NODES
 
 from . import losses
 from .samples import Samples
@@ -25,14 +25,14 @@ _HABIT = math.radians(15)
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 800
+    steps: int = 1000
     batch: int = 128
     rate: float = 4e-3
     decay: float = 3.0
     kinematics: float = 0.5
     """The weight of the forward-kinematics term."""
     habits: float = 0.1
-    """The price of explaining an error as a skeleton's habit. See `Habits`."""
+    """The price of explaining an error as a skeleton's habit. See `Habits`; 0 does without them."""
     blur: float = 0.1
     """Noise added to the features, which hides the fine detail by which a skeleton could be recognised."""
     seed: int = 0
@@ -52,6 +52,7 @@ class Habits(nn.Module):
     def forward(self, skeleton: Tensor, shown: Tensor) -> Tensor:
         """(B, N, 3, 3). An offset shows only about the axes that the points do not measure."""
         doubt = 1 / (1 + torch.expm1(4 * shown[..., features.SURENESS]) * _HABIT**2)
+        doubt[:, HEAD] = 0  # The neck's resting bend shows the head's offset, and that is worth learning.
         return losses.from_vector(self.offsets.index_select(0, skeleton) * doubt)
 
 
@@ -105,9 +106,9 @@ def _loss(network: nn.Module, habits: Habits, batch: Samples, recipe: Recipe) ->
     shown, frames, truth, weights = (
         torch.from_numpy(values).float() for values in (batch.features, batch.frames, batch.truth, batch.weights)
     )
-    habit = habits(torch.from_numpy(batch.skeleton), shown)
+    habit = habits(torch.from_numpy(batch.skeleton), shown) if recipe.habits else torch.eye(3)
     answer = losses.from_6d(network(shown + recipe.blur * torch.randn(shown.shape)))
-    error = (losses.geodesic(answer @ habit if recipe.habits else answer, truth) * weights).sum() / weights.sum()
+    error = (losses.geodesic(answer @ habit, truth) * weights).sum() / weights.sum()
     loss = error + recipe.habits * (losses.geodesic(habit, torch.eye(3)) * weights).mean()
     if recipe.kinematics:
         taught = torch.where(weights[..., None, None] > 0, answer, truth)

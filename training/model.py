@@ -27,10 +27,9 @@ _EDGES = np.array(sorted(_LINKS | {link[::-1] for link in _LINKS} | {(node, node
 @dataclass(frozen=True)
 class Shape:
     inputs: int = features.COUNT
-    width: int = 64
-    layers: int = 4
-    heads: int = 4
-    dropout: float = 0.0
+    width: int = 32
+    layers: int = 3
+    heads: int = 2
 
 
 class PerNode(nn.Module):
@@ -61,7 +60,7 @@ class Attention(nn.Module):
         # Each head starts out leaning on one kind of edge, so that parent, child and self can be told apart.
         kinds = np.sign(_EDGES[:, 0] - _EDGES[:, 1])[:, None] % 3 == np.arange(shape.heads) % 3
         self.edge = nn.Parameter(2 * torch.tensor(kinds, dtype=torch.float32)[:, None])
-        self.norm, self.dropout = nn.LayerNorm(shape.width), nn.Dropout(shape.dropout)
+        self.norm = nn.LayerNorm(shape.width)
         self.register_buffer("targets", torch.tensor(_EDGES[:, 0]), persistent=False)
         self.register_buffer("sources", torch.tensor(_EDGES[:, 1]), persistent=False)
         self.register_buffer("collect", torch.eye(len(NODES))[:, self.targets].contiguous(), persistent=False)
@@ -74,7 +73,7 @@ class Attention(nn.Module):
         weights = weights / (self.collect @ weights + 1e-6).index_select(0, self.targets)
         messages = self.project(x).index_select(0, self.sources).reshape(edges, -1, channels)
         gathered = self.collect @ (messages * weights.reshape(edges, -1, 1)).reshape(edges, -1)
-        return x + self.dropout(self.norm(torch.relu(gathered.reshape(nodes, -1, self.width))))
+        return x + self.norm(torch.relu(gathered.reshape(nodes, -1, self.width)))
 
 
 class IKGAT(nn.Module):
