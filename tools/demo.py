@@ -7,21 +7,12 @@ import sys
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 import blender_ikgat
 from blender_ikgat import synthetic
-from blender_ikgat.motion import Points
 
 from . import picture
-
-
-def write_csv(points: Points, path: Path) -> Path:
-    """As a plain CSV file."""
-    columns = [points.times[:, None], points.positions.reshape(len(points.times), -1)]
-    header = ["time", *(f"{name}_{axis}" for name in points.names for axis in "xyz")]
-    np.savetxt(path, np.hstack(columns), "%.6f", ",", header=",".join(header), comments="")
-    return path
+from .plain_csv import write_csv
 
 
 def main(out: Path) -> None:

@@ -44,8 +44,6 @@ def _stage(scene: bpy.types.Scene) -> bpy.types.Object:
     scene.render.engine = "BLENDER_WORKBENCH"  # type: ignore[assignment]
     scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     scene.render.dither_intensity, scene.view_settings.exposure = 0, 1.0
-    scene.display.shading.show_shadows, scene.display.shading.shadow_intensity = True, 0.45
-    scene.display.light_direction = (0.3, 0.2, 0.93)
     scene.world = bpy.data.worlds.new("Backdrop")
     scene.world.color = (0.16, 0.18, 0.22)
     floor = bpy.data.objects.new("Floor", _chequer())

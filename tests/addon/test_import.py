@@ -9,7 +9,7 @@ from blender_ikgat.addon import armature as armatures
 from blender_ikgat.addon import compat, keys, sources
 from blender_ikgat.addon.operators import importing
 from blender_ikgat.steps import finish
-from tools.demo import write_csv
+from tools.plain_csv import write_csv
 
 from .scenes import curves, snapshot
 

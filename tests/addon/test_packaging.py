@@ -14,7 +14,7 @@ import pytest
 from blender_ikgat import formats
 from blender_ikgat.network import model
 from tools import extension
-from tools.demo import write_csv
+from tools.plain_csv import write_csv
 
 PACKAGES = Path(sysconfig.get_path("platlib"))
 BUNDLED = ("onnxruntime", "c3d", "pythonosc")

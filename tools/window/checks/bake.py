@@ -1,4 +1,4 @@
-"""A user's first bake, by mouse and keys: drop a file, press Bake, cancel it, undo it, and open every panel."""
+"""A user's first bake, by mouse and keys: open and drop a file, press Bake, cancel it, undo it, and open every panel."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from mathutils import Euler
 
 from blender_ikgat import synthetic
 from blender_ikgat.addon import modal
-from tools.demo import write_csv
+from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 
 BAKE, LAST_SECTION = 130, 388
@@ -23,6 +23,9 @@ def script(window: Window) -> Waits:
     yield from window.screenshot("bake_1_empty")
     with tempfile.TemporaryDirectory() as folder:
         take = write_csv(synthetic.points_of(synthetic.walk(4.0)), Path(folder, "walk.csv"))
+        yield from _browse(window, take)
+        assert bpy.data.objects["Mannequin"].ikgat.report.frames == 96, "Import & Bake goes all the way"
+        bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions, bpy.data.collections["walk"]])
         yield from _drop(window, take)
     armature = bpy.context.view_layer.objects.active
     assert armature.ikgat.source.name == "walk" and armature.ikgat.report.frames == 96, "a dropped file is baked"
@@ -33,6 +36,21 @@ def script(window: Window) -> Waits:
     yield from window.screenshot("bake_3_baked")
     yield from _cancel_and_undo(window)
     yield from _open_sections(window)
+
+
+def _browse(window: Window, path: Path) -> Waits:
+    bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
+    with window.in_view():
+        bpy.ops.ikgat.import_points("INVOKE_DEFAULT", True, bake=True)
+    yield 1.0
+    browser = next(area for area in window.window.screen.areas if area.type == "FILE_BROWSER")
+    browser.spaces.active.params.directory = bytes(path.parent)
+    yield 0.5
+    browser.spaces.active.params.filename = path.name
+    yield from window.screenshot("bake_2_browser")
+    yield from window.move(600, 300)
+    yield from window.press("RET")
+    yield from _wait()
 
 
 def _drop(window: Window, path: Path) -> Waits:
