@@ -1,4 +1,4 @@
-"""A user's first bake, by mouse and keys: open and drop a file, press Bake, cancel it, undo it, and open every panel."""
+"""A user's first bake, by mouse and keys: open and drop a file, bake, cancel, undo, and open every panel."""
 
 from __future__ import annotations
 
