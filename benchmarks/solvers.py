@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +17,8 @@ from blender_ikgat.posing.methods import QUICK_STEPS, method_of
 from blender_ikgat.roles import FINGERS, both
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import UP, Rig, default_body
-from blender_ikgat.solvers import humanoid, limits, optimise
-from blender_ikgat.solvers.problem import Goals, Method, Problem, reach
+from blender_ikgat.solvers import humanoid, limits
+from blender_ikgat.solvers.problem import Goals, Problem, reach
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.steps import finish
 from training import clips
@@ -65,7 +65,7 @@ def run(mocap: Path) -> str:
         f"{len(rig.names)}-bone rig, natural twist included: a hand circles while the other hand and the feet are "
         "pinned. The tail has 12 bones, and reaches from straight for points all around."
     )
-    return "\n".join([*lines, "", method, "", _against_slsqp(), "", _in_blender(rig)])
+    return "\n".join([*lines, "", method, "", slsqp.compare(_circle(), len(rig.names)), "", _in_blender(rig)])
 
 
 def _bake(takes: Sequence[Pose], settings: Solving) -> tuple[float, float]:
@@ -116,6 +116,7 @@ def _circle() -> Array:
 
 
 def _rate(step: Callable[[Array], object]) -> float:
+    gc.collect()
     started = time.process_time()
     for offset in _circle():
         step(offset)
@@ -159,47 +160,6 @@ def _in_blender(rig: Rig) -> str:
     if ours:
         blender_ikgat.unregister()
     return f"In Blender, with the bones set and the armature evaluated, that drag runs at {rate:.0f} steps a second."
-
-
-def _against_slsqp() -> str:
-    body = default_body()
-    chain, joints = humanoid.chain_of(body), np.array([body.index(role) for role in HANDLES[1:]])
-    rest = chain.values_of(body.frames[None], body.rest[:1])
-    held = Goals(joints[1:], body.frames[None, joints[1:]], np.ones(3))
-
-    def follow(method: Method) -> tuple[float, float, float]:
-        poses, problems = [rest], []
-
-        def step(offset: Array) -> None:
-            targets = body.rest[joints] + np.outer([1, 0, 0, 0], offset)
-            problems.append(Problem(chain, rest, Goals(joints, targets[None], np.ones(4)), held))
-            poses.append(method(problems[-1], poses[-1]))
-
-        rate = _rate(step)
-        costs = [optimise.cost(*each) for each in zip(problems, poses[1:], strict=True)]
-        wanted = np.concatenate([problem.positions.targets for problem in problems])
-        apart = chain.place(np.concatenate(poses[1:])).positions[:, joints] - wanted
-        return rate, float(np.mean(costs)), 1000 * float(rotation.length(apart).max())
-
-    peers = {
-        "`optimise`": optimise.method,
-        "scipy's SLSQP": slsqp.method,
-        "SLSQP, its variables scaled by the stiffness": partial(slsqp.method, scaled=True),
-    }
-    rows = {name: follow(method) for name, method in peers.items()}
-    return "\n".join(
-        [
-            "The same drag, timing the solve alone. Each starts from its last pose, with the same variables, bounds and "
-            "analytic derivatives.",
-            "",
-            "| Optimiser | ms a step | Times as long | Mean cost | Worst miss, mm |",
-            "|---|--:|--:|--:|--:|",
-            *(
-                f"| {name} | {1000 / rate:.2f} | {rows['`optimise`'][0] / rate:.1f} | {cost:.3f} | {miss:.2f} |"
-                for name, (rate, cost, miss) in rows.items()
-            ),
-        ]
-    )
 
 
 def _tail(settings: Solving) -> tuple[float, float]:

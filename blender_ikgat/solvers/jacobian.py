@@ -38,8 +38,9 @@ def _transpose(jacobian: Array, error: Array, caution: Array) -> Array:
 
 def _pseudo(jacobian: Array, error: Array, caution: Array) -> Array:
     """The shortest exact step, leaving out the directions in which the chain can hardly move."""
-    system = np.linalg.pinv(rotation.inverse(jacobian) @ jacobian, np.minimum(1e-7 * caution**2, 0.1), hermitian=True)
-    return (jacobian @ (system @ error[..., None]))[..., 0] / np.sqrt(caution)[:, None]
+    system = np.linalg.pinv(rotation.inverse(jacobian) @ jacobian, 1e-7 * caution, hermitian=True)
+    step = (jacobian @ (system @ error[..., None]))[..., 0]
+    return step / (np.maximum(np.abs(step).max(1) / LONGEST_STEP, 1) * np.sqrt(caution))[:, None]
 
 
 _INVERSES = {"damped": (_damped, 1), "transpose": (_transpose, 3), "pseudo": (_pseudo, 1)}

@@ -53,7 +53,7 @@ def test_pins_are_set_and_cleared(add_armature):
     assert np.allclose(at(armature, "left_hand"), hand, atol=1e-3)
     bpy.ops.ikgat.pin(pinned=False)
     bpy.ops.ikgat.pose(bone="hips", offset=(0, 0, 1))
-    assert np.allclose(at(armature, "left_foot"), foot + (0, 0, 1), atol=0.01)
+    assert np.allclose(at(armature, "left_foot"), np.add(foot, (0, 0, 1)), atol=0.01)
 
 
 def test_a_handle_is_turned_about_the_worlds_axes(add_armature):
@@ -108,7 +108,7 @@ def test_a_selected_finger_has_a_handle_that_leaves_the_body_alone(add_armature)
     assert tip in Handles(armature).shown()
     hand, start = at(armature, "left_hand"), at(armature, tip)
     bpy.ops.ikgat.pose(bone=tip, offset=(-0.04, 0, -0.04))
-    assert np.allclose(at(armature, tip), start + (-0.04, 0, -0.04), atol=1e-3)
+    assert np.allclose(at(armature, tip), np.add(start, (-0.04, 0, -0.04)), atol=1e-3)
     assert np.array_equal(at(armature, "left_hand"), hand)
 
 
@@ -152,7 +152,7 @@ def test_a_rigify_rig_left_in_ik_is_posed_by_its_fk_controls(scene):
     drag.cancel()
     assert rig.pose.bones["upper_arm_parent.L"]["IK_FK"] == 0
     bpy.ops.ikgat.pose(bone="left_hand", offset=(-0.3, -0.6, 0))
-    assert np.allclose(head("DEF-hand.L"), hand + (-0.3, -0.6, 0), atol=3e-3)
+    assert np.allclose(head("DEF-hand.L"), np.add(hand, (-0.3, -0.6, 0)), atol=3e-3)
     assert np.allclose(head("DEF-foot.L"), foot, atol=3e-3)
     bpy.ops.preferences.addon_disable(module="rigify")
 

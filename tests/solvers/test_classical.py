@@ -193,7 +193,8 @@ def test_going_round_and_round_gathers_no_twist(name):
         problem = reaching(chain, (0.6 * np.cos(angle), 0.5, 0.6 * np.sin(angle)))
         poses.append(reach(problem, poses[-1], method_of(Solving(name))))
     # Shortest arcs alone would add the solid angle of the circle, over 2 radians, on each of the six laps.
-    assert np.abs(np.array(poses)[..., 1]).max() < 0.5
+    twists = np.array(poses[1:])[..., 1].reshape(6, -1)
+    assert np.abs(twists[-1] - twists[1]).max() < 0.05
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import bpy
 
 from ..fields import stored
 from . import gizmos, operators, properties, tool
 
-CLASSES = (
+CLASSES: tuple[Any, ...] = (
     properties.IKGAT_PG_posing,
     operators.IKGAT_OT_pose,
     operators.IKGAT_OT_pin,

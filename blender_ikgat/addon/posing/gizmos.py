@@ -36,10 +36,10 @@ class IKGAT_GT_handle(bpy.types.Gizmo):
         at, colour = self.matrix_basis.translation, PINNED if self.pinned else FREE
         if self.wanted is not None:
             colour, shader = UNREACHED, gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("viewportSize", (context.region.width, context.region.height))
             shader.uniform_float("lineWidth", 2.0)
             shader.uniform_float("color", (*colour, 1.0))
-            batch_for_shader(shader, "LINES", {"pos": [at, self.wanted]}).draw(shader)
+            batch_for_shader(shader, "LINES", {"pos": [at[:], self.wanted[:]]}).draw(shader)
             self._dot(context, self.wanted, 0.5, colour)
         size = 1.3 if self.is_highlight else 1.0
         self._dot(context, at, size + 0.25, OUTLINE)

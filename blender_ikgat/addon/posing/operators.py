@@ -92,8 +92,8 @@ class IKGAT_OT_pose(OnArmature, bpy.types.Operator):
         region, view, axis = context.region, context.region_data, AXES.get(self._axis)
         mouse, at = Vector((event.mouse_region_x, event.mouse_region_y)), self._drag.origin + self._offset
         if self._rotating:
-            right, up = (mouse - self._mouse) * RADIANS_PER_PIXEL
-            roll = axis * right if axis else view.view_rotation @ Vector((-up, right, 0))
+            by = (mouse - self._mouse) * RADIANS_PER_PIXEL
+            roll = axis * by.x if axis else view.view_rotation @ Vector((-by.y, by.x, 0))
             self.turn = (Quaternion(roll) @ self._turn).to_euler("XYZ", Euler(self.turn))
         else:
             here, there = (

@@ -23,7 +23,7 @@ def _armature() -> Any:
     return bpy.context.view_layer.objects.active
 
 
-def _at(role: str) -> Vector:
+def _at(role: str) -> Any:
     found = Handles(_armature())
     return found.position(found.roles[role])
 
@@ -131,7 +131,11 @@ def _correct(window: Window) -> Waits:
     output.activate(armature, keys.write(armature, motion, "Walk"))
 
     def path() -> np.ndarray:
-        return np.array([scene.frame_set(frame) or _at("left_hand") for frame in range(1, 61)])
+        places = []
+        for frame in range(1, 61):
+            scene.frame_set(frame)
+            places.append(_at("left_hand"))
+        return np.array(places)
 
     before = path()
     scene.frame_set(30)
