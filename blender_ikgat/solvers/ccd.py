@@ -72,7 +72,7 @@ class _Descent:
                 sine = rotation.dot(about, (moment - rotation.inverse(moment))[..., (2, 0, 1), (1, 2, 0)])
                 cosine = np.einsum("...ii", moment) - rotation.dot(about, rotation.rotate(moment, about))
                 turn = np.clip(np.arctan2(sine, cosine + 1e-4), -LONGEST_STEP, LONGEST_STEP)
-                turn /= np.sqrt(np.maximum(chain.stiffness[level, axis], 1))
+                turn /= np.maximum(chain.stiffness[level, axis], 1) ** 0.25
                 values[:, level, axis] = new = np.clip(old + turn, low[..., level, axis], high[..., level, axis])
                 moment = moment @ rotation.from_vector(rate * (old - new)[..., None])
 

@@ -37,7 +37,7 @@ class _Passes:
         """(N, J, J) the pull of each joint's children on it."""
         self.offsets = np.broadcast_to(self.chain.offsets, (len(start), count, 3))
         self.lengths = rotation.length(self.offsets)
-        self.stiffness = np.maximum(self.chain.stiffness.mean(1), 1)
+        self.stiffness = np.sqrt(np.maximum(self.chain.stiffness.mean(1), 1))
         self.oriented = np.zeros((len(start), count, 3, 3))
         if len(problem.frames.joints):
             self.oriented[:, problem.frames.joints] = problem.frames.targets * problem.weights[:, placing:, None, None]

@@ -12,11 +12,12 @@ from ..skeleton import Body
 from . import limits
 from .chain import Chain
 
-DRIFT = 0.03
-# Limbs move first, then neck and shoulders, then the spine, and the hips last.
-_LIMBS = {"upper_arm": 1, "forearm": 0.7, "hand": 1, "thigh": 1.5, "shin": 0.7, "foot": 1, "toe": 2, "clavicle": 8}
-_TRUNK = {"hips": 20, "neck": 4, "neck1": 4, "head": 2}
-_SPINE = 15
+DRIFT = 0.004
+# Limbs move first, then neck and shoulders, then the spine, and the hips last. The trunk's lever is long,
+# so it takes this much to keep a body from leaning where an elbow could bend.
+_LIMBS = {"upper_arm": 1, "forearm": 0.7, "hand": 1, "thigh": 1.5, "shin": 0.7, "foot": 1, "toe": 2, "clavicle": 20}
+_TRUNK = {"hips": 140, "neck": 10, "neck1": 10, "head": 4}
+_SPINE = 100
 
 
 def chain_of(body: Body) -> Chain:

@@ -65,7 +65,7 @@ def method(problem: Problem, values: Array, inverse: str = "damped") -> Array:
             scale, fixed = mobility * ~held, step * held
             left = error - rotation.rotate(rotation.inverse(jacobian), fixed)
             wanted = scale * invert(jacobian * scale[..., None], left, caution)
-            wanted = fixed + wanted / np.maximum(np.abs(wanted / mobility).max(1, keepdims=True) / LONGEST_STEP, 1)
+            wanted = fixed + problem.capped(wanted, LONGEST_STEP)
             step = np.clip(wanted, low, high)
             if not (stopped := step != wanted)[~done].any():
                 break

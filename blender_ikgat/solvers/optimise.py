@@ -22,10 +22,11 @@ from .settings import Solving
 
 PENALTY = 5e5
 STRONGEST_PULL = 1e4
-LONGEST_STEP = 1.0
-"""In the cost's own measure: a radian for a limb."""
+LONGEST_STEP = 0.7
+"""Radians."""
 SETTLED = 2e-2
-"""After a step this short, or whose square is this share of the cost, there is next to nothing left to gain."""
+"""After a step this short in the cost's own measure, little is left to gain. From a warm start, its square
+may be this share of the cost."""
 
 
 def cost(problem: Problem, values: Array) -> Array:
@@ -106,7 +107,7 @@ def method(problem: Problem, values: Array) -> Array:
         slope = gradient(problem, values) + rotation.rotate(jacobian, forces)
         step, held, system = _bounded(hessian, slope, *problem.room(values), held)
         longest = np.abs(step * np.sqrt(costs)).max(1)
-        step /= np.maximum(longest / LONGEST_STEP, 1)[:, None]
+        step = problem.capped(step, LONGEST_STEP)
         expected = residual + (step[:, None] @ jacobian).reshape(residual.shape)
 
         # Joints move on arcs, so even a good step strays from the goals. It is judged after a second one back to them.
@@ -130,7 +131,8 @@ def method(problem: Problem, values: Array) -> Array:
         pulls = choose(trusted | better & (gain < 0.02), multipliers + PENALTY * expected, pulls)
         capped = pulls / np.maximum(rotation.length(pulls) / STRONGEST_PULL, 1)[..., None]
         balanced = problem.met(residual) | problem.met(10 * (capped - multipliers) / PENALTY)
-        settled = longest < np.maximum(SETTLED, np.sqrt(SETTLED * cost(problem, values)) * problem.met(residual))
+        warm = problem.met(residual) & (step_number < 2)
+        settled = longest < np.maximum(SETTLED, np.sqrt(SETTLED * cost(problem, values)) * warm)
         done |= balanced & (settled & (damping < 1) | (np.abs(gain) < 1e-6))
         if done.all():
             break

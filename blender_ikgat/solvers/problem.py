@@ -117,6 +117,11 @@ class Problem:
         low, high = self.chain.unlocked
         return np.minimum(np.maximum(moved.reshape(values.shape), low), high)
 
+    def capped(self, step: Array, longest: float) -> Array:
+        """`step` (N, F), shortened until no angle passes `longest` radians, nor travel that share of the chain's size."""
+        units = np.where(self.free < 3 * len(self.chain.parents), 1, self.chain.size)
+        return step / np.maximum(np.abs(step / units).max(1, keepdims=True) / longest, 1)
+
     def room(self, values: Array) -> tuple[Array, Array]:
         """(N, F) the lowest and the highest step that the limits allow."""
         low, high = self.chain.unlocked

@@ -81,6 +81,7 @@ def _drag_and_pin(window: Window) -> Waits:
     yield from _drag(window, "hips", (0.1, 0, -0.17))
     assert (_at("hips") - hips - Vector((0.1, 0, -0.17))).length < CLOSE, "the hips follow"
     assert (_at("left_hand") - hand).length < 1e-3 and (_at("left_foot") - foot).length < 1e-3, "pins stay"
+    yield from window.move(200, 200)
     yield from _look(window, 0.6)
     yield from window.screenshot("posing_2_pinned")
     yield from _look(window, 0)
