@@ -19,7 +19,7 @@ from . import clips, export, vr_samples
 
 WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
 BATCH, RATE, DECAY = 512, 2e-3, 0.2
-EXAMPLES, PASSES = 200_000, 3
+EXAMPLES, PASSES = 250_000, 2
 """A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
 HEAD_HEIGHT_CM = 155
 
@@ -136,6 +136,7 @@ def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int
 
     checks = {name: draw([clip for clip in everything if clip.family == name], 4000, 0, False) for name in left_out}
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)  # Numbers near zero would halve the speed.
     inputs, labels = draw(learned, min(examples, 20_000), 0)
     prior = Prior(hide(inputs, *worn(len(inputs))), labels)
     optimiser = torch.optim.AdamW(prior.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
@@ -162,7 +163,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--out", type=Path, default=MODELS / "vr.onnx")
     parser.add_argument("--checkpoint", type=Path, default=Path("build/vr.pt"))
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY", help="validate on these instead")
-    parser.add_argument("--rounds", type=int, default=16)
+    parser.add_argument("--rounds", type=int, default=24)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
 

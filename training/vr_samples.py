@@ -13,7 +13,7 @@ from blender_ikgat.roles import NECK, SIDES, SPINE
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import Body
 from blender_ikgat.solvers.vr import features
-from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking
+from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, smoothstep
 
 from .clips import Clip, mirrored
 
@@ -21,6 +21,11 @@ ASKEW = np.radians([10, 17, 17, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
 """How far each tracker's axes stray from its bone's for a whole clip: skeletons disagree by as much."""
 JITTER = 0.002
 """The most noise on head and hands, in metres. Their orientations get four times as many radians."""
+FIDGETS = {"chest": (8, 8, 10), "head": (20, 15, 35), "left_upper_arm": (22, 22, 22), "right_upper_arm": (22, 22, 22)}
+"""The most degrees of aimless turning about each of the world's axes."""
+FIDGET_SECONDS = 1.2
+BACKWARDS, LOW_WEIGHT = 0.15, 2.0
+"""The share of clips that are played backwards, and how many times more a frame near the floor is drawn."""
 FRESH_START = 0.12
 """The share of examples with their past cut short, as at the start of a take."""
 PLANTED_SPEED, PLANTED_HEIGHT = 0.3, 0.06
@@ -31,21 +36,34 @@ def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: b
     frames: Counter[str] = Counter()
     for clip in clips:
         frames[clip.family] += len(clip.pose)
-    total = sum(size**0.6 for size in frames.values())
+    weights = [
+        frames[clip.family] ** -0.4 * (_interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
+    ]
+    total = sum(each.sum() for each in weights)
     batches = []
-    for clip in clips:
-        wanted = random.poisson(count * frames[clip.family] ** -0.4 / total * len(clip.pose))
-        if wanted and len(clip.pose) > 1:
-            batches.append(_examples(clip, random.integers(len(clip.pose), size=wanted), random, vary))
+    for clip, each in zip(clips, weights, strict=True):
+        chosen = np.repeat(np.arange(len(each)), random.poisson(count * each / total))
+        if len(chosen) and len(each) > 1:
+            batches.append(_examples(clip, chosen, random, vary))
     inputs, labels = zip(*batches, strict=True)
     return np.concatenate(inputs), np.concatenate(labels)
+
+
+def _interest(pose: Pose) -> Array:
+    """(T,) frames near the floor are rare and hard, so they count for more."""
+    crown = pose.hips[:, 2] + pose.turns[:, 0, 2, 2] * (
+        pose.body.rest[pose.body.index("head"), 2] - pose.body.rest[0, 2]
+    )
+    return 1 + LOW_WEIGHT * smoothstep((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
 
 
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:
     pose, fps = clip.pose, clip.fps
     if vary:
-        pose = _rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random)
-        fps *= np.exp(random.normal(0, 0.12))
+        pose = _fidgeting(_rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random), fps, random)
+        fps *= np.exp(random.normal(0, 0.15))
+        if random.random() < BACKWARDS:
+            pose, frames = Pose(pose.body, pose.turns[::-1], pose.hips[::-1]), len(pose) - 1 - frames
     body, joints = pose.body, pose.positions()
     bones = [body.index(BONE_OF[role]) for role in TRACKERS]
     askew = rotation.from_vector(vary * ASKEW[:, None] * random.normal(size=(len(TRACKERS), 3)))
@@ -65,6 +83,23 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
     return features.encode(body, tracking, frames, since), features.label(body, tracking[frames], truth)
 
 
+def _fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
+    """With slow, aimless turns of head, chest and arms, so that the network cannot know a clip by its gestures."""
+    body, turns = pose.body, pose.turns.astype(np.float32)
+    free = smoothstep(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
+    for role, degrees in FIDGETS.items():
+        knots = random.normal(size=(int(len(pose) / fps / FIDGET_SECONDS) + 2, 3))
+        knot, share = np.divmod(np.arange(len(pose)) / fps / FIDGET_SECONDS, 1)
+        before, after = knots[knot.astype(int)], knots[knot.astype(int) + 1]
+        wander = (before + (after - before) * smoothstep(share)[:, None] + random.normal(size=3)) / np.sqrt(2)
+        angles = np.radians(degrees) * random.random() * wander * (1 if role == "head" else free[:, None])
+        below = [body.index(role)]
+        for bone, parent in enumerate(body.parents):
+            below += [bone] * (parent in below)
+        turns[:, below] = rotation.from_vector(angles).astype(np.float32)[:, None] @ turns[:, below]
+    return Pose(body, turns, pose.hips)
+
+
 def _rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
     """The same rotations on a body of other proportions, over a floor that is a little off."""
     body = pose.body
@@ -75,10 +110,12 @@ def _rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
     for bone, role in enumerate(body.roles[1:], 1):
         part = role.removeprefix("left_").removeprefix("right_")
         rest[bone] = rest[body.parents[bone]] + factors.get(part, 1.0) * body.offsets[bone]
+    rest[body.index("head"), 1] += random.normal(0, 0.015)
     ankle = body.rest[body.limbs[2:, 2], 2].mean()
-    rest[:, 2] += ankle - rest[body.limbs[2:, 2], 2].mean()
+    sole = random.uniform(0.04, 0.11) - ankle
+    rest[:, 2] += sole + ankle - rest[body.limbs[2:, 2], 2].mean()
     pelvis = pose.hips + pose.turns[:, 0] @ body.offsets[body.limbs[2:, 0]].mean(0)
-    hips = pose.hips + (legs - 1) * (pelvis - (0, 0, ankle)) + (0, 0, random.normal(0, 0.012))
+    hips = pose.hips + (legs - 1) * (pelvis - (0, 0, ankle)) + (0, 0, sole + random.normal(0, 0.015))
     moved = {side: (rest - body.rest)[body.index(f"{side}_hand")] for side in SIDES}
     knuckles = {role: at + moved[role.partition("_")[0]] for role, at in body.knuckles.items()}
     return Pose(Body(body.roles, rest, knuckles), pose.turns, hips)

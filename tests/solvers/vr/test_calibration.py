@@ -72,6 +72,13 @@ def test_one_who_stands_straight_gets_straight_knees_on_any_avatar(saved, build,
     assert at(pose, "head")[0, 2] == pytest.approx(head_height(avatar), abs=1e-3)
 
 
+@pytest.mark.parametrize("legs", ["learned", "procedural"])
+def test_the_t_pose_itself_stands_on_straight_knees(saved, legs):
+    points = strapped(worn_by(takes.standing(40, arms_down=False)))
+    pose = solved(points, calibration=saved(points), legs=legs)
+    assert takes.bends(pose)[:, 2:].max() < 8 and np.abs(at(pose, "left_toe")[:, 2] - 0.02).max() < 0.01
+
+
 def test_fitting_by_arm_span_straightens_long_arms(saved):
     points, avatar = strapped(worn_by(T_POSE)), takes.rebuilt(arms=1.35)
     by_height, by_span = (solved(points, avatar, calibration=saved(points, fit=fit)) for fit in vr.FITS)

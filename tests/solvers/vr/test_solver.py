@@ -66,6 +66,12 @@ def test_heading_and_place_change_nothing_below_the_root():
     assert np.degrees(rotation.distance(one, other)).max() < 1
 
 
+def test_where_the_clock_starts_changes_nothing():
+    points = worn_by(WALK)
+    for start in (1 / 30, 0.37, 1000.0):
+        assert np.abs(solved(replace(points, times=points.times + start)).turns - solved(points).turns).max() < 1e-3
+
+
 def test_the_hips_follow_their_tracker_from_standing_to_sitting_lying_and_rolling_over():
     frames = 240
     sit, lie, roll = (takes.ramp(frames, first, first + 60) for first in (10, 85, 160))

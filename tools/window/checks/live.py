@@ -16,7 +16,7 @@ from blender_ikgat.addon.live import panels, running
 from blender_ikgat.skeleton import default_body
 from blender_ikgat.solvers.vr.tracking import t_pose, worn_by
 from blender_ikgat.trackers.settings import Reading
-from tools.demo import write_csv
+from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 
 
