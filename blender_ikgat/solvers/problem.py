@@ -118,7 +118,7 @@ class Problem:
         return np.minimum(np.maximum(moved.reshape(values.shape), low), high)
 
     def capped(self, step: Array, longest: float) -> Array:
-        """`step` (N, F), shortened until no angle passes `longest` radians, nor travel that share of the chain's size."""
+        """`step` (N, F), shortened until no angle passes `longest` radians, nor travel that share of the size."""
         units = np.where(self.free < 3 * len(self.chain.parents), 1, self.chain.size)
         return step / np.maximum(np.abs(step / units).max(1, keepdims=True) / longest, 1)
 
