@@ -1,5 +1,10 @@
-.PHONY: train-vr
+.PHONY: train-vr picture-vr
 
 # Resumes from build/vr.pt. ARGS="--leave-out accad mhad --out build/vr.onnx" validates on whole families.
 train-vr: .venv/.dev
 	$(BIN)/python -m training.vr $(MOCAP) $(ARGS)
+
+# A walk, a crouch and a reach, as captured and as baked from head and hands.
+picture-vr: .venv/.dev
+	$(BIN)/python -m tools.vr_picture -o docs/images/vr.png $(addprefix $(MOCAP)/accad/Female1_,\
+		B03_Walk1.bvh.xz:108,116,124 A07_Crouch.bvh.xz:80,140 A05_PickUpBox.bvh.xz:70,100)

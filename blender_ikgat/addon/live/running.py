@@ -87,7 +87,7 @@ def _on_frame(scene: Any, *_: Any) -> None:
 
 
 def _rendering() -> bool:
-    return bpy.app.is_job_running("RENDER")  # type: ignore[func-returns-value, return-value]
+    return bpy.app.is_job_running("RENDER")  # type: ignore[func-returns-value]
 
 
 def _before_save(*_: Any) -> None:

@@ -19,11 +19,11 @@ from .features import Guess
 from .tracking import Slew, Target, head_height, heading, smoothstep, standing
 
 # Lengths are in head heights.
-STRAY, TWIST = 0.09, math.radians(35)
+STRAY, TWIST = 0.09, math.radians(22)
 """A planted foot steps once it is so far from where it is wanted; further for the prior, which is less sure."""
 STIR = 0.02
 """The prior's word that a foot is lifted counts only if it also wants the foot so far away."""
-LIFT_BELOW, PLANT_ABOVE = 0.5, 0.6
+LIFT_BELOW, PLANT_ABOVE = 0.6, 0.7
 CLEARANCE, ARCH = 0.012, 0.03
 """The least height of a foot in the air, and what a full step adds to it."""
 SETTLE_SECONDS, CATCH_UP_SECONDS, VELOCITY_SECONDS = 0.08, 0.2, 0.12

@@ -9,7 +9,7 @@ import numpy as np
 from ... import rotation
 from ...roles import LIMBS
 from ...rotation import Array
-from ...skeleton import Body
+from ...skeleton import FORWARD, UP, Body
 from .. import geometry, limits
 from .features import Guess
 from .tracking import Target, head_height
@@ -18,6 +18,8 @@ HINGE_WEIGHT = 0.05
 """A hinge axis says as much about the bend as an elbow does that juts by so many head heights."""
 SURE_JUT = 0.015
 """A tracked elbow or knee that juts by less leaves the bend to the prior, or a straight limb would spin."""
+KNEE_HEIGHT = 0.035
+"""Of one who kneels, in head heights."""
 SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
 
 
@@ -56,6 +58,25 @@ def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hi
             turns[rows] = _swivelled(body, limb, turns[rows], rotation.unit(reaches[limb][rows]))
     if (rows := np.flatnonzero(excess.max(-1) > 1e-6)).size:
         turns[rows] = limits.clamp(body, turns[rows])
+    return turns
+
+
+def kneeling(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target]) -> Array:
+    """`turns`, with each untracked leg whose knee is under the floor resting on it instead. Its foot gives way."""
+    joints, lowest = body.positions(turns, hips), KNEE_HEIGHT * head_height(body)
+    for limb, bones in enumerate(body.limbs[2:], 2):
+        rows = np.flatnonzero(joints[:, bones[1], 2] < lowest)
+        if rows.size and targets.keys().isdisjoint(LIMBS[limb]):
+            hip, knee, ankle = joints[rows][:, bones].swapaxes(0, 1)
+            thigh, shin = rotation.length(body.offsets[bones[1:]])
+            depth, rise = lowest - knee[:, 2:], np.clip(lowest - hip[:, 2:], -thigh, 0.7 * thigh)
+            outwards = rotation.unit(rotation.reject(knee - hip + depth * (turns[rows, 0] @ FORWARD), UP))
+            first = outwards * np.sqrt(thigh**2 - rise**2) + rise * UP
+            reach = first + shin * rotation.unit(ankle - hip - first)
+            out = rotation.cross(rotation.unit(reach), turns[rows, bones[0]] @ body.frames[bones[0], :, 0])
+            goal = rotation.reject(first, rotation.unit(reach)) + 0.05 * thigh * out
+            turns[rows, bones[0]], turns[rows, bones[1]] = geometry.bend_limb(body, limb, reach, goal)
+            turns[rows] = limits.clamp(body, turns[rows])
     return turns
 
 

@@ -20,7 +20,7 @@ from .tracking import BONE_OF, TRACKERS, Slew, Target, Tracking
 from .trunk import Trunk
 
 HINGE_RATE = np.radians(450)
-"""In a second. Where the prior changes its mind about an elbow or a knee, the limb swings over and does not flip."""
+"""A second, against the trunk. Where the prior changes its mind, an elbow or a knee swings over and does not flip."""
 LEG_RATE = np.radians(660)
 """The same for the bones of a leg that has no tracker, which spin when a foot passes close to its hip."""
 _FEET = tuple(limb[2] for limb in LIMBS[2:])
@@ -52,8 +52,11 @@ class Solver:
         trunk = Trunk(self.body, targets)
         turns, hips = trunk.fitted(trunk.guessed(guess))
         ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
-        hinges = self._slew(tracking.times, limbs.guessed_hinges(self.body, guess, targets))
+        carriers = turns[:, [self.body.index(role) for role in ("chest", "chest", "hips", "hips")]]
+        hinges = rotation.rotate(rotation.inverse(carriers), limbs.guessed_hinges(self.body, guess, targets))
+        hinges = rotation.rotate(carriers, self._slew(tracking.times, hinges))
         turns = limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges)
+        turns = limbs.kneeling(self.body, turns, hips, targets)
         pose = Pose(self.body, self._calmed(tracking.times, turns, targets), hips)
 
         if self._blend is not None and not self._blend.left(tracking.times[0]):

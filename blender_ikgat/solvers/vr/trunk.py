@@ -22,7 +22,7 @@ from .tracking import Target, head_height, standing
 
 GIVE = {"hips": 0.25, "spine": 0.25, "neck": 0.35, "clavicle": 0.2}
 """Radians by which each part is expected to stray from the prior."""
-PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.025
+PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.015
 """How far the prior's points are expected to be off, in head heights."""
 STEPS, DAMPING = 16, 0.008
 """A tracker's variance is this times its miss: enough for a spine that is pulled straight not to overshoot."""

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import rotation, synthetic
+from blender_ikgat import formats, rigs, rotation, synthetic
 from blender_ikgat.solvers.vr.tracking import heading, worn_by
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, at, solved
@@ -56,7 +56,17 @@ def test_a_crouch_bends_the_knees_forwards_over_feet_on_the_floor(legs):
     pose = solved(worn_by(truth), legs=legs)
     assert takes.bends(pose)[-1, 2:].min() > 70 and balls(pose)[1][-1].all()
     assert at(pose, "left_shin")[-1, 1] < at(pose, "hips")[-1, 1] - 0.15
-    assert rotation.length(at(pose, "hips") - at(truth, "hips"))[-1] < 0.15
+    # How far one leans is more than a headset shows, but the hips must not come to rest in front of the feet.
+    assert at(pose, "hips")[-1, 1] > at(pose, "left_foot")[-1, 1] and np.ptp(balls(pose)[0], axis=0).max() < 0.1
+
+
+@pytest.mark.parametrize("take", ["A8_CrouchToLie", "A10_LieToCrouch", "A7_Crouch"])
+def test_no_knee_goes_through_the_floor(legs, shared, take):
+    rig, motion = formats.bvh.read(shared / f"mocap/accad/Male1_{take}.bvh.xz")
+    truth = rigs.pose_of(rigs.recognise(rig), motion)
+    truth.hips[:, 2] -= np.percentile(truth.positions()[..., 2].min(1), 5)
+    pose = solved(worn_by(truth), truth.body, legs=legs)
+    assert pose.positions()[:, truth.body.limbs[2:, 1], 2].min() > 0
 
 
 def test_sitting_leaves_the_feet_in_front(legs):
