@@ -1,8 +1,62 @@
-"""IK-GAT: tracked 3D positions to bone rotations on any humanoid armature."""
+"""IK-GAT: tracked 3D positions to bone rotations on any humanoid armature.
+
+    import blender_ikgat as ikgat
+
+    bake = ikgat.bake(ikgat.read("walk.trc"), ikgat.read_rig("hero.bvh"))
+    ikgat.write_bvh("walk.bvh", bake.rig, bake.motion)
+
+What is named here, in `blender_ikgat.posing` and in `blender_ikgat.live` is public. All else may change.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .cleanup.settings import Cleaning
+from .errors import IKGATError, ModelError, RigError, SourceError
+from .formats import bvh as _bvh
+from .formats import read
+from .formats.bvh import write as write_bvh
+from .motion import Motion, Note, Points
+from .pipeline import Bake, Settings, bake
+from .rigs.settings import Retargeting
+from .skeleton import Rig
+from .smpl import export as export_smpl
+from .solvers.settings import Solving
+from .trackers.settings import Reading
+
+__all__ = [
+    "Bake",
+    "Cleaning",
+    "IKGATError",
+    "ModelError",
+    "Motion",
+    "Note",
+    "Points",
+    "Reading",
+    "Retargeting",
+    "Rig",
+    "RigError",
+    "Settings",
+    "Solving",
+    "SourceError",
+    "bake",
+    "export_smpl",
+    "read",
+    "read_rig",
+    "register",
+    "unregister",
+    "write_bvh",
+]
+
+
+def read_rig(path: str | Path) -> Rig:
+    """The skeleton of a BVH file."""
+    return _bvh.read(path)[0]
 
 
 def register() -> None:
-    """Enable the add-on. This is the only place from which the package reaches bpy."""
+    """Enable the add-on. Until then the package does not need Blender."""
     from . import addon
 
     addon.register()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ _HABIT = math.radians(15)
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 1000
+    steps: int = 1200
     batch: int = 128
     rate: float = 4e-3
     decay: float = 3.0
@@ -33,7 +34,7 @@ class Recipe:
     """The weight of the forward-kinematics term."""
     habits: float = 0.1
     """The price of explaining an error as a skeleton's habit. See `Habits`; 0 does without them."""
-    blur: float = 0.1
+    blur: float = 0.12
     """Noise added to the features, which hides the fine detail by which a skeleton could be recognised."""
     seed: int = 0
 
@@ -52,10 +53,22 @@ class Habits(nn.Module):
     def forward(self, skeleton: Tensor, shown: Tensor) -> Tensor:
         """(B, N, 3, 3). An offset shows only about the axes that the points do not measure."""
         doubt = 1 / (1 + torch.expm1(4 * shown[..., features.SURENESS]) * _HABIT**2)
-        doubt[:, HEAD] = 0  # The neck's resting bend shows the head's offset, and that is worth learning.
+        # Where the neck's rest is known, its bend shows the head's offset, and that is worth learning.
+        doubt[:, HEAD] *= (shown[:, HEAD, features.NOD[2:]] == 0).all(-1, keepdim=True)
         return losses.from_vector(self.offsets.index_select(0, skeleton) * doubt)
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Vanishing attention weights would halve the speed."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(
     network: nn.Module,
     samples: Samples,
@@ -64,7 +77,6 @@ def fit(
     report: Callable[[int, float], None] = lambda step, degrees: None,
 ) -> None:
     """Train `network` in place. If `checkpoint` exists, carry on from it, to the same result as an unbroken run."""
-    torch.set_flush_denormal(True)  # Vanishing attention weights would halve the speed.
     habits = Habits(int(samples.skeleton.max()) + 1)
     # Decay is strong, and is for the deep layers alone: the linear path is what best holds on other skeletons.
     deep = {name for name, _ in network.named_parameters() if name.endswith("weight") and not _UNDECAYED.search(name)}

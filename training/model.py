@@ -35,13 +35,13 @@ class Shape:
 class PerNode(nn.Module):
     """A linear map with its own weights for each node: a hand's features do not mean what a hip's do."""
 
-    def __init__(self, inputs: int, outputs: int, gain: float = 1.0) -> None:
+    def __init__(self, inputs: int, outputs: int, gain: float, bias: bool = True) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.randn(len(NODES), inputs, outputs) * gain / inputs**0.5)
-        self.bias = nn.Parameter(torch.zeros(len(NODES), 1, outputs))
+        self.bias = nn.Parameter(torch.zeros(len(NODES), 1, outputs)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        return x @ self.weight + self.bias
+        return x @ self.weight if self.bias is None else x @ self.weight + self.bias
 
 
 class Attention(nn.Module):
@@ -87,7 +87,7 @@ class IKGAT(nn.Module):
         self.layers = nn.Sequential(*(Attention(shape) for _ in range(shape.layers)))
         self.hidden = nn.Linear(shape.width, shape.width)
         self.head = PerNode(shape.width, 6, gain=0.01)
-        self.skip = PerNode(shape.inputs, 6, gain=0.01)
+        self.skip = PerNode(shape.inputs, 6, gain=0.01, bias=False)
         self.register_buffer("identity", torch.tensor(IDENTITY_6D), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -14,6 +14,7 @@ FROZEN = np.radians(1.5)
 
 _KEYFRAMED = {"upper_arm": 0.3, "forearm": 0.3, "hand": 0.3, "thigh": 0.3, "shin": 0.3}
 DOUBTS = {
+    "100style": {"head": 0.1},  # Its head is pitched far down.
     "cmu": {"head": 0.3},  # Its necks zigzag.
     "cmu_daz": {"head": 0.1, "clavicle": 0.0, "hand": 0.5},  # The head is off, and wrists only twist.
     "o3de": {"upper_arm": 0.3, "forearm": 0.3, "hand": 0.3},  # Its elbow hinge is far off, and wrists are quiet.

@@ -62,9 +62,7 @@ def check_rig(path: Path) -> None:
 
 def check_blender() -> None:
     if find_spec("bpy") is None:
-        raise IKGATError(
-            'Rigs and outputs other than BVH need Blender as a module. Run pip install "blender-ikgat[blender]".'
-        )
+        raise IKGATError("Rigs and outputs other than BVH need Blender as a module. Run pip install bpy.")
 
 
 def headless() -> ModuleType:

@@ -21,6 +21,8 @@ VERSION = "1"
 COUNT = 40
 SURENESS = slice(34, 37)
 """The features that hold a quarter of log(1 + information) about each axis."""
+NOD = (5, 11, 17, 39)
+"""Where the head, which has no bend to be told of, gets `Estimate.nod`."""
 CONTEXT_SECONDS = 0.2
 """How far back and ahead the network looks."""
 
@@ -96,7 +98,7 @@ def describe(now: Estimate, before: Estimate, after: Estimate | None) -> Array:
     features[..., SURENESS] = np.log1p(now.information.diagonal(axis1=-2, axis2=-1).clip(0, _CERTAIN)) / 4
     features[..., 37] = 50 * now.noise
     features[..., 38] = after is None
-    features[:, HEAD, (5, 11, 17, 39)] = 6 * now.nod.reshape(-1, 4)
+    features[:, HEAD, NOD] = 6 * now.nod.reshape(-1, 4)
     return features
 
 

@@ -23,7 +23,7 @@ from .assemble import Assembler
 from .estimate import Estimator
 from .settings import Solving
 
-BATCH = 64
+BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
 _STEADY = np.radians(8)
 """A bone that the points fix no better than this is steadied by its neighbours in time."""

@@ -124,7 +124,7 @@ def test_other_formats_say_that_they_need_blender(ikgat, monkeypatch):
     monkeypatch.setattr(job, "find_spec", lambda _: None)
     status, _, errors = ikgat("bake", "walk.csv", "-o", "out.glb")
     assert status == 1
-    assert "blender-ikgat[blender]" in errors
+    assert "pip install bpy" in errors
 
 
 def test_other_formats_go_through_blender(ikgat):

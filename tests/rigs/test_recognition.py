@@ -163,13 +163,13 @@ def test_a_preset_comes_back_as_it_was_saved(tmp_path):
     [
         ({"version": 2}, "version 2, newer"),
         ({"format": "other"}, "no bone map"),
-        ({"bones": {"hips": 3}}, "must give a bone"),
+        ({"bones": {"hips": 3}}, "must give a name"),
         ({"bones": {"tail": "Tail"}}, "do not exist: tail"),
     ],
 )
 def test_a_bad_preset_is_refused_by_name(tmp_path, change, message):
     path = tmp_path / "map.json"
-    path.write_text(json.dumps({"format": presets.FORMAT, "version": 1, "bones": {}} | change))
+    path.write_text(json.dumps({"format": presets.FORMAT.name, "version": 1, "bones": {}} | change))
     with pytest.raises(RigError, match=f"map.json.*{message}"):
         presets.load(path)
 

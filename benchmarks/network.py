@@ -1,0 +1,106 @@
+"""The network's speed: frame by frame, in batches, and as a share of what this processor can multiply."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.quantization import quantize_dynamic
+
+from blender_ikgat import rotation, synthetic
+from blender_ikgat.network import fallback, features, onnx_file
+from blender_ikgat.network.graph import NODES
+from blender_ikgat.network.model import MODELS
+from blender_ikgat.rotation import Array
+from blender_ikgat.solvers import ikgat
+
+from .scoring import table
+
+FRAMES = 2048
+PAPER_RATE = 650
+MODEL = MODELS / "ikgat.onnx"
+
+Runner = Callable[[Array], Array]
+
+
+def run(mocap: Path) -> str:
+    shown = np.random.default_rng(0).normal(0, 0.4, (FRAMES, len(NODES), features.COUNT)).astype(np.float32)
+    graph, shipped = onnx_file.parse(MODEL.read_bytes()), _session(MODEL)
+    with tempfile.TemporaryDirectory() as folder:
+        quantize_dynamic(MODEL, Path(folder, "int8.onnx"), op_types_to_quantize=["MatMul"])
+        small = _session(Path(folder, "int8.onnx"))
+    drift = np.degrees(rotation.distance(*(rotation.from_6d(each(shown)) for each in (shipped, small)))).mean()
+    cases = {
+        f"Batches of {size}" + " (shipped)" * (size == ikgat.BATCH): (shipped, size) for size in (1, 8, 32, 256, FRAMES)
+    }
+    cases["Two threads, batches of 256"] = _session(MODEL, threads=2), 256
+    cases[f"int8, which moves bones by {drift:.1f}°"] = small, ikgat.BATCH
+    cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), ikgat.BATCH
+    rates = {title: _rate(runner, shown, size) for title, (runner, size) in cases.items()}
+
+    peak, operations = _matrix_rate(), _operations(graph, shown[:1])
+    rows = [[title, f"{rate:,.0f}", f"{rate * operations / peak:.0%}"] for title, rate in rates.items()]
+    live = _live_rate()
+    return f"""## The network
+
+Frame by frame on one thread, from positions to local rotations, IK-GAT solves {live:,.0f} frames a second:
+{live / PAPER_RATE:.1f} times the paper's {PAPER_RATE}, which was measured on another processor.
+
+{table(["The network alone", "Frames/s", "Share of one core's matrix rate"], rows)}
+
+A frame takes {operations / 1e6:.2f} million operations in matrix products. One core multiplies large matrices at
+{peak / 1e9:.0f} billion a second, measured in the same run. The layers are too narrow to come near that."""
+
+
+def _session(path: Path | bytes, threads: int = 1) -> Runner:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return lambda batch: session.run(None, {"input": batch})[0]
+
+
+def _matrix_rate() -> float:
+    """Operations a second, by onnxruntime's own kernel: numpy's may use other instructions."""
+    square = np.ones((1024, 1024), np.float32)
+    given, made = (
+        [helper.make_tensor_value_info(name, TensorProto.FLOAT, square.shape)] for name in ("input", "output")
+    )
+    node = helper.make_node("MatMul", ["input", "weight"], ["output"])
+    graph = helper.make_graph([node], "product", given, made, [numpy_helper.from_array(square, "weight")])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    product = _session(model.SerializeToString())
+    return 2 * len(square) ** 3 / _seconds(lambda: product(square))
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _rate(runner: Runner, shown: Array, size: int) -> float:
+    return len(shown) / _seconds(lambda: [runner(shown[start : start + size]) for start in range(0, len(shown), size)])
+
+
+def _operations(graph: onnx_file.Graph, frame: Array) -> int:
+    values, total = graph.weights | {graph.input: frame}, 0
+    for node in graph.nodes:
+        inputs = [values[name] for name in node.inputs]
+        values[node.output] = fallback.OPERATORS[node.operator](*inputs, **node.attributes)
+        total += 2 * values[node.output].size * inputs[0].shape[-1] if node.operator == "MatMul" else 0
+    return total
+
+
+def _live_rate() -> float:
+    pose = synthetic.walk(20)
+    landmarks = synthetic.landmarks_of(pose)
+    solver = ikgat.FrameSolver(pose.body, landmarks.roles)
+    return len(pose) / _seconds(lambda: [pose.body.to_local(solver.step(at).turns) for at in landmarks.positions])
