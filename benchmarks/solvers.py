@@ -42,7 +42,7 @@ def run(mocap: Path) -> str:
     takes = [clips.read(*each).pose for each in files[:: max(len(files) // 40, 1)]]
     # Captures hold a few poses that no joint within its limits could take, and those have no solution to find.
     takes = [replace(take, turns=limits.clamp(take.body, take.turns.astype(float))) for take in takes]
-    baked, rig = sorted(takes, key=len)[-3:], _rig_of_65()
+    baked, rig = sorted(takes, key=len)[-2:], _rig_of_65()
     lines = [
         "## Which solver suits what",
         "",

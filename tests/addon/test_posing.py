@@ -78,6 +78,10 @@ def test_cancelling_restores_the_pose_and_clears_the_marks(add_armature):
 def test_auto_keying_keeps_the_pose_and_replace_adds_no_key(add_armature, scene):
     armature = add_armature()
     scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.preferences.edit.use_keyframe_insert_available = True
+    bpy.ops.ikgat.pose(bone="left_hand", offset=(-0.05, 0, 0))
+    assert not compat.playing(armature.animation_data)
+    bpy.context.preferences.edit.use_keyframe_insert_available = False
     bpy.ops.ikgat.pose(bone="left_hand", offset=BY)
     keyed = matrices(armature)
     scene.tool_settings.auto_keying_mode = "REPLACE_KEYS"
