@@ -136,7 +136,6 @@ def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int
 
     checks = {name: draw([clip for clip in everything if clip.family == name], 4000, 0, False) for name in left_out}
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)  # Numbers near zero would halve the speed.
     inputs, labels = draw(learned, min(examples, 20_000), 0)
     prior = Prior(hide(inputs, *worn(len(inputs))), labels)
     optimiser = torch.optim.AdamW(prior.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
@@ -167,6 +166,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
 
+    torch.set_flush_denormal(True)  # Numbers near zero would halve the speed.
     everything = list(clips.load(options.folder))
     families = {clip.family for clip in everything}
     if not set(options.leave_out) < families:
