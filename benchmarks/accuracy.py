@@ -66,8 +66,9 @@ Every method gets the same smoothed points and the performer's own skeleton, on 
 - The paper's form takes positions alone and is not refined. It and its ablations each had {paper.STEPS:,} steps of 128
   frames, which is far less than the paper's own model will have had.
 - The small VAE has VPoser's design but not its weights, and is trained on the same clips. L-BFGS fits it for up to
-  {pose_prior.COLD_ITERATIONS} iterations from a cold start, or {pose_prior.WARM_ITERATIONS} from the frame before. A good guess is the mean pose facing as the hips
-  do, and a bad one a random pose facing anywhere. It is scored on {WINDOW} frames of every third clip.
+  {pose_prior.COLD_ITERATIONS} iterations from a cold start, or {pose_prior.WARM_ITERATIONS} from the frame before.
+  A good guess is the mean pose facing as the hips do, and a bad one a random pose facing anywhere.
+  It is scored on {WINDOW} frames of every third clip.
 
 {_losses(scores)}"""
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from .cleanup.settings import Cleaning
 from .errors import IKGATError, ModelError, RigError, SourceError
-from .formats import bvh as _bvh
 from .formats import read
+from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .motion import Motion, Note, Points
 from .pipeline import Bake, Settings, bake
@@ -43,6 +43,7 @@ __all__ = [
     "bake",
     "export_smpl",
     "read",
+    "read_bvh",
     "read_rig",
     "register",
     "unregister",
@@ -52,7 +53,7 @@ __all__ = [
 
 def read_rig(path: str | Path) -> Rig:
     """The skeleton of a BVH file."""
-    return _bvh.read(path)[0]
+    return read_bvh(path)[0]
 
 
 def register() -> None:

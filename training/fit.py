@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -82,9 +83,9 @@ def fit(
     deep = {name for name, _ in network.named_parameters() if name.endswith("weight") and not _UNDECAYED.search(name)}
     decayed = [parameter for name, parameter in network.named_parameters() if name in deep]
     others = [parameter for name, parameter in network.named_parameters() if name not in deep]
-    groups = [{"params": decayed}, {"params": [*others, *habits.parameters()], "weight_decay": 0}]
+    groups: list[dict[str, Any]] = [{"params": decayed}, {"params": [*others, *habits.parameters()], "weight_decay": 0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=recipe.decay, betas=(0.9, 0.98), fused=True)
-    parts = {"network": network, "habits": habits, "optimiser": optimiser}
+    parts: dict[str, Any] = {"network": network, "habits": habits, "optimiser": optimiser}
     first = 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)

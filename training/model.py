@@ -100,4 +100,4 @@ class IKGAT(nn.Module):
         """Scale each bone's correction by its share in `TEMPER`. Done once, after training."""
         shares = torch.tensor([TEMPER.get(role.split("_", 1)[-1], 1.0) for role in NODES])[:, None, None]
         for parameter in (*self.head.parameters(), *self.skip.parameters()):
-            parameter *= shares
+            parameter.mul_(shares)

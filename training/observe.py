@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from blender_ikgat import rotation
 from blender_ikgat.motion import Landmarks, Pose
@@ -23,13 +24,20 @@ _CHOICES = (
     ((), both("palm"), both("index1", "pinky1")),
     ((), both("toe"), both("heel", "big_toe"), both("heel", "big_toe", "small_toe")),
 )
-_LOSSES = (("wrist",), ("elbow",), ("elbow", "wrist"), ("ankle",), ("knee",), ("knee", "ankle"))
-_LOSSES += (("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle"))  # type: ignore[assignment]
+_LOSSES = (
+    *(("wrist",), ("elbow",), ("elbow", "wrist")),
+    *(("ankle",), ("knee",), ("knee", "ankle")),
+    *(("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")),
+)
 
 
 def _surface(pose: Pose) -> dict[str, tuple[str, Array]]:
     """For each point that is no joint: its bone, and its place in that bone's frame on an adult."""
-    body, places = pose.body, {"nose": ("head", (0, 0.04, 0.11)), "head_top": ("head", (0, 0.18, 0.01))}
+    body = pose.body
+    places: dict[str, tuple[str, ArrayLike]] = {
+        "nose": ("head", (0, 0.04, 0.11)),
+        "head_top": ("head", (0, 0.18, 0.01)),
+    }
     for side, sign in zip(SIDES, (1, -1), strict=True):
         foot, toe = f"{side}_foot", f"{side}_toe"
         ball = (

@@ -93,5 +93,5 @@ def _sample(pose: Pose, clip: Clip, skeleton: int, random: np.random.Generator) 
     shown = features.describe(estimate[now], estimate[(now - reach).clip(min=0)], after)
     truth = rotation.inverse(estimate.frames[now]) @ true_frames(pose)[now]
     weights = np.tile(trust.weights(pose, clip.family), (len(now), 1))
-    halves = (values.astype(np.float16) for values in (shown, estimate.frames[now], truth, weights))
-    return Samples(*halves, np.full(len(now), skeleton), np.full(len(now), clip.family))  # type: ignore[call-arg]
+    shown, frames, truth, weights = (part.astype(np.float16) for part in (shown, estimate.frames[now], truth, weights))
+    return Samples(shown, frames, truth, weights, np.full(len(now), skeleton), np.full(len(now), clip.family))

@@ -91,7 +91,7 @@ class Estimator:
         normal, sideways = rotation.unit(normal), rotation.cross(first, hinge)
         agrees = rotation.dot(hinge, normal)
         twist, noise = np.arctan2(rotation.dot(sideways, normal), agrees), self.performer.noise
-        straight, ramp = np.where(twist * _SIDES > 0, _STRAIGHT[0], _STRAIGHT[1]), np.where(twist * _SIDES > 0, *_RAMP)
+        straight, ramp = (np.where(twist * _SIDES > 0, pair[0], pair[1]) for pair in (_STRAIGHT, _RAMP))
         # A small bend the wrong way is an overstretched joint or noise, not a limb turned right round.
         straight = straight + 0.35 * np.maximum(-agrees, 0)
         twist *= np.clip((angle - straight) / (ramp + 20 * noise), 0, 1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,19 +11,17 @@ import numpy as np
 
 from ... import rotation
 from ...errors import IKGATError
-from ...formats import atomic
+from ...formats.stored import Format
 from ...roles import opposite
 from ...rotation import Array
 from .tracking import ESSENTIAL, TRACKERS
 
-FORMAT = "ikgat vr calibration"
-VERSION = 1
+FORMAT = Format("ikgat vr calibration", 1, "VR calibration")
 FITS = {
     "height": "The avatar's head is where the user's is",
     "arm_span": "The avatar's arms are straight when the user's are",
 }
 _MEASURES = ("height", "arm_span", "leg_length")
-_LARGEST = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -74,36 +71,15 @@ class Calibration:
             for role, mount in self.mounts.items()
         }
         measures = {name: round(getattr(self, name), 5) for name in _MEASURES}
-        saved = {
-            "format": FORMAT,
-            "version": VERSION,
-            "fit": self.fit,
-            "mirrored": self.mirrored,
-            **measures,
-            "trackers": trackers,
-        }
-        atomic.write_text(path, json.dumps(saved, indent=2, ensure_ascii=False) + "\n")
+        FORMAT.save(path, {"fit": self.fit, "mirrored": self.mirrored, **measures, "trackers": trackers})
 
     @classmethod
     def load(cls, path: str | Path) -> Calibration:
-        path = Path(path)
-        try:
-            with path.open("rb") as file:
-                saved = json.loads(file.read(_LARGEST))
-        except OSError as error:
-            raise IKGATError(f"The calibration {path} cannot be read: {error.strerror}. Calibrate again.") from error
-        except (ValueError, RecursionError):
-            saved = None
-        if not isinstance(saved, dict) or saved.get("format") != FORMAT or not isinstance(saved.get("version"), int):
-            raise IKGATError(f"{path.name} is no VR calibration. Choose a file that IK-GAT saved.")
-        if saved["version"] > VERSION:
-            raise IKGATError(
-                f"{path.name} is a calibration of version {saved['version']}, newer than {VERSION}. Update IK-GAT."
-            )
+        saved = FORMAT.load(path)
         try:
             return _parsed(saved)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise IKGATError(f"The calibration {path.name} is damaged. Calibrate again.") from error
+            raise IKGATError(f"The calibration {Path(path).name} is damaged. Calibrate again.") from error
 
 
 def _parsed(saved: dict[str, Any]) -> Calibration:
