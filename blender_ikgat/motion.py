@@ -130,6 +130,14 @@ class Motion:
     def __len__(self) -> int:
         return len(next(iter(self.rotations.values())))
 
+    def __getitem__(self, frames: slice) -> Motion:
+        rotations, locations, contacts = (
+            {name: track[frames] for name, track in tracks.items()}
+            for tracks in (self.rotations, self.locations, self.contacts)
+        )
+        first, _, step = frames.indices(len(self))
+        return Motion(rotations, locations, self.fps / step, self.start + first / self.fps, contacts, self.notes)
+
     def play(self, rig: Rig) -> Array:
         """(T, B, 4, 4) the world matrix of each of `rig`'s bones, as Blender would pose it."""
         world = np.empty((len(self), *rig.rest.shape))

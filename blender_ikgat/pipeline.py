@@ -17,6 +17,9 @@ from .solvers.settings import Solving
 from .steps import Steps, between, finish
 from .trackers.settings import Reading
 
+GLANCE = 300
+"""The frames on which the fit is measured for a one-line summary."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -46,14 +49,21 @@ class Bake:
     def notes(self) -> tuple[Note, ...]:
         return (*self.landmarks.notes, *self.pose.notes, *self.motion.notes)
 
-    def misfit(self) -> Array:
-        """(T,) the mean angle in degrees between the solved limbs and their points. NaN where none was seen."""
-        body, total, count = self.pose.body, np.zeros(len(self.pose)), np.zeros(len(self.pose))
+    def misfit(self, most: int | None = None) -> Array:
+        """For each frame, the mean angle in degrees between the keyed limbs and their cleaned points.
+
+        It is NaN where none was seen. With `most`, only so many frames are measured, evenly spread.
+        """
+        some = slice(None, None, -(-len(self.motion) // most) if most else 1)
+        played = rigs.pose_of(self.rig, self.motion[some])
+        # The character may have been turned to start from where it faces.
+        heading = rotation.nearest(np.einsum("tij,tkj->ik", self.pose.turns[some, 0], played.turns[:, 0]))
+        body, total, count = played.body, np.zeros(len(played)), np.zeros(len(played))
         for bone, child in (pair for limb in LIMBS for pair in (limb[:2], limb[1:])):
             if JOINT_OF[bone] in self.landmarks and JOINT_OF[child] in self.landmarks:
-                wanted = self.landmarks[JOINT_OF[child]] - self.landmarks[JOINT_OF[bone]]
-                solved = rotation.rotate(self.pose.turns[:, body.index(bone)], body.offsets[body.index(child)])
-                angle = rotation.angle_between(solved, wanted)
+                wanted = self.landmarks[JOINT_OF[child]][some] - self.landmarks[JOINT_OF[bone]][some]
+                keyed = rotation.rotate(played.turns[:, body.index(bone)], body.offsets[body.index(child)])
+                angle = rotation.angle_between(keyed, wanted @ heading)
                 total += np.nan_to_num(angle)
                 count += np.isfinite(angle)
         return np.degrees(total / np.where(count, count, np.nan))

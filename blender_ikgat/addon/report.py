@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from .. import rigs, rotation
 from ..motion import Motion, Note
-from ..pipeline import Bake
-from ..rotation import Array
+from ..pipeline import GLANCE, Bake
 from . import keys, sources
 
 MARK = "IK-GAT? "
 """How the names of the timeline's markers for doubtful frames start."""
 MOST_MARKS = 60
-MOST_MEASURED = 300
 
 
 def record(
@@ -30,7 +26,7 @@ def record(
     further: Sequence[Note],
 ) -> None:
     """Fill in `armature.ikgat.report` for `bake`, whose motion starts on the frame `first`."""
-    settings, misfit = armature.ikgat, _misfit(bake)
+    settings, misfit = armature.ikgat, bake.misfit(GLANCE)
     imported = [Note(note.kind, note.text) for note in source.take.notes] if source.take is not None else []
     notes = (*imported, *bake.notes, *further)
     settings.report.misfit = np.nanmean(misfit) if np.isfinite(misfit).any() else -1
@@ -51,21 +47,6 @@ def store(collection: Any, notes: Iterable[Note]) -> None:
     for kind, text in dict.fromkeys((note.kind, note.text) for note in notes):
         entry = collection.add()
         entry.kind, entry.text = kind, text
-
-
-def _misfit(bake: Bake) -> Array:
-    """Of the keys as they play, with locked feet and offsets, in a sample of the frames."""
-    motion, some = bake.motion, slice(None, None, 1 + len(bake.motion) // MOST_MEASURED)
-    motion = replace(
-        motion,
-        rotations={name: track[some] for name, track in motion.rotations.items()},
-        locations={name: track[some] for name, track in motion.locations.items()},
-    )
-    pose = rigs.pose_of(bake.rig, motion)
-    # The character may have been turned to start from where it faces.
-    heading = rotation.nearest(np.einsum("tij,tkj->ik", bake.pose.turns[some, 0], pose.turns[:, 0]))
-    landmarks = replace(bake.landmarks, positions=bake.landmarks.positions[some])
-    return replace(bake, pose=replace(pose, turns=heading @ pose.turns), landmarks=landmarks).misfit()
 
 
 def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:

@@ -87,7 +87,7 @@ def run(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome
         from .. import report
 
         report.write(job.report, bake, job.source.name)
-    misfit = bake.misfit()
+    misfit = bake.misfit(pipeline.GLANCE)
     fit = f", limbs within {np.nanmean(misfit):.1f} degrees of the points" if np.isfinite(misfit).any() else ""
     took = time.perf_counter() - started
     return Outcome(f"{len(bake.motion):,} frames at {bake.motion.fps:.5g} fps in {took:.1f} s{fit}", bake.notes)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..cleanup.smoothing import CLEAN
 from ..formats import atomic
 from ..motion import Note
 from ..pipeline import Bake
@@ -49,7 +50,7 @@ def page(bake: Bake, title: str) -> str:
         _table(_facts(bake, misfit, apart)),
         "<h2>Poses</h2><p>The baked rig, left side blue and right side orange. The dots are the cleaned points.</p>",
         pictures.poses(bake, _moments(frames, apart)),
-        "<h2>Fit</h2><p>The mean angle between the solved limbs and their points.</p>",
+        "<h2>Fit</h2><p>The mean angle between the keyed limbs and their points.</p>",
         plots.curves(clock, {"middle": misfit}, "°"),
         "<p>The mean distance from the rig's joints to their points. A difference in build counts too.</p>",
         plots.curves(clock, {"middle": apart}, " cm"),
@@ -70,10 +71,11 @@ def _table(rows: list[tuple[str, str]]) -> str:
 
 
 def _facts(bake: Bake, misfit: Array, apart: Array) -> list[tuple[str, str]]:
+    jitter = f"{1000 * bake.landmarks.noise:.1f}" if bake.landmarks.noise else f"under {1000 * CLEAN:g}"
     motion, landmarks = bake.motion, bake.landmarks
     facts = [
         ("Take", f"{len(motion):,} frames at {motion.fps:.5g} fps, {len(motion) / motion.fps:,.1f} s"),
-        ("Points", f"{len(landmarks.roles)} used, with {1000 * landmarks.noise:.1f} mm of jitter before clean-up"),
+        ("Points", f"{len(landmarks.roles)} used, with {jitter} mm of jitter before clean-up"),
         ("Rig", f"{len(motion.rotations)} bones keyed, at {bake.pose.scale:.2f} times the performer's size"),
     ]
     for name, values, unit in (("Limbs", misfit, "°"), ("Joints", apart, " cm")):
