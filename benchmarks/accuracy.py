@@ -60,7 +60,7 @@ Mean degrees between solved and true world rotation, from exact joint positions,
 is the mean with {100 * NOISE} cm of noise, and *Jitter* is how much a bone's error then changes from frame to frame.
 Every method gets the same smoothed points and the performer's own skeleton, on one thread.
 
-- upc-pymotion's `from_root_positions` gets each frame turned to face forwards, which it does better with.
+- upc-pymotion's `from_root_positions` is handed each frame turned to face as the rest pose does.
 - mink has hinges with limits for elbows and knees, a task on every joint and a weak pull to rest. It takes
   {peers.STEPS} steps a frame, from the frame before.
 - The paper's form takes positions alone and is not refined. It and its ablations each had {paper.STEPS:,} steps of 128

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import torch
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
+from torch import Tensor
 
 from blender_ikgat import rotation, synthetic
 from blender_ikgat.network import fallback, features, onnx_file
@@ -18,6 +20,9 @@ from blender_ikgat.network.graph import NODES
 from blender_ikgat.network.model import MODELS
 from blender_ikgat.rotation import Array
 from blender_ikgat.solvers import ikgat
+from training import export
+from training.__main__ import opened
+from training.model import Attention, Shape
 
 from .scoring import table
 
@@ -33,13 +38,16 @@ def run(mocap: Path) -> str:
     graph, shipped = onnx_file.parse(MODEL.read_bytes()), _session(MODEL)
     with tempfile.TemporaryDirectory() as folder:
         quantize_dynamic(MODEL, Path(folder, "int8.onnx"), op_types_to_quantize=["MatMul"])
-        small = _session(Path(folder, "int8.onnx"))
+        small, dense = _session(Path(folder, "int8.onnx")), _dense(Path(folder, "dense.onnx"))
+    np.testing.assert_allclose(dense(shown), shipped(shown), atol=1e-3)
     drift = np.degrees(rotation.distance(*(rotation.from_6d(each(shown)) for each in (shipped, small)))).mean()
     cases = {
         f"Batches of {size}" + " (shipped)" * (size == ikgat.BATCH): (shipped, size) for size in (1, 8, 32, 256, FRAMES)
     }
     cases["Two threads, batches of 256"] = _session(MODEL, threads=2), 256
     cases[f"int8, which moves bones by {drift:.1f}°"] = small, ikgat.BATCH
+    cases["Dense, masked attention"] = dense, ikgat.BATCH
+    cases["No fused operators"] = _session(MODEL, fused=False), ikgat.BATCH
     cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), ikgat.BATCH
     rates = {title: _rate(runner, shown, size) for title, (runner, size) in cases.items()}
 
@@ -57,9 +65,37 @@ A frame takes {operations / 1e6:.2f} million operations in matrix products. One 
 {peak / 1e9:.0f} billion a second, measured in the same run. The layers are too narrow to come near that."""
 
 
-def _session(path: Path | bytes, threads: int = 1) -> Runner:
+class _Dense(Attention):
+    """The same layer, with attention over every pair of nodes and the unlinked pairs masked."""
+
+    def __init__(self, sparse: Attention) -> None:
+        super().__init__(Shape())
+        self.load_state_dict(sparse.state_dict())
+        self.mask = torch.full((self.heads, len(NODES), len(NODES)), -30.0)
+        self.mask[:, self.targets, self.sources] = self.edge.detach()[:, 0].T - 2
+
+    def forward(self, x: Tensor) -> Tensor:
+        nodes, channels = len(NODES), self.width // self.heads
+        scores = self.as_target(x).permute(1, 2, 0).reshape(-1, self.heads, nodes, 1)
+        scores = scores + self.as_source(x).permute(1, 2, 0).reshape(-1, self.heads, 1, nodes)
+        weights = torch.sigmoid(torch.nn.functional.leaky_relu(scores, 0.2) + self.mask)
+        weights = weights / (weights @ torch.tensor([[1.0]] * nodes) + 1e-6)
+        gathered = weights @ self.project(x).reshape(nodes, -1, self.heads, channels).permute(1, 2, 0, 3)
+        return x + self.norm(torch.relu(gathered.permute(2, 0, 1, 3).reshape(nodes, -1, self.width)))
+
+
+def _dense(path: Path) -> Runner:
+    module = opened(MODEL)
+    module.layers = torch.nn.Sequential(*(_Dense(layer) for layer in module.layers if isinstance(layer, Attention)))
+    export.save(module, torch.zeros(2, len(NODES), features.COUNT), path, "dense", {})
+    return _session(path)
+
+
+def _session(path: Path | bytes, threads: int = 1, fused: bool = True) -> Runner:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    if not fused:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     return lambda batch: session.run(None, {"input": batch})[0]
 

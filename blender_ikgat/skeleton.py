@@ -18,8 +18,8 @@ LEFT, FORWARD, UP = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
 
 KNUCKLES = both("index1", "pinky1")
 
-OWN_HINGE_BEND = np.radians(20)
-"""A limb that rests bent by more than this shows which way it bends."""
+_PAIRED_BEND, _LONE_BEND = np.radians([20, 35])
+"""A limb that rests bent by more than this shows which way it bends: with its twin bent alike, and without."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +117,10 @@ class Body:
             if role.endswith("clavicle"):
                 outwards = LEFT if role.startswith("left") else -LEFT
                 frames[index] = rotation.frame(rotation.cross(outwards, FORWARD), outwards)
-        for (upper, lower, end), bends in zip(self.limbs, (FORWARD, FORWARD, -FORWARD, -FORWARD), strict=True):
-            first, second = self.offsets[lower], self.offsets[end]
-            frames[upper] = rotation.frame(_hinge(first, second, bends), first)
-            frames[lower] = rotation.between(first, second) @ frames[upper]
+        for (uppers, lowers, ends), bends in ((self.limbs[:2].T, FORWARD), (self.limbs[2:].T, -FORWARD)):
+            first, second = self.offsets[lowers], self.offsets[ends]
+            frames[uppers] = rotation.frame(_hinges(first, second, bends), first)
+            frames[lowers] = rotation.between(first, second) @ frames[uppers]
         for side in SIDES:
             frames[self.index(f"{side}_hand")] = self._hand_frame(side, frames[self.index(f"{side}_forearm")])
             frames[[self.index(role) for role in (f"{side}_foot", f"{side}_toe") if role in self]] = self._sole(side)
@@ -171,11 +171,16 @@ class Body:
         return Body.of({opposite(role): at * (-1, 1, 1) for role, at in joints.items()})
 
 
-def _hinge(first: Array, second: Array, bends: Array) -> Array:
-    """The axis of a limb whose two bones are `first` and `second`, and that flexes towards `bends`."""
+def _hinges(first: Array, second: Array, bends: Array) -> Array:
+    """The axes of a left and a right limb whose bones are `first` and `second` (2, 3), and that flex towards `bends`.
+
+    Riggers bend both limbs alike, about their hinges. A small or one-sided bend may just be a joint placed off line.
+    """
     usual, own = rotation.unit(rotation.cross(first, bends)), rotation.unit(rotation.cross(first, second))
-    shown = rotation.angle_between(first, second) > OWN_HINGE_BEND and own @ usual > 0.5
-    return own if shown else usual
+    bend = rotation.angle_between(first, second)
+    alike = rotation.angle_between(own[0], own[1] * (1, -1, -1)) < np.radians(10)
+    shown = (bend > _LONE_BEND) | (alike & (bend.mean() > _PAIRED_BEND))
+    return np.where((shown & (rotation.dot(own, usual) > 0.5))[:, None], own, usual)
 
 
 def default_body() -> Body:

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor, nn
 
 from blender_ikgat.network import features
-from blender_ikgat.network.graph import NODES, PARENTS
+from blender_ikgat.network.graph import ENDS, LOWERS, NODES, PARENTS, UPPERS
 
 IDENTITY_6D = (1.0, 0, 0, 0, 1, 0)
-TEMPER = {"upper_arm": 0.5, "forearm": 0.5, "hand": 0.35, "thigh": 0.5, "shin": 0.5}
-"""How much of the learned correction holds on skeletons that were left out of training."""
+LIMB_TWIST, HAND = 0.35, 0.15
+"""How much of these learned corrections holds on skeletons that were left out of training. All the others hold."""
 
 _LINKS = {(child, int(parent)) for child, parent in enumerate(PARENTS)}
 _EDGES = np.array(sorted(_LINKS | {link[::-1] for link in _LINKS} | {(node, node) for node in range(len(NODES))}))
@@ -97,7 +97,9 @@ class IKGAT(nn.Module):
 
     @torch.no_grad()
     def temper(self) -> None:
-        """Scale each bone's correction by its share in `TEMPER`. Done once, after training."""
-        shares = torch.tensor([TEMPER.get(role.split("_", 1)[-1], 1.0) for role in NODES])[:, None, None]
+        """Scale down the corrections that do not carry over to other skeletons. Done once, after training."""
+        shares = torch.ones(len(NODES), 1, 6)
+        shares[UPPERS, :, 2] = shares[LOWERS, :, 2] = LIMB_TWIST  # The X column's lean towards Z is the twist.
+        shares[ENDS][:2] = HAND
         for parameter in (*self.head.parameters(), *self.skip.parameters()):
             parameter.mul_(shares)

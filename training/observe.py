@@ -70,12 +70,14 @@ def observe(pose: Pose, fps: float, roles: Collection[str], noise: float, random
 
 
 def some_roles(random: np.random.Generator) -> set[str]:
-    """A common layout, or a mix of trackers' parts; now and then with part of a limb lost."""
+    """A common layout, or a mix of trackers' parts; now and then with scattered points or part of a limb lost."""
     if random.random() < 0.7:
         roles = set(LAYOUTS[random.choice(list(LAYOUTS), p=(0.5, 0.25, 0.25))])
     else:
         roles = set(LIMB_JOINTS).union(*(choices[random.integers(len(choices))] for choices in _CHOICES))
-    if random.random() < 0.12:
+    if random.random() < 0.08:
+        roles -= set(random.permutation(sorted(roles))[: random.integers(1, len(roles) // 3 + 1)])
+    elif random.random() < 0.12:
         side, lost = random.choice(SIDES), _LOSSES[random.integers(len(_LOSSES))]
         ends = ("index1", "pinky1", "palm") * ("wrist" in lost) + ("toe", "heel", "big_toe", "small_toe") * (
             "ankle" in lost

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 
 import numpy as np
 
 from blender_ikgat import rotation
 from blender_ikgat.cleanup.smoothing import smooth
+from blender_ikgat.errors import SourceError
 from blender_ikgat.motion import Pose
 from blender_ikgat.network import features
 from blender_ikgat.network.graph import LOWERS, NODES, UPPERS
@@ -23,6 +25,8 @@ from . import observe, trust
 from .clips import Clip, mirrored
 
 STRETCH, STRIDE = 180, 3
+TUMBLED = 0.08
+"""The share of stretches that are turned any way up, since few clips lie down and hardly any are upside down."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +77,18 @@ def draw(clips: Sequence[Clip], count: int, seed: int) -> Samples:
             start = random.integers(max(len(clip.pose) - STRETCH, 0) + 1)
             pose = Pose(clip.pose.body, clip.pose.turns[start:][:STRETCH], clip.pose.hips[start:][:STRETCH])
             pose = mirrored(pose) if random.random() < 0.5 else pose
+            pose = _tumbled(pose, random) if random.random() < TUMBLED else pose
             mirror = pose.body is not clip.pose.body
             key = name.encode() + bytes([mirror]) + clip.pose.body.offsets.round(2).tobytes()
-            parts.append(_sample(pose, clip, skeletons.setdefault(key, len(skeletons)), random))
-            wanted -= len(parts[-1])
+            with suppress(SourceError):  # So many points were lost that a bake would be refused.
+                parts.append(_sample(pose, clip, skeletons.setdefault(key, len(skeletons)), random))
+                wanted -= len(parts[-1])
     return Samples(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Samples)))
+
+
+def _tumbled(pose: Pose, random: np.random.Generator) -> Pose:
+    turn = rotation.from_quaternion(random.normal(size=4))
+    return Pose(pose.body, turn @ pose.turns, pose.hips @ turn.T)
 
 
 def _sample(pose: Pose, clip: Clip, skeleton: int, random: np.random.Generator) -> Samples:
@@ -85,7 +96,7 @@ def _sample(pose: Pose, clip: Clip, skeleton: int, random: np.random.Generator) 
     landmarks = smooth(observe.observe(pose, clip.fps, observe.some_roles(random), noise, random))
     body = pose.body if random.random() < 0.6 else default_body()
     who = performer.measure(landmarks.roles, landmarks.positions, body, NOISE_LEFT * landmarks.noise)
-    estimate = Estimator(who)(landmarks.positions)
+    estimate = Estimator(who)(landmarks.positions, clip.fps)
 
     now = np.arange(min(random.integers(STRIDE), len(pose) - 1), len(pose), STRIDE)
     reach = round(features.CONTEXT_SECONDS * clip.fps * random.uniform(0.8, 1.25))

@@ -28,6 +28,8 @@ CONTEXT_SECONDS = 0.2
 
 _CERTAIN = np.radians(0.8) ** -2
 """The information at which the points and the network count equally."""
+_TELLING_BEND = np.radians(25)
+"""The bend at which a limb's plane and the network count equally for its twist."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,10 @@ def _softened(bend: Array) -> Array:
 
 def correct(estimate: Estimate, output: Array) -> Array:
     """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
-    return nudge(estimate.frames, rotation.from_6d(output), estimate.information / _CERTAIN)
+    stiffness = np.broadcast_to(estimate.information / _CERTAIN, estimate.frames.shape).copy()
+    plane = (stiffness[:, LOWERS, 0, 0] > 0) * (rotation.length(estimate.bend) / _TELLING_BEND) ** 4
+    stiffness[:, UPPERS, 1, 1] = stiffness[:, LOWERS, 1, 1] = plane
+    return nudge(estimate.frames, rotation.from_6d(output), stiffness)
 
 
 def nudge(frames: Array, turns: Array, stiffness: Array) -> Array:

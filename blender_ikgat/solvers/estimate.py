@@ -14,6 +14,7 @@ from ..network.graph import CHEST, CLAVICLES, ENDS, HEAD, HIPS, LOWERS, NODES, T
 from ..roles import JOINT_OF, LIMBS
 from ..rotation import Array
 from ..skeleton import FORWARD, LEFT, UP, default_body
+from . import hinges
 from .performer import Performer
 from .rigid import RigidFit, homogeneous
 
@@ -25,19 +26,8 @@ _ENDS = np.stack([np.eye(3), np.eye(3), _ANKLE, _ANKLE])
 _ROOTS = np.array([CHEST, CHEST, HIPS, HIPS])
 _OUTER = np.r_[HEAD, CLAVICLES, ENDS]
 _SWING = np.diag([1.0, 0, 1])
-
-# In the trunk's frame (X left, Y up, Z forward): the middle of each limb's range, with its hinge there. Swinging from
-# here gives a natural twist everywhere but straight opposite, where no limb reaches.
-_MIDDLE = rotation.unit(np.array([[0.6, -0.7, 0.4], [-0.6, -0.7, 0.4], [0.1, -1, 0.4], [-0.1, -1, 0.4]]))
-_HINGE = rotation.unit(rotation.cross(_MIDDLE, np.array([[-0.25, 0.2, 1], [0.25, 0.2, 1], [0, 0, -1], [0, 0, -1]])))
 _HANGING = rotation.unit(np.array([[0.15, -1, 0], [-0.15, -1, 0], [0.02, -1, 0], [-0.02, -1, 0]]))
-_SIDES = np.array([1, -1, 1, -1])
-_HINGE = rotation.rotate(rotation.about(_MIDDLE, _SIDES * np.radians([-12, -12, 0, 0])), _HINGE)
-
-# A limb's plane starts to tell its twist at one bend, and tells all of it so much further on. Elbows give
-# sideways, and more one way than the other, so there is a pair of values for a plane on either side of the usual one.
-_STRAIGHT = np.radians([[11, 11, 5, 5], [6, 6, 5, 5]])
-_RAMP = np.radians([[34, 34, 16, 16], [13, 13, 16, 16]])
+"""Where a limb that is not seen points, in the trunk's frame."""
 
 
 class Estimator:
@@ -56,8 +46,8 @@ class Estimator:
     def column(self, role: str) -> int:
         return self._roles.index(role if role in self._roles else "")
 
-    def __call__(self, positions: Array) -> Estimate:
-        """From `positions` (T, L, 3), with NaN where a point is unseen."""
+    def __call__(self, positions: Array, fps: float = 0.0) -> Estimate:
+        """From `positions` (T, L, 3), with NaN where a point is unseen. Without `fps`, each frame stands alone."""
         at = np.full((len(positions), len(self._roles), 3), np.nan)
         at[:, :-1] = positions
         points = homogeneous(at)
@@ -68,7 +58,9 @@ class Estimator:
         joints = at[:, self._limbs]
         if not seen[:, self._limbs].all():
             joints = self._completed(joints, frames, at)
-        frames[:, UPPERS], frames[:, LOWERS], bend = self._solve_limbs(joints, frames[:, _ROOTS])
+        first, second = rotation.unit(joints[:, 1:] - joints[:, :-1]).swapaxes(0, 1)
+        hinge, bend = hinges.find(first, second, frames[:, _ROOTS], self.performer.noise, fps)
+        frames[:, UPPERS], frames[:, LOWERS] = rotation.frame(hinge, np.stack([first, second]))
         chest = frames[:, CHEST, None]
         neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
         frames[:, _OUTER] = self._outer.fit(points, neutral)
@@ -78,26 +70,6 @@ class Estimator:
         nod = np.nan_to_num(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
         leg = self.performer.leg_length
         return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg)
-
-    def _solve_limbs(self, joints: Array, roots: Array) -> tuple[Array, Array, Array]:
-        bones = rotation.unit(joints[:, 1:] - joints[:, :-1])
-        first, second = bones[:, 0], bones[:, 1]
-        middle, hinge = rotation.rotate(roots, _MIDDLE), rotation.rotate(roots, _HINGE)
-        # The shortest swing from `middle` to `first`, as a reflection.
-        halfway = rotation.unit(middle + first)
-        hinge = hinge - 2 * rotation.dot(hinge, halfway)[..., None] * halfway
-        normal = rotation.cross(first, second)
-        angle = np.arctan2(rotation.length(normal), rotation.dot(first, second))
-        normal, sideways = rotation.unit(normal), rotation.cross(first, hinge)
-        agrees = rotation.dot(hinge, normal)
-        twist, noise = np.arctan2(rotation.dot(sideways, normal), agrees), self.performer.noise
-        straight, ramp = (np.where(twist * _SIDES > 0, pair[0], pair[1]) for pair in (_STRAIGHT, _RAMP))
-        # A small bend the wrong way is an overstretched joint or noise, not a limb turned right round.
-        straight = straight + 0.35 * np.maximum(-agrees, 0)
-        twist *= np.clip((angle - straight) / (ramp + 20 * noise), 0, 1)
-        hinge = np.cos(twist)[..., None] * hinge + np.sin(twist)[..., None] * sideways
-        frames = rotation.frame(hinge[:, None], bones)
-        return frames[:, 0], frames[:, 1], normal * angle[..., None]
 
     def _completed(self, joints: Array, frames: Array, at: Array) -> Array:
         """`joints` (T, 3, 4, 3) with the unseen ones put where a relaxed limb would have them."""
@@ -110,7 +82,7 @@ class Estimator:
         reach = end - start
         span = np.clip(rotation.length(reach)[..., None], np.abs(upper - lower) + 1e-6, upper + lower)
         ahead = (upper**2 + span**2 - lower**2) / (2 * span)
-        out = rotation.unit(rotation.cross(rotation.unit(reach), rotation.rotate(roots, _HINGE)))
+        out = rotation.unit(rotation.cross(rotation.unit(reach), rotation.rotate(roots, hinges.USUAL)))
         bent = start + ahead * rotation.unit(reach) + np.sqrt(np.maximum(upper**2 - ahead**2, 0)) * out
         hanging = start + upper * rotation.rotate(roots, _HANGING)
         middle = np.where(np.isfinite(middle), middle, np.where(np.isfinite(bent), bent, hanging))

@@ -31,7 +31,7 @@ def solve(landmarks: Landmarks, body: Body, refine: Callable[[Estimate], Array])
     for start in range(0, count, size):
         first, block = max(start - overlap, 0), slice(start, start + size)
         positions = landmarks.positions[first : block.stop + overlap]
-        estimate = estimator(positions)
+        estimate = estimator(positions, landmarks.fps)
         kept = slice(start - first, block.stop - first)
         turns[block], hips[block] = assembler(refine(estimate)[kept], positions[kept], estimate.centre[kept])
         yield min(block.stop / count, 1.0)
