@@ -96,6 +96,11 @@ def _losses(scores: dict[str, list[Score]]) -> str:
         better = [
             part.replace("_", " ") for part, gap in zip(PARTS, exact.parts - other.parts, strict=True) if gap > 0.1
         ]
+        better += [
+            f"the family {family} ({errors.mean():.1f} against {exact.families[family].mean():.1f})"
+            for family, errors in other.families.items()
+            if errors.mean() < exact.families[family].mean() - 0.1
+        ]
         better += ["mean"] * (other.mean < exact.mean) + ["noisy"] * (other_noisy.mean < noisy.mean)
         better += ["jitter"] * (other_noisy.jitter < noisy.jitter) + ["speed"] * (other.rate > exact.rate)
         lines += [f"- {name}: {', '.join(better)}."] * bool(better)

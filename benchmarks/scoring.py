@@ -64,7 +64,8 @@ class Score:
 
 def split(mocap: Path) -> tuple[list[clips.Clip], list[clips.Clip]]:
     """The clips to train on, and those to score. A folder that marks no `test` clips gives every fifth."""
-    training, held = clips.listing(mocap), clips.listing(mocap, "test")
+    training = clips.listing(mocap)
+    held = list(dict.fromkeys([*clips.listing(mocap, "test"), *clips.listing(mocap, "scored")]))
     if held == training:
         training, held = [entry for index, entry in enumerate(training) if index % 5], training[::5]
     families = defaultdict(list)

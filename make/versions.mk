@@ -1,5 +1,6 @@
 # The add-on's tests on the oldest Blender that it supports, on the one it is developed on, and on the newest.
-PYTHON_NEWEST ?= python3.13
+# Under pyenv, a Python that is installed but not selected answers only with PYENV_VERSION set.
+PYTHON_NEWEST ?= PYENV_VERSION=3.13 python3.13
 TEST_TOOLS := pytest hypothesis pillow hatchling
 ADDON_TESTS ?= tests/addon
 

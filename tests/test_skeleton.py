@@ -8,7 +8,7 @@ from blender_ikgat import rotation
 from blender_ikgat.errors import RigError
 from blender_ikgat.skeleton import FORWARD, Body, default_body
 
-from .bodies import some_body, some_turns
+from .bodies import posed, some_body, some_turns
 
 seeds = st.integers(0, 10_000)
 
@@ -36,6 +36,21 @@ def test_elbows_bend_forwards_and_knees_backwards_about_x():
     for (_, lower, _), way in zip(body.limbs, (1, 1, -1, -1), strict=True):
         bent = body.frames[lower] @ rotation.about(np.array([1.0, 0, 0]), np.pi / 2)
         assert_allclose(bent[:, 1], way * FORWARD, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "own"),
+    [(25, 25, [True, True]), (25, 10, [False, False]), (50, 0, [True, False]), (10, 10, [False, False])],
+)
+def test_a_bend_at_rest_shows_the_hinge_if_it_is_large_or_on_both_sides(left, right, own):
+    plain, askew = default_body(), np.radians(30)
+    hinges = {"left_forearm": (0, np.sin(askew), -np.cos(askew)), "right_forearm": (0, -np.sin(askew), np.cos(askew))}
+    bent = posed(
+        plain, 1, **{role: (axis, bend) for (role, axis), bend in zip(hinges.items(), (left, right), strict=True)}
+    )
+    arms = plain.limbs[:2, 0]
+    turned = rotation.distance(Body(plain.roles, bent.positions()[0]).frames[arms], plain.frames[arms])
+    assert_allclose(turned, askew * np.array(own), atol=1e-6)
 
 
 def test_a_hand_rests_as_its_knuckles_do():

@@ -97,6 +97,25 @@ def test_limbs_straighten_and_bend_again_with_no_flip_and_never_backwards(solver
     assert degrees(pose.turns, truth.turns)[:, BODY.limbs[:, 0]].max() < 35
 
 
+@each_solver
+def test_twist_carries_through_a_moment_in_which_the_arm_is_straight(solver):
+    bend = np.clip(15 * np.abs(np.arange(31) - 15) - 15, 0, 90)
+    pose = posed(BODY, 31, left_upper_arm=(LEFT, -70), left_forearm=(-UP, bend))
+    arm = BODY.index("left_upper_arm")
+    alone = solve(seen(posed(BODY, left_upper_arm=(LEFT, -70))), solver).turns[0, arm]
+    assert degrees(solve(seen(pose), solver).turns[15, arm], pose.turns[15, arm]) < 0.6 * degrees(
+        alone, pose.turns[15, arm]
+    )
+
+
+@each_solver
+@pytest.mark.parametrize("way", [1, -1])
+def test_an_elbow_that_gives_sideways_is_no_quarter_turn_of_the_arm(solver, way):
+    straight, given = (solve(seen(posed(BODY, left_forearm=((0, way, 0), bend))), solver) for bend in (0, 18))
+    arm = BODY.index("left_upper_arm")
+    assert degrees(straight.turns[:, arm], given.turns[:, arm]).max() < 15
+
+
 def test_knees_that_a_tracker_bends_backwards_come_out_straight_and_unturned():
     pose = solve(seen(posed(BODY, left_shin=(LEFT, -14), right_shin=(LEFT, -14))))
     assert_allclose(flexion(pose)[:, 2:], 0, atol=0.5)
