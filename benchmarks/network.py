@@ -26,11 +26,13 @@ from training.model import Attention, Shape
 
 from .scoring import table
 
-FRAMES = 2048
+FRAMES, ROUNDS = 2048, 15
 PAPER_RATE = 650
 MODEL = MODELS / "ikgat.onnx"
 
 Runner = Callable[[Array], Array]
+Job = tuple[int, Callable[[], object]]
+"""An amount of work, and what does it."""
 
 
 def run(mocap: Path) -> str:
@@ -49,11 +51,12 @@ def run(mocap: Path) -> str:
     cases["Dense, masked attention"] = dense, ikgat.BATCH
     cases["No fused operators"] = _session(MODEL, fused=False), ikgat.BATCH
     cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), ikgat.BATCH
-    rates = {title: _rate(runner, shown, size) for title, (runner, size) in cases.items()}
+    live, peak, *rates = _rates([_live(), _product(), *(_batches(*case, shown) for case in cases.values())])
 
-    peak, operations = _matrix_rate(), _operations(graph, shown[:1])
-    rows = [[title, f"{rate:,.0f}", f"{rate * operations / peak:.0%}"] for title, rate in rates.items()]
-    live = _live_rate()
+    operations = _operations(graph, shown[:1])
+    rows = [
+        [title, f"{rate:,.0f}", f"{rate * operations / peak:.0%}"] for title, rate in zip(cases, rates, strict=True)
+    ]
     return f"""## The network
 
 Frame by frame on one thread, from positions to local rotations, IK-GAT solves {live:,.0f} frames a second:
@@ -62,7 +65,8 @@ Frame by frame on one thread, from positions to local rotations, IK-GAT solves {
 {table(["The network alone", "Frames/s", "Share of one core's matrix rate"], rows)}
 
 A frame takes {operations / 1e6:.2f} million operations in matrix products. One core multiplies large matrices at
-{peak / 1e9:.0f} billion a second, measured in the same run. The layers are too narrow to come near that."""
+{peak / 1e9:.0f} billion a second, measured in the same run. The layers are too narrow to come near that.
+Each figure is the best of {ROUNDS} rounds, in which all take turns."""
 
 
 class _Dense(Attention):
@@ -100,8 +104,8 @@ def _session(path: Path | bytes, threads: int = 1, fused: bool = True) -> Runner
     return lambda batch: session.run(None, {"input": batch})[0]
 
 
-def _matrix_rate() -> float:
-    """Operations a second, by onnxruntime's own kernel: numpy's may use other instructions."""
+def _product() -> Job:
+    """The operations of a large matrix product, by onnxruntime's own kernel: numpy's may use other instructions."""
     square = np.ones((1024, 1024), np.float32)
     given, made = (
         [helper.make_tensor_value_info(name, TensorProto.FLOAT, square.shape)] for name in ("input", "output")
@@ -110,20 +114,22 @@ def _matrix_rate() -> float:
     graph = helper.make_graph([node], "product", given, made, [numpy_helper.from_array(square, "weight")])
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     product = _session(model.SerializeToString())
-    return 2 * len(square) ** 3 / _seconds(lambda: product(square))
+    return 2 * len(square) ** 3, lambda: product(square)
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def _rates(jobs: list[Job]) -> list[float]:
+    """Each job's work in a second. They take turns, so that a busy spell of the machine falls on all alike."""
+    best = [0.0] * len(jobs)
+    for _ in range(ROUNDS):
+        for index, (amount, work) in enumerate(jobs):
+            start = time.perf_counter()
+            work()
+            best[index] = max(best[index], amount / (time.perf_counter() - start))
+    return best
 
 
-def _rate(runner: Runner, shown: Array, size: int) -> float:
-    return len(shown) / _seconds(lambda: [runner(shown[start : start + size]) for start in range(0, len(shown), size)])
+def _batches(runner: Runner, size: int, shown: Array) -> Job:
+    return len(shown), lambda: [runner(shown[start : start + size]) for start in range(0, len(shown), size)]
 
 
 def _operations(graph: onnx_file.Graph, frame: Array) -> int:
@@ -135,8 +141,8 @@ def _operations(graph: onnx_file.Graph, frame: Array) -> int:
     return total
 
 
-def _live_rate() -> float:
+def _live() -> Job:
     pose = synthetic.walk(20)
     landmarks = synthetic.landmarks_of(pose)
     solver = ikgat.FrameSolver(pose.body, landmarks.roles)
-    return len(pose) / _seconds(lambda: [pose.body.to_local(solver.step(at).turns) for at in landmarks.positions])
+    return len(pose), lambda: [pose.body.to_local(solver.step(at).turns) for at in landmarks.positions]

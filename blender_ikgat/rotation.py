@@ -32,6 +32,11 @@ def length(vectors: Array) -> Array:
     return np.sqrt(dot(vectors, vectors))
 
 
+def known(values: Array) -> Array:
+    """With zero for NaN. As `np.nan_to_num`, at a fifth of its cost on small arrays."""
+    return np.where(np.isnan(values), 0, values)
+
+
 def unit(vectors: Array) -> Array:
     """Scaled to length one. A zero vector stays zero."""
     return vectors / (length(vectors)[..., None] + _TINY)
@@ -80,12 +85,18 @@ def about(axis: Array, angle: Array | float) -> Array:
 
 def from_vector(vectors: Array) -> Array:
     """The rotation about each vector by its length."""
-    return about(unit(vectors), length(vectors))
+    angle = length(vectors)
+    return about(vectors / (angle[..., None] + _TINY), angle)
 
 
 def to_vector(matrices: Array) -> Array:
     """Axis times angle, the angle from 0 to pi."""
-    quaternions = to_quaternion(matrices)
+    flat = matrices.reshape(*matrices.shape[:-2], 9)
+    axis, cosine = flat @ _SKEW.T, flat @ _EYE.ravel() - 1  # Twice the sine times the axis, and twice the cosine.
+    if (cosine > -1.9).all():
+        sine = length(axis)
+        return axis * (np.arctan2(sine, cosine) / (sine + _TINY))[..., None]
+    quaternions = to_quaternion(matrices)  # Near a half turn the sine no longer shows the axis.
     sine = length(quaternions[..., 1:])
     return quaternions[..., 1:] * (2 * np.arctan2(sine, quaternions[..., 0]) / (sine + _TINY))[..., None]
 
@@ -96,9 +107,10 @@ def between(start: Array, end: Array) -> Array:
     axis, cosine = cross(start, end), dot(start, end)
     sine = length(axis)
     opposite = (sine < 1e-6) & (cosine < 0)
+    axis = axis / (sine[..., None] + _TINY)
     if opposite.any():
         axis = np.where(opposite[..., None], perpendicular(start), axis)
-    return about(unit(axis), np.arctan2(sine, cosine))
+    return about(axis, np.arctan2(sine, cosine))
 
 
 def aim(turns: Array, rest: Array, target: Array) -> Array:
@@ -115,7 +127,9 @@ def frame(x: Array, y: Array) -> Array:
     """The frame whose Y lies along `y` and whose X is as near to `x` as that allows."""
     y = unit(y)
     z = unit(cross(x, y))
-    return np.stack(np.broadcast_arrays(cross(y, z), y, z), -1)
+    frames = np.empty((*z.shape, 3), z.dtype)
+    frames[..., 0], frames[..., 1], frames[..., 2] = cross(y, z), y, z
+    return frames
 
 
 def to_6d(matrices: Array) -> Array:

@@ -111,7 +111,7 @@ def _softened(bend: Array) -> Array:
 
 def correct(estimate: Estimate, output: Array) -> Array:
     """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
-    stiffness = np.broadcast_to(estimate.information / _CERTAIN, estimate.frames.shape).copy()
+    stiffness = np.divide(estimate.information, _CERTAIN, out=np.empty(estimate.frames.shape))
     plane = (stiffness[:, LOWERS, 0, 0] > 0) * (rotation.length(estimate.bend) / _TELLING_BEND) ** 4
     stiffness[:, UPPERS, 1, 1] = stiffness[:, LOWERS, 1, 1] = plane
     return nudge(estimate.frames, rotation.from_6d(output), stiffness)
@@ -119,5 +119,5 @@ def correct(estimate: Estimate, output: Array) -> Array:
 
 def nudge(frames: Array, turns: Array, stiffness: Array) -> Array:
     """`frames @ turns`, held back by `stiffness` (T or 1, N, 3, 3): about an axis where that is 1, half is done."""
-    freedom = np.linalg.inv(np.eye(3) + stiffness)
-    return frames @ rotation.from_vector(rotation.rotate(freedom, rotation.to_vector(turns)))
+    allowed = np.linalg.solve(np.eye(3) + stiffness, rotation.to_vector(turns)[..., None])
+    return frames @ rotation.from_vector(allowed[..., 0])

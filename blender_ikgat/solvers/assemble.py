@@ -67,10 +67,10 @@ class Assembler:
         if len(self._between):
             turns[:, self._between] = rotation.blend(turns[:, self._between], turns[:, self._ends], self._shares)
         if len(self._aimed):
-            wanted = np.nan_to_num(positions[:, self._tracks[1]] - positions[:, self._tracks[0]])
+            wanted = rotation.known(positions[:, self._tracks[1]] - positions[:, self._tracks[0]])
             turns[:, self._aimed] = rotation.aim(turns[:, self._aimed], self.body.offsets[self._aimed + 1], wanted)
         if self._shoulders:
-            self._lean(turns, np.nan_to_num(positions[:, self._shoulders].mean(1) - centre))
+            self._lean(turns, rotation.known(positions[:, self._shoulders].mean(1) - centre))
         return turns, centre * self.scale - rotation.rotate(turns[:, 0], self._hip_offset)
 
     def _lean(self, turns: Array, line: Array) -> None:

@@ -58,16 +58,16 @@ class Estimator:
         joints = at[:, self._limbs]
         if not seen[:, self._limbs].all():
             joints = self._completed(joints, frames, at)
-        first, second = rotation.unit(joints[:, 1:] - joints[:, :-1]).swapaxes(0, 1)
-        hinge, bend = hinges.find(first, second, frames[:, _ROOTS], self.performer.noise, fps)
-        frames[:, UPPERS], frames[:, LOWERS] = rotation.frame(hinge, np.stack([first, second]))
+        bones = rotation.unit(joints[:, 1:] - joints[:, :-1]).swapaxes(0, 1)
+        hinge, bend = hinges.find(bones[0], bones[1], frames[:, _ROOTS], self.performer.noise, fps)
+        frames[:, UPPERS], frames[:, LOWERS] = rotation.frame(hinge, bones)
         chest = frames[:, CHEST, None]
         neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
         frames[:, _OUTER] = self._outer.fit(points, neutral)
         centre = (joints[:, 0, 2] + joints[:, 0, 3]) / 2
         neck = rotation.unit(at[:, self._neck[1]] - at[:, self._neck[0]])
         neck = rotation.rotate(rotation.inverse(frames[:, CHEST]), neck)
-        nod = np.nan_to_num(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
+        nod = rotation.known(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
         leg = self.performer.leg_length
         return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg)
 

@@ -38,7 +38,8 @@ class RigidFit:
     def fit(self, points: Array, prior: Array) -> Array:
         """Frames (T, G, 3, 3) from `homogeneous` points. `prior` decides what they leave open."""
         sums = (points.reshape(-1, points.shape[-1]) @ self._weighted).reshape(len(points), 4, -1, 4)
-        return _nearest(_centred(sums.swapaxes(1, 2)) + _PRIOR * prior)
+        nearest = _nearest if len(points) > 2 else rotation.nearest  # For a frame or two, one call beats forty.
+        return nearest(_centred(sums.swapaxes(1, 2)) + _PRIOR * prior)
 
     def information(self, seen: Array) -> Array:
         """(T, G, 3, 3) the inverse covariance of each fit's error, in the bone's frame, given `seen` (T, L)."""
