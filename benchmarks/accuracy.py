@@ -70,7 +70,7 @@ Every method gets the same smoothed points and the performer's own skeleton, on 
   A good guess is the mean pose facing as the hips do, and a bad one a random pose facing anywhere.
   It is scored on {WINDOW} frames of every third clip.
 
-{_losses(scores)}"""
+{_losses(scores, unseen)}"""
 
 
 def _window(count: int) -> slice:
@@ -83,12 +83,12 @@ def _windows(takes: list[Take]) -> list[Take]:
 
 
 def _row(name: str, exact: Score, noisy: Score, unseen: list[str]) -> list[str]:
-    new = f"{np.mean([exact.families[family] for family in unseen]):.1f}" if unseen else ""
+    new = f"{exact.over(unseen):.1f}" if unseen else ""
     errors = [f"{error:.1f}" for error in (*exact.parts, exact.mean)]
     return [name, *errors, new, f"{noisy.mean:.1f}", f"{noisy.jitter:.1f}", f"{exact.rate:,.0f}"]
 
 
-def _losses(scores: dict[str, list[Score]]) -> str:
+def _losses(scores: dict[str, list[Score]], unseen: list[str]) -> str:
     """Each measure on which another method is better than IK-GAT as shipped."""
     names, (exact, noisy), lines = list(scores), scores[SHIPPED], []
     for name in names[1 : next(index for index, name in enumerate(names) if "windows" in name)]:
@@ -101,6 +101,7 @@ def _losses(scores: dict[str, list[Score]]) -> str:
             for family, errors in other.families.items()
             if errors.mean() < exact.families[family].mean() - 0.1
         ]
+        better += ["new skeletons"] * (bool(unseen) and other.over(unseen) < exact.over(unseen))
         better += ["mean"] * (other.mean < exact.mean) + ["noisy"] * (other_noisy.mean < noisy.mean)
         better += ["jitter"] * (other_noisy.jitter < noisy.jitter) + ["speed"] * (other.rate > exact.rate)
         lines += [f"- {name}: {', '.join(better)}."] * bool(better)
@@ -113,7 +114,7 @@ def _plot(scores: dict[str, list[Score]]) -> None:
             label, width = name.strip("*`"), 0.8 / len(scores)
             bars.bar(np.arange(len(PARTS)) + width * index - 0.4, exact.parts, width, align="edge")
             trade.scatter(exact.rate, exact.mean, label=label)
-        bars.set_xticks(range(len(PARTS)), [part.replace("_", "\n") for part in PARTS])
+        bars.set_xticks(range(len(PARTS)), [part.replace("_", " ") for part in PARTS], rotation=40, ha="right")
         bars.set_ylabel("degrees")
         trade.set(xscale="log", xlabel="frames a second", ylabel="mean degrees", ylim=(0, None))
         trade.legend(frameon=False, loc="lower left")

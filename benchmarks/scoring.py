@@ -61,6 +61,9 @@ class Score:
     def mean(self) -> float:
         return float(self.bones.mean())
 
+    def over(self, families: Iterable[str]) -> float:
+        return float(np.mean([self.families[family] for family in families]))
+
 
 def split(mocap: Path) -> tuple[list[clips.Clip], list[clips.Clip]]:
     """The clips to train on, and those to score. A folder that marks no `test` clips gives every fifth."""
