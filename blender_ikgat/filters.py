@@ -1,4 +1,4 @@
-"""Filters over time, the first axis, that add no lag."""
+"""Filters over time, the first axis, that add no lag, and the curve by which one thing fades into another."""
 
 from __future__ import annotations
 
@@ -16,6 +16,12 @@ def blur(values: Array, radius: int) -> Array:
         total = np.cumsum(total, axis=0)
         total = total[radius + 1 :] - total[: -radius - 1]
     return total[: len(values)] / (radius + 1) ** 2
+
+
+def ease(shares: Array) -> Array:
+    """From 0 at or below 0 to 1 at or above 1, level at both ends."""
+    shares = np.clip(shares, 0, 1)
+    return shares * shares * (3 - 2 * shares)
 
 
 def bridged(tracks: Array) -> Array:

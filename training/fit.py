@@ -60,8 +60,8 @@ class Habits(nn.Module):
 
 
 @contextmanager
-def _without_denormals() -> Iterator[None]:
-    """Vanishing attention weights would halve the speed."""
+def without_denormals() -> Iterator[None]:
+    """Numbers near zero, such as vanishing attention weights, would halve the speed of training."""
     torch.set_flush_denormal(True)
     try:
         yield
@@ -69,7 +69,7 @@ def _without_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-@_without_denormals()
+@without_denormals()
 def fit(
     network: nn.Module,
     samples: Samples,

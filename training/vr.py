@@ -16,6 +16,7 @@ from blender_ikgat.solvers.vr import features
 from blender_ikgat.solvers.vr.tracking import ESSENTIAL, TRACKERS
 
 from . import clips, export, vr_samples
+from .fit import without_denormals
 
 WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
 BATCH, RATE, DECAY = 512, 2e-3, 0.2
@@ -156,6 +157,7 @@ def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int
     return prior
 
 
+@without_denormals()
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m training.vr", description=__doc__)
     parser.add_argument("folder", type=Path, help="BVH files; each subfolder is a family")
@@ -166,7 +168,6 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
 
-    torch.set_flush_denormal(True)  # Numbers near zero would halve the speed.
     everything = list(clips.load(options.folder))
     families = {clip.family for clip in everything}
     if not set(options.leave_out) < families:

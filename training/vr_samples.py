@@ -8,12 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from blender_ikgat import rotation
+from blender_ikgat.filters import ease
 from blender_ikgat.motion import Pose
 from blender_ikgat.roles import NECK, SIDES, SPINE
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import Body
 from blender_ikgat.solvers.vr import features
-from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, smoothstep
+from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking
 
 from .clips import Clip, mirrored
 
@@ -54,7 +55,7 @@ def _interest(pose: Pose) -> Array:
     crown = pose.hips[:, 2] + pose.turns[:, 0, 2, 2] * (
         pose.body.rest[pose.body.index("head"), 2] - pose.body.rest[0, 2]
     )
-    return 1 + LOW_WEIGHT * smoothstep((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
+    return 1 + LOW_WEIGHT * ease((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
 
 
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:
@@ -86,12 +87,12 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
 def _fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
     """With slow, aimless turns of head, chest and arms, so that the network cannot know a clip by its gestures."""
     body, turns = pose.body, pose.turns.astype(np.float32)
-    free = smoothstep(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
+    free = ease(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
     for role, degrees in FIDGETS.items():
         knots = random.normal(size=(int(len(pose) / fps / FIDGET_SECONDS) + 2, 3))
         knot, share = np.divmod(np.arange(len(pose)) / fps / FIDGET_SECONDS, 1)
         before, after = knots[knot.astype(int)], knots[knot.astype(int) + 1]
-        wander = (before + (after - before) * smoothstep(share)[:, None] + random.normal(size=3)) / np.sqrt(2)
+        wander = (before + (after - before) * ease(share)[:, None] + random.normal(size=3)) / np.sqrt(2)
         angles = np.radians(degrees) * random.random() * wander * (1 if role == "head" else free[:, None])
         below = [body.index(role)]
         for bone, parent in enumerate(body.parents):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import IKGATError
+from ..filters import ease
 from ..motion import Motion
 from ..rotation import Array
 from .puppet import channels_of
@@ -19,17 +20,15 @@ def shares(count: int, first: int, last: int, fade: int) -> tuple[int, Array]:
         raise IKGATError(f"Frames {first} to {last} with a fade of {fade} do not fit a take of {count} frames.")
     frames = np.arange(max(first - fade, 0), min(last + fade + 1, count))
     rise = 1 - np.maximum(np.maximum(first - frames, frames - last), 0) / (fade + 1)
-    return int(frames[0]), rise**2 * (3 - 2 * rise)
+    return int(frames[0]), ease(rise)
 
 
 def cut(motion: Motion, first: int, end: int) -> Motion:
     """The frames from `first` up to `end`."""
     if not 0 <= first < end <= len(motion):
         raise IKGATError(f"There is no frame {first} in a motion of {len(motion)} frames, counted from 0.")
-    rotations, locations = (
-        {name: keys[first:end] for name, keys in each.items()} for each in (motion.rotations, motion.locations)
-    )
-    return Motion(rotations, locations, motion.fps)
+    part = motion[first:end]
+    return Motion(part.rotations, part.locations, motion.fps)
 
 
 def pasted(motion: Motion, part: Motion, first: int) -> Motion:

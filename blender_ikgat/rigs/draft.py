@@ -114,9 +114,3 @@ def _flexion(hinge: Array, first: Array, second: Array, wanted: Array) -> Array:
     flexion = np.arccos(np.clip((np.maximum(span(bend) + change, 0) ** 2 - fixed) / lever, -0.95, 1)) - bend
     most = _BEND_RATE * np.abs(change) / whole
     return np.clip(flexion, -most, most)
-
-
-def ease(shares: Array) -> Array:
-    """From 0 at or below 0 to 1 at or above 1, level at both ends."""
-    shares = np.clip(shares, 0, 1)
-    return shares * shares * (3 - 2 * shares)

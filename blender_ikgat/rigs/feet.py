@@ -10,11 +10,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import filters, rotation
+from ..filters import ease
 from ..motion import Landmarks
 from ..roles import JOINT_OF, SIDES, both
 from ..rotation import Array
 from ..skeleton import FORWARD, UP, Body
-from .draft import Draft, ease
+from .draft import Draft
 from .plants import Plants
 from .stance import ANKLE_HEIGHT
 

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import rotation
+from ..filters import ease
 from ..motion import Landmarks
 from ..roles import JOINT_OF, SIDES, both, opposite
 from ..rotation import Array
-from .draft import Draft, ease
+from .draft import Draft
 
 _TOUCHING, _CLEAR = 0.25, 0.45
 """A wrist this near to a part of the body keeps its place there, and one this far does not. In leg lengths."""

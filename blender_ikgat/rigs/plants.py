@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..filters import ease
 from ..rotation import Array
-from .draft import ease
 
 RELEASE_SECONDS = 0.2
 """Over which a foot is led into a plant, and out of it."""

@@ -46,8 +46,8 @@ def pose_of(rig: Rig, motion: Motion) -> Pose:
     binding = Binding(rig)
     turns, hips = np.empty((len(motion), len(binding.body.roles), 3, 3), np.float32), np.empty((len(motion), 3))
     for block in _blocks(len(motion)):
-        channels = ({name: keys[block] for name, keys in each.items()} for each in (motion.rotations, motion.locations))
-        turns[block], hips[block] = binding.pose(*channels)
+        part = motion[block]
+        turns[block], hips[block] = binding.pose(part.rotations, part.locations)
     return Pose(binding.body, turns, hips)
 
 

@@ -9,10 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from ... import rotation
+from ...filters import ease
 from ...motion import Pose
 from ...rotation import Array
 from ...skeleton import Body
-from .tracking import ESSENTIAL, TRACKERS, Tracking, smoothstep, standing
+from .tracking import ESSENTIAL, TRACKERS, Tracking, standing
 
 BLEND_SECONDS = 0.5
 _HEAD, _PELVIS = TRACKERS.index("head"), TRACKERS.index("pelvis")
@@ -71,7 +72,7 @@ class Blend:
         return cls(time, bones, rotation.to_vector(old @ rotation.inverse(new)), before.hips[-1] - after.hips[0])
 
     def left(self, times: Array) -> Array:
-        return 1 - smoothstep((times - self.start) / BLEND_SECONDS)
+        return 1 - ease((times - self.start) / BLEND_SECONDS)
 
     def added(self, pose: Pose, times: Array) -> Pose:
         left, body = self.left(times)[:, None], pose.body

@@ -12,11 +12,12 @@ from functools import lru_cache
 import numpy as np
 
 from ... import rotation
+from ...filters import ease
 from ...roles import both
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, Body
 from .features import Guess
-from .tracking import Slew, Target, head_height, heading, smoothstep, standing
+from .tracking import Slew, Target, head_height, heading, standing
 
 # Lengths are in head heights.
 STRAY, TWIST = 0.09, math.radians(22)
@@ -85,7 +86,7 @@ class Stepper:
 
         if self._procedural:  # One who sits, kneels or lies has no balance to keep, and is left to the prior.
             rest = standing(body)
-            rule = smoothstep((guess.pelvis[:, 2] / rest[body.limbs[2:, 0], 2].mean() - 0.6) / 0.2)
+            rule = ease((guess.pelvis[:, 2] / rest[body.limbs[2:, 0], 2].mean() - 0.6) / 0.2)
             share, facing = rule[:, None], heading(turns[:, :1])
             middle = 0.6 * rest[body.limbs[2:, 0]].mean(0) + 0.4 * rest[body.index("head")]
             stance = _flat(rest[body.limbs[2:, 2]] + balls - middle)
@@ -180,4 +181,4 @@ def bend_toes(body: Body, turns: Array, hips: Array) -> None:
         feet = turns[:, [body.parents[toe] for toe in toes]]
         heights = (body.positions(turns, hips) - body.rest)[:, toes, 2] / head_height(body)
         pitch = np.clip(np.arcsin(np.clip(feet[..., 2, 1], -1, 1)), 0, TIPTOE)
-        turns[:, toes] = feet @ rotation.about(LEFT, -pitch * smoothstep(1 - heights / 0.05))
+        turns[:, toes] = feet @ rotation.about(LEFT, -pitch * ease(1 - heights / 0.05))

@@ -6,11 +6,12 @@ import numpy as np
 
 from ... import network, rotation
 from ...errors import ModelError
+from ...filters import ease
 from ...rotation import Array
 from ...skeleton import Body
 from . import features
 from .features import Guess
-from .tracking import ESSENTIAL, Tracking, head_height, smoothstep
+from .tracking import ESSENTIAL, Tracking, head_height
 
 # Lengths are in head heights.
 LOW, UPRIGHT = 0.7, 0.9
@@ -60,7 +61,7 @@ class Prior:
         head, moments = known.positions[:, 0] / self._size, known.times[frames, None] - STILL_SECONDS
         past = np.stack([np.interp(moments, known.times, track) for track in head.T], -1)
         moved = rotation.length(past - head[frames, None]).max(1)
-        return smoothstep(2 - 2 * moved / STILL) * smoothstep((head[frames, 2] - 0.96) / 0.02)
+        return ease(2 - 2 * moved / STILL) * ease((head[frames, 2] - 0.96) / 0.02)
 
     def _within_reach(self, tracking: Tracking) -> Tracking:
         """The network has never seen a hand further from the head than an arm allows."""
@@ -80,7 +81,7 @@ class Prior:
         travel = rotation.length(known.positions[frames] - known.positions[before])
         seconds = known.times[frames] - known.times[before] + 1e-9
         speed = np.nan_to_num(np.delete(travel, [1, 2], 1)).max(1) / self._size / seconds
-        low = smoothstep((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
+        low = ease((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
         kept = np.exp(-seconds * (CREEP + (speed / STIRRING) ** 2) / (low + 1e-12))
 
         carried = np.zeros_like(vectors)

@@ -111,12 +111,6 @@ def head_height(body: Body) -> float:
     return float(standing(body)[body.index("head"), 2])
 
 
-def smoothstep(share: Array) -> Array:
-    """From 0 to 1 as `share` goes from 0 to 1, starting and ending at rest."""
-    share = np.clip(share, 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 class Slew:
     """Keeps unit vectors from turning faster than `rate` radians a second. Slower ones pass unchanged."""
 

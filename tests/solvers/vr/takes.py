@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from blender_ikgat import rotation, trackers
+from blender_ikgat.filters import ease
 from blender_ikgat.motion import Pose
 from blender_ikgat.skeleton import LEFT, UP, Body, default_body
 from blender_ikgat.solvers import geometry, vr
 from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.solvers.vr.tracking import BONE_OF, TRACKERS, smoothstep, t_pose
+from blender_ikgat.solvers.vr.tracking import BONE_OF, TRACKERS, t_pose
 from blender_ikgat.steps import finish
 from blender_ikgat.trackers.settings import Reading
 
@@ -54,7 +55,7 @@ def standing(frames, body=BODY, arms_down=True):
 
 
 def ramp(frames, first, last):
-    return smoothstep((np.arange(frames) - first) / (last - first))
+    return ease((np.arange(frames) - first) / (last - first))
 
 
 def lowered(frames, back, down, lean):
