@@ -15,11 +15,11 @@ lint: .venv/.dev
 
 # make train MOCAP=my_bvh ARGS=--fine-tune
 train: .venv/.dev
-	$(BIN)/python -m training "$(MOCAP)" $(ARGS)
+	$(BIN)/python -m models.training "$(MOCAP)" $(ARGS)
 
 # make bench ARGS="accuracy speed" runs only those.
 bench: .venv/.bench
-	$(BIN)/python -m benchmarks --mocap "$(MOCAP)" $(ARGS)
+	$(BIN)/python -m tools.benchmarks --mocap "$(MOCAP)" $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

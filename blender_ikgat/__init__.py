@@ -17,13 +17,13 @@ from .errors import IKGATError, ModelError, RigError, SourceError
 from .formats import read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
+from .landmarks.settings import Reading
 from .motion import Motion, Note, Points
 from .pipeline import Bake, Settings, bake
-from .rigs.settings import Retargeting
+from .retarget.settings import Retargeting
 from .skeleton import Rig
 from .smpl import export as export_smpl
 from .solvers.settings import Solving
-from .trackers.settings import Reading
 
 __all__ = [
     "Bake",

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from . import cleanup, rigs, rotation, solvers, trackers
+from . import cleanup, rigs, rotation, solvers
 from .cleanup.settings import Cleaning
+from .landmarks import to_landmarks
+from .landmarks.settings import Reading
 from .motion import Landmarks, Motion, Note, Points, Pose
-from .rigs.settings import Retargeting
+from .retarget.keying import retarget
+from .retarget.settings import Retargeting
 from .roles import JOINT_OF, LIMBS
 from .rotation import Array
 from .skeleton import Rig
 from .solvers.settings import Solving
 from .steps import Steps, between, finish
-from .trackers.settings import Reading
 
 GLANCE = 300
 """The frames on which the fit is measured for a one-line summary."""
@@ -76,7 +78,7 @@ def prepare(points: Points, settings: Settings) -> Landmarks:
         from .solvers import vr
 
         reading = vr.assigned(reading, settings.solving, points.names)
-    landmarks = cleanup.clean(trackers.landmarks(points, reading), settings.cleaning)
+    landmarks = cleanup.clean(to_landmarks(points, reading), settings.cleaning)
     return cleanup.resample(landmarks, settings.fps) if settings.fps else landmarks
 
 
@@ -87,9 +89,9 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     landmarks = prepare(points, settings)
     yield 0.15
     if rig is None:
-        rig = rigs.mannequin(landmarks)
+        rig = rigs.mannequin_for(landmarks)
     pose = yield from between(0.15, 0.85, solvers.solve(landmarks, rigs.body_of(rig), settings.solving))
-    return Bake(rig, rigs.retarget(pose, landmarks, rig, settings.retargeting), landmarks, pose)
+    return Bake(rig, retarget(pose, landmarks, rig, settings.retargeting), landmarks, pose)
 
 
 def bake(points: Points, rig: Rig | None = None, settings: Settings | None = None) -> Bake:

@@ -2,7 +2,7 @@
 
 # Resumes from build/vr.pt. ARGS="--leave-out accad mhad --out build/vr.onnx" validates on whole families.
 train-vr: .venv/.dev
-	$(BIN)/python -m training.vr $(MOCAP) $(ARGS)
+	$(BIN)/python -m models.training.vr $(MOCAP) $(ARGS)
 
 # A walk, a crouch and a reach, as captured and as baked from head and hands.
 picture-vr: .venv/.dev

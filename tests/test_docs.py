@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import synthetic
+from tools import synthetic
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "models/README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 EXAMPLES = [
     pytest.param(code, id=page.name)
     for page in PAGES

@@ -5,9 +5,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, report, synthetic
+from blender_ikgat import pipeline, report
 from blender_ikgat.motion import Note
 from blender_ikgat.report import pictures, plots
+from tools import synthetic
 
 
 @pytest.fixture(scope="module")

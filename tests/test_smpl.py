@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import pipeline, rotation, smpl, synthetic
+from blender_ikgat import pipeline, rotation, smpl
 from blender_ikgat.errors import IKGATError
-from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.retarget.settings import Retargeting
+from tools import synthetic
 
 # The models' kinematic trees.
 BODY = [-1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 12, 13, 14, 16, 17, 18, 19]

@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 
 import blender_ikgat
-from blender_ikgat import synthetic
+from tools import synthetic
 
 from . import picture
 from .plain_csv import write_csv

@@ -60,6 +60,7 @@ def build(platform: str, out: Path, pythons: Sequence[str] = PYTHONS) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         stage = Path(scratch, "ikgat")
         shutil.copytree(CHECKOUT / "blender_ikgat", stage, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(CHECKOUT / "models", stage / "models", ignore=shutil.ignore_patterns("training", "__*"))
         shutil.copy(CHECKOUT / "LICENSE", stage)
         (stage / "blender_manifest.toml").write_text(re.sub(r"^platforms = .*", own, manifest, flags=re.MULTILINE))
         (stage / "wheels").mkdir()

@@ -13,12 +13,13 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from blender_ikgat import pipeline, rigs
-from blender_ikgat.addon import keys, mannequin, output
+from blender_ikgat.addon.actions import keys, mannequin, output
 from blender_ikgat.motion import Motion
+from blender_ikgat.retarget.keying import retarget
 from blender_ikgat.skeleton import Rig
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.solvers.vr.tracking import worn_by
-from training import clips
+from models.training import clips
 
 from . import picture
 
@@ -39,7 +40,7 @@ def _compared(take: str, legs: str) -> np.ndarray:
     clip = clips.read(Path(path), "")
     settings = pipeline.Settings(solving=Solving(legs=legs))
     bake = pipeline.bake(worn_by(clip.pose, fps=clip.fps), rigs.rig_of(clip.pose.body), settings)
-    motions = rigs.retarget(clip.pose, bake.landmarks, bake.rig), bake.motion
+    motions = retarget(clip.pose, bake.landmarks, bake.rig), bake.motion
     return np.vstack([_strip(bake.rig, motion, [int(frame) for frame in frames.split(",")]) for motion in motions])
 
 

@@ -10,12 +10,14 @@ import numpy as np
 
 from .. import pipeline
 from ..errors import RigError, SourceError
+from ..landmarks.settings import Reading
 from ..motion import Note, Points
 from ..rotation import Array
 from ..steps import Steps, between
-from ..trackers.settings import Reading
-from . import armature as armatures
-from . import bone_sets, fields, keys, output, properties, report, rest, sources
+from . import fields, properties
+from .actions import bone_sets, keys, output, report, rest
+from .scene import armature as armatures
+from .scene import sources
 
 
 @dataclass(frozen=True)

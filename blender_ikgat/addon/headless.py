@@ -19,8 +19,8 @@ from ..motion import Motion, Points
 from ..rigs.tree import Tree
 from ..skeleton import Rig
 from ..steps import finish
-from . import armature as armatures
-from . import keys, mannequin, output, rest
+from .actions import keys, mannequin, output, rest
+from .scene import armature as armatures
 
 
 def bake_file(points: Points, rig_path: Path | None, out_path: Path, settings: pipeline.Settings) -> pipeline.Bake:
@@ -28,7 +28,7 @@ def bake_file(points: Points, rig_path: Path | None, out_path: Path, settings: p
     with _quiet():
         if rig_path is None:
             _clear()
-            character = mannequin.add(rigs.mannequin(pipeline.prepare(points, settings)), bpy.context)
+            character = mannequin.add(rigs.mannequin_for(pipeline.prepare(points, settings)), bpy.context)
         else:
             character = open_character(Path(rig_path), settings)
     bake = pipeline.bake(points, armatures.read(character), settings)

@@ -21,11 +21,13 @@ from bpy.props import (
 from .. import pipeline, roles
 from ..cleanup.settings import Cleaning
 from ..errors import IKGATError
-from ..rigs.settings import Retargeting
+from ..landmarks.settings import Reading
+from ..retarget.settings import Retargeting
 from ..solvers.settings import Solving
-from ..trackers.settings import Reading
-from . import fields, keys, preferences, sources
+from . import fields, preferences
+from .actions import keys
 from .fields import items, stored
+from .scene import sources
 
 VERSION = 1
 """Of what is stored. A .blend from a later version is refused, not misread."""

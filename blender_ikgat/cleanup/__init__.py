@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ..grounding import contacts, floor
+from ..landmarks import tracks
+from ..landmarks.resampling import resample
 from ..motion import Landmarks, Note
 from ..roles import LIMB_JOINTS
-from ..trackers import tracks
-from ..trackers.clock import resample
-from . import chains, contacts, gaps, ground, lengths, smoothing, spikes, swaps
+from . import chains, gaps, lengths, smoothing, spikes, swaps
 from .settings import Cleaning
 
 __all__ = ["clean", "contacts", "resample"]
@@ -32,4 +33,4 @@ def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
     landmarks = smoothing.smooth(gaps.bridge(landmarks, gaps.LONGEST), cleaning.smoothing)
     if repair:
         landmarks = lengths.steady_bones(landmarks, size)
-    return ground.stand(landmarks, size) if cleaning.ground else landmarks
+    return floor.stand(landmarks, size) if cleaning.ground else landmarks

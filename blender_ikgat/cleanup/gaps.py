@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotation
+from ..landmarks.tracks import held, seen
 from ..motion import Landmarks, Note
 from ..rotation import Array
-from ..trackers.tracks import held, seen
 from . import chains
 
 LONGEST, LONGEST_FOR_DEVICES = 0.5, 0.2

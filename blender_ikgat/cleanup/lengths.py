@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from .. import filters, rotation
+from ..grounding import floor
+from ..landmarks.tracks import LIMB_BONES, Tracks, held, mean, quantile, sample
 from ..motion import Landmarks, Note
 from ..roles import SIDES
 from ..rotation import Array
-from ..trackers.tracks import LIMB_BONES, Tracks, held, mean, quantile, sample
-from . import chains, ground
+from . import chains
 
 BODY_DRIFT = 1.25
 """A body whose larger frames are this many times its smaller ones is seen in perspective."""
@@ -48,7 +49,7 @@ def steady_bones(landmarks: Landmarks, size: float) -> Landmarks:
 
     Where the source measures the feet against the world, the legs are left alone: that would unplant the feet.
     """
-    ends = ("elbow", "wrist", "knee", "ankle") if ground.is_centred(landmarks, size) else ("elbow", "wrist")
+    ends = ("elbow", "wrist", "knee", "ankle") if floor.is_centred(landmarks, size) else ("elbow", "wrist")
     sampled, wanted = landmarks.positions[sample(len(landmarks))], {}
     for point, parent in chains.limb_links(landmarks.roles):
         lengths = rotation.length(sampled[:, point] - sampled[:, parent])

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .. import rotation
+from ..landmarks.tracks import quantile, sample
 from ..motion import Landmarks, Note
 from ..rotation import Array
-from ..trackers.tracks import quantile, sample
 from . import chains, gaps
 from .smoothing import jitter
 

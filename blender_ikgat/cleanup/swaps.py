@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotation
+from ..landmarks.tracks import Tracks, leftward, quantile, sample, seen
 from ..motion import Landmarks, Note
 from ..roles import both, opposite
 from ..rotation import Array
-from ..trackers.tracks import Tracks, leftward, quantile, sample, seen
 from . import chains
 
 PAIRS = {"shoulder": "", "hip": "", "elbow": "shoulder", "wrist": "elbow", "knee": "hip", "ankle": "knee"}

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from ..errors import IKGATError
-from ..trackers.settings import AXES
+from ..landmarks.settings import AXES
 from .console import complain
 
 COMMANDS = ("bake", "inspect", "stream", "calibrate")

@@ -9,7 +9,8 @@ from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from .. import rigs, trackers
+from .. import rigs
+from ..landmarks import point_maps
 from ..pipeline import Settings
 
 GROUPS = {"reading": "reading the source", "cleaning": "clean-up", "solving": "solver", "retargeting": "rig"}
@@ -43,7 +44,7 @@ def settings(arguments: argparse.Namespace) -> Settings:
     for name in GROUPS:
         part = getattr(Settings(), name)
         chosen = {setting.name: given[setting.name] for setting in _options(part) if setting.name in given}
-        for table, load in (("point_map", trackers.maps.load), ("bone_map", rigs.presets.load)):
+        for table, load in (("point_map", point_maps.load), ("bone_map", rigs.bone_maps.load)):
             if hasattr(part, table) and given.get(table):
                 chosen[table] = _merged(given[table], load)
         parts[name] = replace(part, **chosen)

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import cleanup, formats, rigs, trackers
+from .. import cleanup, formats, rigs
 from ..errors import IKGATError
+from ..landmarks import interpret, match, subjects, to_landmarks
+from ..landmarks.settings import UNITS
 from ..pipeline import Settings
 from ..roles import REQUIRED_BONES
-from ..trackers.settings import UNITS
 from . import console, flags, job
 
 VERSION = 1
@@ -65,10 +66,10 @@ def _source(path: Path, settings: Settings, facts: Facts) -> None:
     points = formats.read(path)
     facts |= {"frames": len(points.times), "start": round(float(points.times[0]), 6), "points": list(points.names)}
     facts["missing"] = round(float(np.isnan(points.positions[..., 0]).mean()), 4)
-    facts["subjects"] = list(filter(None, trackers.subjects(points.names)))
-    facts["roles"] = trackers.match(points.names)  # To be shown even if they make no body.
-    taken = trackers.interpret(points, settings.reading)
-    landmarks = cleanup.clean(trackers.landmarks(points, settings.reading), settings.cleaning)
+    facts["subjects"] = list(filter(None, subjects(points.names)))
+    facts["roles"] = match(points.names)  # To be shown even if they make no body.
+    taken = interpret(points, settings.reading)
+    landmarks = cleanup.clean(to_landmarks(points, settings.reading), settings.cleaning)
     unit = next((name for name, metres in UNITS.items() if np.isclose(metres, taken.space.unit)), None)
     facts |= {
         "subject": taken.selection.subject,

@@ -19,8 +19,8 @@ _READERS = {
     ".tsv": "table",
     ".txt": "table",
     ".dat": "table",
-    ".json": "landmarks",
-    ".jsonl": "landmarks",
+    ".json": "json_files",
+    ".jsonl": "json_files",
     ".npy": "arrays",
     ".npz": "arrays",
     ".bvh": "bvh",
@@ -45,5 +45,5 @@ def _reader(path: Path) -> str:
     if text.upper().startswith(b"HIERARCHY") or path.name.lower().endswith(".bvh.xz"):
         return "bvh"
     if text.startswith((b"{", b"[{", b"[[")):
-        return "landmarks"
+        return "json_files"
     return _READERS.get(path.suffix.lower(), "table")

@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 
 from ..errors import SourceError
 from ..motion import Points
-from . import document, limits, unpickle
+from . import document, size_limits, unpickle
 
 _PIECE = 2**24
 
@@ -31,8 +31,10 @@ def _members(file: IO[bytes]) -> dict[str, Any]:
     try:
         with zipfile.ZipFile(file) as archive:
             members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-            if sum(member.file_size for member in members) > limits.FILE_BYTES:
-                raise SourceError(f"It unpacks to more than the limit of {limits.FILE_BYTES >> 30} GB. Split the take.")
+            if sum(member.file_size for member in members) > size_limits.FILE_BYTES:
+                raise SourceError(
+                    f"It unpacks to more than the limit of {size_limits.FILE_BYTES >> 30} GB. Split the take."
+                )
             return {member.filename[:-4]: _array(archive.open(member), member.file_size) for member in members}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OverflowError) as error:
         raise SourceError("Its archive is damaged or cut short. Save it again.") from error
@@ -49,7 +51,7 @@ def _array(file: IO[bytes], size: int) -> Any:
     if dtype.hasobject:
         return unpickle.load(file.read())
     needed = math.prod(shape) * dtype.itemsize
-    if min(shape, default=0) < 0 or max(shape, default=0) > limits.FILE_BYTES or needed > size - file.tell():
+    if min(shape, default=0) < 0 or max(shape, default=0) > size_limits.FILE_BYTES or needed > size - file.tell():
         raise SourceError(f"It is cut short: its header promises an array of shape {shape}. Save it again.")
     if not needed:
         return None

@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import SourceError
 from ..motion import Points
 from ..rotation import Array
-from . import assemble, clock, limits
+from . import clock, size_limits, validation
 
 BLOCK = 512
 CHUNK_BYTES = 2**24
@@ -87,7 +87,7 @@ def points(path: Path) -> Points:
         if not header.kept:
             raise SourceError("It holds no marker or joint positions. Export the trajectories too.")
         frames = _length(header, path.stat().st_size)
-        limits.check(frames, len(header.kept))
+        size_limits.check(frames, len(header.kept))
         positions = np.empty((frames, len(header.kept), 3), np.float32)
         file.seek(header.start)
         chunk = CHUNK_BYTES // header.frame_bytes
@@ -96,7 +96,7 @@ def points(path: Path) -> Points:
             part[:] = _decode(file.read(len(part) * header.frame_bytes), header)
     timeline = clock.timeline(frames, rate=header.rate)
     names = [header.names[point] for point in header.kept]
-    return assemble.points(names, positions, timeline.times, unit=header.unit, notes=timeline.notes)
+    return validation.points(names, positions, timeline.times, unit=header.unit, notes=timeline.notes)
 
 
 def _header(file: BinaryIO) -> _Header:
@@ -127,7 +127,7 @@ def _header(file: BinaryIO) -> _Header:
             frames=max([frames, *overflowed]),
             rate=round(float(header.frame_rate or reader.point_rate), 4),
             scale=float(header.scale_factor or reader.point_scale),
-            unit=assemble.METRES.get("".join(reader.strings("POINT:UNITS")[:1]).lower()),
+            unit=validation.METRES.get("".join(reader.strings("POINT:UNITS")[:1]).lower()),
             start=max(header.data_block - 1, 1) * BLOCK,
             words=4 * header.point_count + header.analog_count,
         )
@@ -154,7 +154,7 @@ def _length(header: _Header, size: int) -> int:
     if header.first + header.frames == WORD and held > header.frames + BLOCK // header.frame_bytes:
         return held
     frames = header.frames + max(held - header.frames, 0) // WORD * WORD
-    assemble.check_length(min(held, max(frames, 0)), frames)
+    validation.check_length(min(held, max(frames, 0)), frames)
     return min(held, frames)
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from unicodedata import normalize
 
-from .assemble import METRES
 from .clock import SECONDS
+from .validation import METRES
 
 XYZ = ("x", "y", "z")
 QUATERNION = ("qw", "qx", "qy", "qz")

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import IKGATError, SourceError
-from . import limits
+from . import size_limits
 
 _BINARY = re.compile("[\x01-\x08\ufffd]")
 
@@ -25,8 +25,8 @@ def reading(path: Path, kind: type[IKGATError] = SourceError) -> Iterator[None]:
         size = path.stat().st_size
         if not size:
             raise SourceError("The file is empty. Export it again.")
-        if size > limits.FILE_BYTES:
-            raise SourceError(f"The file is over the limit of {limits.FILE_BYTES >> 30} GB. Split the take.")
+        if size > size_limits.FILE_BYTES:
+            raise SourceError(f"The file is over the limit of {size_limits.FILE_BYTES >> 30} GB. Split the take.")
         yield
     except IKGATError as error:
         raise kind(f"{path.name}: {error}") from error
@@ -40,9 +40,9 @@ def lines(path: Path) -> Iterator[str]:
         encoding = json.detect_encoding(binary.read(4))
         binary.seek(0)
         text = io.TextIOWrapper(binary, encoding, errors="replace")
-        while line := text.readline(limits.LINE_CHARACTERS):
+        while line := text.readline(size_limits.LINE_CHARACTERS):
             if "\0" in line and _BINARY.search(line):
                 raise SourceError("This is not a text file. Export the take as C3D, TRC, CSV, JSON, NPY or BVH.")
-            if len(line) == limits.LINE_CHARACTERS or binary.tell() > limits.FILE_BYTES:
+            if len(line) == size_limits.LINE_CHARACTERS or binary.tell() > size_limits.FILE_BYTES:
                 raise SourceError("The text is over the size limits. Export one frame a line, and split the take.")
             yield line.replace("\0", "").rstrip("\x1a")

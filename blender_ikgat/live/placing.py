@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import rigs, rotation
 from ..motion import Motion, Pose
-from ..rigs.draft import Draft
-from ..rigs.retargeting import add_offsets
-from ..rigs.settings import Retargeting
+from ..retarget.draft import Draft
+from ..retarget.keying import add_offsets
+from ..retarget.settings import Retargeting
 from ..rotation import Array
 from ..skeleton import UP, Rig
 from ..solvers.vr.tracking import heading

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import rotation, trackers
+from .. import rotation
+from ..landmarks import axes
 from ..rotation import Array
 
 PROTOCOLS = {
@@ -28,7 +29,7 @@ ADDRESS = re.compile(
     rb"\0{1,4},[sfdihbTFN]+\0"
 )
 """How a message that is ours begins."""
-UNITY = trackers.axes("+y", "left")
+UNITY = axes("+y", "left")
 FURTHEST = 1e4
 LONGEST_NAME = 63
 _VRCHAT_NAMES = {"head": "head", "leftwrist": "left_wrist", "rightwrist": "right_wrist"}

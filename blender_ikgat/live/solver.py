@@ -9,14 +9,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rigs, rotation, trackers
+from .. import rigs, rotation
 from ..errors import SourceError
+from ..landmarks import interpret, to_landmarks
+from ..landmarks.settings import Reading
 from ..motion import Landmarks, Motion, Points, Pose
 from ..pipeline import Settings
 from ..rotation import Array
 from ..skeleton import Body, Rig
 from ..solvers import ikgat, vr
-from ..trackers.settings import Reading
 from .placing import Placer
 from .smoothing import Filter
 
@@ -94,8 +95,8 @@ class _Source:
         single = len(sample.times) == 1
         self._reading = replace(reading, point_map=present, level="off" if single else reading.level)
         self._names, self._turned = sample.names, frozenset(sample.turns)
-        self.taken = replace(trackers.interpret(sample, self._reading), even=True)
-        landmarks = trackers.landmarks(sample, self._reading, self.taken)
+        self.taken = replace(interpret(sample, self._reading), even=True)
+        landmarks = to_landmarks(sample, self._reading, self.taken)
         self._roles = landmarks.roles
         self.floor = _floor(landmarks, single) if floor is None else floor
 
@@ -109,7 +110,7 @@ class _Source:
         positions = _arranged(points.positions[-1], points.names, self._names)
         turns = {name: points.turns.get(name, np.full((1, 3, 3), np.nan))[-1:] for name in self._turned}
         last = Points(self._names, positions[None], points.times[-1:], turns=turns)
-        found = trackers.landmarks(last, self._reading, self.taken)
+        found = to_landmarks(last, self._reading, self.taken)
         positions, floor = _arranged(found.positions[0], found.roles, self._roles), self.floor
         if "left_hip" in found and "right_hip" in found:
             hips = (found["left_hip"][0] + found["right_hip"][0]) / 2

@@ -13,7 +13,9 @@ from ..motion import Note
 from ..rotation import Array
 from . import fallback, onnx_file
 
-MODELS = Path(__file__).parents[1] / "models"
+_PACKAGE = Path(__file__).parents[1]
+MODELS = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
+"""Inside the package in a wheel or a zip, and beside it in a checkout."""
 LARGEST = 256 << 20
 SLOWER = Note("warning", "onnxruntime could not be loaded, so the network runs in numpy: the same result, but slower.")
 _REMEDY = "Choose a model from `make train`, or install IK-GAT again for the one that it ships."

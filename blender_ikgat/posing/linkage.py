@@ -12,8 +12,8 @@ from ..motion import Motion
 from ..rigs.binding import own_axes
 from ..rotation import Array
 from ..skeleton import Rig
-from ..solvers.chain import Chain
-from ..solvers.limits import Limits, from_angles, to_angles
+from ..solvers.iterative.chain import Chain
+from ..solvers.joint_limits import Limits, from_angles, to_angles
 from .puppet import Joint, Puppet, channels_of
 
 

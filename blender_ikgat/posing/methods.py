@@ -7,9 +7,10 @@ from functools import partial
 from ..errors import IKGATError
 from ..rotation import Array
 from ..skeleton import Body
-from ..solvers import ccd, fabrik, jacobian, optimise, two_bone
-from ..solvers.problem import Method
+from ..solvers.iterative import ccd, fabrik, jacobian, optimise
+from ..solvers.iterative.problem import Method
 from ..solvers.settings import Solving
+from . import closed_form
 
 SOLVERS = {
     "optimise": "The least joint rotation that meets the handles within the limits",
@@ -31,4 +32,4 @@ def method_of(settings: Solving, body: Body | None = None, rest: Array | None = 
         return methods.get(settings.solver) or partial(jacobian.method, inverse=settings.inverse)
     if body is None or rest is None:
         raise IKGATError("The analytic solver poses only a humanoid's limbs. Choose another solver for a chain.")
-    return partial(two_bone.method, body, rest)
+    return partial(closed_form.method, body, rest)

@@ -13,13 +13,13 @@ from ..errors import IKGATError, RigError
 from ..motion import Motion
 from ..rotation import Array
 from ..skeleton import Rig
-from ..solvers.problem import REACHED, Problem, reach
+from ..solvers.iterative.problem import REACHED, Problem, reach
 from ..solvers.settings import Solving
 from . import fading
-from .figure import Figure
+from .goals import Pulls
+from .humanoid import Figure
 from .linkage import Linkage
 from .methods import method_of
-from .pulls import Pulls
 from .puppet import Joint, Puppet
 from .twist import NaturalTwist
 

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import RigError
 from ..motion import Motion
 from ..rotation import Array
-from ..solvers.chain import Chain
+from ..solvers.iterative.chain import Chain
 
 Range = tuple[float, float] | None
 

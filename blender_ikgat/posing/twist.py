@@ -7,9 +7,9 @@ import numpy as np
 from ..roles import JOINT_OF, both
 from ..rotation import Array
 from ..solvers.ikgat import FrameSolver
-from ..solvers.problem import Problem
+from ..solvers.iterative.problem import Problem
 from ..solvers.settings import Solving
-from .figure import Figure
+from .humanoid import Figure
 
 ENDS = ("head", *both("hand", "foot"))
 FASTEST = np.radians(4)

@@ -1,22 +1,10 @@
-"""Any humanoid rig: finding the body in it, and putting a solved take on its bones."""
+"""Any humanoid rig: finding the body in it, and binding that body to its bones."""
 
-from . import presets
+from . import bone_maps
 from .binding import Binding
-from .figure import mannequin, rig_of
+from .mannequin import mannequin_for, rig_of
+from .playback import pose_of
 from .recognition import detect, recognise
-from .reduction import reduce
-from .retargeting import pose_of, retarget
 from .stance import body_of
 
-__all__ = [
-    "Binding",
-    "body_of",
-    "detect",
-    "mannequin",
-    "pose_of",
-    "presets",
-    "recognise",
-    "reduce",
-    "retarget",
-    "rig_of",
-]
+__all__ = ["Binding", "body_of", "bone_maps", "detect", "mannequin_for", "pose_of", "recognise", "rig_of"]

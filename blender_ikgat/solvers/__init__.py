@@ -13,4 +13,5 @@ from .settings import Solving
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     """Pose `body` as `landmarks` move, with the solver that the settings name."""
     name = "vr" if {"head", "left_wrist", "right_wrist"} <= landmarks.turns.keys() else settings.solver
-    return import_module(f".{name}", __package__).solve(landmarks, body, settings)
+    package = "" if name in ("ikgat", "analytic", "vr") else ".iterative"
+    return import_module(f"{package}.{name}", __package__).solve(landmarks, body, settings)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ..motion import Landmarks, Pose
 from ..skeleton import Body
 from ..steps import Steps
-from . import limits, take
+from . import joint_limits
+from .ikgat import take
 from .settings import Solving
 
 _BLOCK = 2048
@@ -15,7 +16,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     pose = yield from unlimited(landmarks, body)
     for start in range(0, len(pose), _BLOCK):
         turns = pose.turns[start : start + _BLOCK]
-        turns[:] = limits.clamp(body, turns)
+        turns[:] = joint_limits.clamp(body, turns)
     return pose
 
 

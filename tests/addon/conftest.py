@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import rotation, synthetic
-from blender_ikgat.addon import compat, keys
+from blender_ikgat import rotation
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.actions import keys
 from blender_ikgat.skeleton import Rig, default_body
 from blender_ikgat.steps import finish
+from tools import synthetic
 
 
 @pytest.fixture(scope="session", autouse=True)

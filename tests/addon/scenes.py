@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 
-from blender_ikgat.addon import compat, keys
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.actions import keys
 
 
 def snapshot():

@@ -4,12 +4,13 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs, synthetic
-from blender_ikgat.addon import armature as armatures
+from blender_ikgat import pipeline, rigs
 from blender_ikgat.addon import headless
-from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.retarget.settings import Retargeting
 from tests.rigs.builds import build, placed, scrambled
 from tests.rigs.takes import retargeted
+from tools import synthetic
 
 
 def bake(armature, source):

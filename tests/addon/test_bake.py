@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 
-from blender_ikgat import network, rotation, synthetic
-from blender_ikgat.addon import baking, compat, keys, maps, sources
+from blender_ikgat import network, rotation
+from blender_ikgat.addon import baking, compat
+from blender_ikgat.addon.actions import keys
+from blender_ikgat.addon.scene import maps, sources
 from blender_ikgat.network import model
+from tools import synthetic
 
 from .scenes import curves, snapshot
 

@@ -4,10 +4,12 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs, rotation, synthetic
-from blender_ikgat.addon import headless, mannequin
+from blender_ikgat import pipeline, rigs, rotation
+from blender_ikgat.addon import headless
+from blender_ikgat.addon.actions import mannequin
 from blender_ikgat.errors import RigError
 from blender_ikgat.formats import bvh
+from tools import synthetic
 
 SETTINGS = pipeline.Settings()
 
@@ -18,7 +20,7 @@ def saved(tmp_path):
 
     def save(suffix):
         path = str(tmp_path / f"character{suffix}")
-        mannequin.add(rigs.mannequin(), bpy.context)
+        mannequin.add(rigs.mannequin_for(), bpy.context)
         if suffix == ".blend":
             bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
         elif suffix == ".fbx":

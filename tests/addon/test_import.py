@@ -4,11 +4,14 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, pipeline, rotation, synthetic
-from blender_ikgat.addon import armature as armatures
-from blender_ikgat.addon import compat, keys, sources
+from blender_ikgat import formats, pipeline, rotation
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.actions import keys
 from blender_ikgat.addon.operators import importing
+from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.addon.scene import sources
 from blender_ikgat.steps import finish
+from tools import synthetic
 from tools.plain_csv import write_csv
 
 from .scenes import curves, snapshot

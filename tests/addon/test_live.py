@@ -5,14 +5,16 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import cli, live, rotation, synthetic, trackers
+from blender_ikgat import cli, live, rotation
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.live import running, session
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener
 from blender_ikgat.solvers.vr.tracking import worn_by
-from blender_ikgat.trackers.settings import Reading
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import SIX
+from tools import synthetic
 
 WALK = synthetic.walk(1.0)
 
@@ -164,7 +166,7 @@ def test_the_rig_follows_the_stream_command(listening, port, tmp_path, protocol)
 def test_a_stream_is_recorded_from_the_playhead(listening, port, scene):
     scene.frame_set(10)
     bpy.ops.ikgat.record()
-    with live.Sender(trackers.landmarks(worn_by(WALK), Reading()), port=port) as sender:
+    with live.Sender(to_landmarks(worn_by(WALK), Reading()), port=port) as sender:
         for frame in range(30):
             running.session.feed.clock = lambda frame=frame: frame / 30
             sender.send(frame)
@@ -198,7 +200,7 @@ def test_a_port_in_use_is_named(listening, port):
 
 def test_a_clash_is_refused_and_recalibrating_needs_no_restart(listening, port, tmp_path):
     def show(points):
-        with live.Sender(trackers.landmarks(points, Reading(handedness="right")), "vrchat", port) as sender:
+        with live.Sender(to_landmarks(points, Reading(handedness="right")), "vrchat", port) as sender:
             sender.send(0)
         ticked()
 

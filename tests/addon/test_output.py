@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from blender_ikgat import rotation
-from blender_ikgat.addon import compat, keys, report
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.actions import keys, report
 
 from .scenes import curves, keyed_bones
 

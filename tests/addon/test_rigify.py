@@ -4,14 +4,16 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation, synthetic
-from blender_ikgat.addon import armature as armatures
-from blender_ikgat.addon import keys, output
-from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat import rigs, rotation
+from blender_ikgat.addon.actions import keys, output
+from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import both
 from blender_ikgat.skeleton import FORWARD, default_body
 from blender_ikgat.steps import finish
 from tests.rigs.takes import contorted, still
+from tools import synthetic
 
 SPINE = {"hips": "", "spine": ".001", "spine1": ".002", "chest": ".003", "neck": ".004", "head": ".006"}
 DEFORMERS = {role: f"DEF-spine{number}" for role, number in SPINE.items()} | {
@@ -45,7 +47,7 @@ def perform(armature, pose_for, held=None, **settings):
     """Key the pose that `pose_for` gives for the rig's body, with other values `held` for some data paths."""
     rig, settings = rigs.recognise(armatures.read(armature)), Retargeting(lock_feet=False, **settings)
     pose = pose_for(rigs.body_of(rig))
-    motion = rigs.retarget(pose, synthetic.landmarks_of(pose), rig, settings)
+    motion = retarget(pose, synthetic.landmarks_of(pose), rig, settings)
     pose, motion = rigs.pose_of(rig, motion), armatures.finish(armature, rig, motion, settings)
     constants = armatures.constants(armature, rig, motion) | (held or {})
     channels = [*keys.channels(armature, motion, 1.0 + np.arange(len(pose))), *keys.held(constants, 1)]

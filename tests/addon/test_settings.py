@@ -7,7 +7,8 @@ import pytest
 
 import blender_ikgat
 from blender_ikgat import pipeline, roles
-from blender_ikgat.addon import fields, properties, skeletons, sources
+from blender_ikgat.addon import fields, properties
+from blender_ikgat.addon.scene import skeletons, sources
 
 from .scenes import keyed_bones
 

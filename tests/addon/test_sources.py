@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from blender_ikgat import rigs, rotation
-from blender_ikgat.addon import compat, skeletons, sources
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.scene import skeletons, sources
 from blender_ikgat.steps import finish
 
 from .scenes import snapshot
@@ -107,7 +108,7 @@ def test_a_second_take_is_matched_despite_its_numbered_names(character, add_empt
 
 @pytest.mark.parametrize("names", ["humanik", "meaningless"])
 def test_another_armature_is_a_source(add_armature, add_empties, walk, played, names):
-    performer = add_armature(rigs.mannequin(), "Performer")
+    performer = add_armature(rigs.mannequin_for(), "Performer")
     if names == "meaningless":
         for number, bone in enumerate(performer.data.bones):
             bone.name = f"b{number}"

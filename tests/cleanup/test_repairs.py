@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import cleanup, rotation, trackers
+from blender_ikgat import cleanup, rotation
 from blender_ikgat.cleanup.settings import Cleaning
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.roles import LIMB_JOINTS
-from blender_ikgat.trackers.settings import Reading
 
-from ..trackers import takes
-from ..trackers.takes import X, Z, edited, noisy, said, worst
+from ..landmarks import takes
+from ..landmarks.takes import X, Z, edited, noisy, said, worst
 
 BODY, WALK = takes.body(), takes.walk()
 
@@ -60,7 +61,7 @@ def test_a_long_gap_is_left_to_the_solver():
 def test_a_missing_limb_is_read_with_a_warning():
     arm = ("left_shoulder", "left_elbow", "left_wrist")
     points = takes.points(takes.only(BODY, [role for role in BODY.roles if role not in arm]))
-    assert ", ".join(arm) in said(clean(trackers.landmarks(points, Reading())), "warning")
+    assert ", ".join(arm) in said(clean(to_landmarks(points, Reading())), "warning")
 
 
 def test_points_of_low_confidence_are_bridged():

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from blender_ikgat import filters, rotation, synthetic
+from blender_ikgat import filters, rotation
 from blender_ikgat.cleanup.smoothing import smooth
+from tools import synthetic
 
 
 def noisy(noise, seconds=6, fps=30):

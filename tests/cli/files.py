@@ -1,6 +1,6 @@
 import numpy as np
 
-from blender_ikgat import synthetic
+from tools import synthetic
 
 WALK = synthetic.points_of(synthetic.walk(1.0))
 

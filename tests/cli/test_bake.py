@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, rigs, rotation, trackers
+from blender_ikgat import formats, rigs, rotation
 from blender_ikgat.cli import flags, job
+from blender_ikgat.landmarks import axes, point_maps
 from blender_ikgat.pipeline import Settings
 
 from .files import WALK, write_take
@@ -45,7 +46,7 @@ def test_a_bvh_rig_keeps_its_hierarchy_and_needs_no_blender(ikgat):
 
 @pytest.mark.parametrize("words", [("--up", "-y"), ("--up=-y",), ("--up", "-Y")])
 def test_a_negative_axis_parses(ikgat, words):
-    write_take(Path("down.csv"), WALK.positions @ trackers.axes("-y"))
+    write_take(Path("down.csv"), WALK.positions @ axes("-y"))
     assert ikgat("bake", "down.csv", *words, "-o", "out.bvh")[0] == 0
     assert_walks("out.bvh")
 
@@ -73,8 +74,8 @@ def test_every_option_of_the_settings_is_a_flag():
 def test_maps_come_from_files_and_from_the_command_line(ikgat):
     odd = {"left_knee": "M7", "left_ankle": "M8"}
     write_take(Path("odd.csv"), names=[odd.get(name, name) for name in WALK.names])
-    trackers.maps.save("points.json", {"left_knee": "M7"})
-    rigs.presets.save("bones.json", {"left_toe": ""})
+    point_maps.save("points.json", {"left_knee": "M7"})
+    rigs.bone_maps.save("bones.json", {"left_toe": ""})
     maps = ["--point-map", "points.json", "--point-map", "left_ankle=M8", "--bone-map", "bones.json"]
     assert ikgat("bake", "odd.csv", "-o", "out.bvh", *maps)[0] == 0
     assert_walks("out.bvh")

@@ -1,13 +1,13 @@
 import json
 from pathlib import Path
 
-from blender_ikgat import trackers
+from blender_ikgat.landmarks import axes
 
 from .files import WALK, write_take
 
 
 def test_a_source(ikgat):
-    write_take(Path("mm.csv"), 1000 * WALK.positions @ trackers.axes("+y"))
+    write_take(Path("mm.csv"), 1000 * WALK.positions @ axes("+y"))
     source = json.loads(ikgat("inspect", "mm.csv", "--json")[1])["source"]
     assert [source[key] for key in ("frames", "fps", "unit", "up", "handedness")] == [30, 30, "mm", "+y", "right"]
     assert source["roles"]["left_knee"] == "left_knee"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from blender_ikgat import synthetic
+from tools import synthetic
 
 FPS = 25
 WALK = synthetic.points_of(synthetic.walk(0.8, FPS), FPS)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from blender_ikgat import formats
 from blender_ikgat.errors import IKGATError, SourceError
-from blender_ikgat.formats import limits
+from blender_ikgat.formats import size_limits
 
 from .c3d_file import c3d
 from .takes import FLAT, NAMES, XYZ, plain_rows, text, trc_rows
@@ -148,7 +148,7 @@ def test_text_that_is_cut_short(read, content):
 @pytest.mark.parametrize("name", ["wide.csv", "take.json", "take.npy", "take.c3d", "take.bvh"])
 @pytest.mark.parametrize("limit", ["SAMPLES", "FILE_BYTES"])
 def test_limits(read, monkeypatch, name, limit):
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(size_limits, limit, 3)
     with pytest.raises(SourceError, match="limit"):
         read(SEEDS[name], name)
 

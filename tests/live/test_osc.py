@@ -10,13 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pythonosc.osc_message_builder import build_msg
 
-from blender_ikgat import cli, live, rotation, synthetic, trackers
+from blender_ikgat import cli, live, rotation
 from blender_ikgat.errors import IKGATError
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener as listening
 from blender_ikgat.skeleton import FORWARD, LEFT, UP
 from blender_ikgat.solvers.vr.tracking import worn_by
-from blender_ikgat.trackers.settings import Reading
 from tests.solvers.vr import takes
+from tools import synthetic
 
 TAKE = worn_by(synthetic.walk(0.3, heading=1), takes.SIX)
 
@@ -105,7 +107,7 @@ def test_the_command_replays_a_take(listener, tmp_path, protocol):
 
 
 def test_plain_points_are_refused_for_a_protocol_of_trackers():
-    landmarks = trackers.landmarks(synthetic.points_of(synthetic.walk(0.3)), Reading())
+    landmarks = to_landmarks(synthetic.points_of(synthetic.walk(0.3)), Reading())
     with pytest.raises(IKGATError, match="Send it as points"):
         live.Sender(landmarks, "vmc")
 

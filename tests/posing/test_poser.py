@@ -3,16 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation, synthetic
+from blender_ikgat import rigs, rotation
 from blender_ikgat.errors import IKGATError
 from blender_ikgat.motion import Motion
 from blender_ikgat.posing import Handle, Joint, Poser
 from blender_ikgat.posing.methods import SOLVERS
-from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import UP, Rig, default_body
-from blender_ikgat.solvers import limits
+from blender_ikgat.solvers import joint_limits
 from blender_ikgat.solvers.settings import Solving
 from tests.rigs.builds import BUILDS, build, placed
+from tools import synthetic
 
 RIG = rigs.rig_of(default_body())
 FEET = ("left_foot", "right_foot")
@@ -33,7 +35,7 @@ def moved(poser, name, by):
 
 def walking(rig=RIG, **settings):
     walk = synthetic.walk(2, body=rigs.body_of(rig), heading=2)
-    return rigs.retarget(walk, synthetic.landmarks_of(walk), rig, Retargeting(**settings))
+    return retarget(walk, synthetic.landmarks_of(walk), rig, Retargeting(**settings))
 
 
 def tail(count=5):
@@ -52,7 +54,7 @@ def test_a_dragged_hand_follows_smoothly_and_the_feet_stay(solver):
     assert np.allclose(matrix(motions[-1], "left_foot"), RIG.rest[RIG.index(RIG.roles["left_foot"])], atol=5e-3)
     turns = np.concatenate([rigs.pose_of(RIG, motion).turns for motion in motions])
     assert rotation.distance(turns[1:], turns[:-1]).max() < 0.5
-    assert limits.excess(default_body(), turns).max() < 1e-4
+    assert joint_limits.excess(default_body(), turns).max() < 1e-4
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -124,7 +126,7 @@ def test_a_bones_own_limits_replace_the_human_ones(solver):
     elbow = RIG.roles["left_forearm"]
     poser = Poser(RIG, settings=Solving(solver), joints={elbow: Joint(((-0.3, 0.3), LOCKED, (-0.3, 0.3)))})
     posed = poser.solve({"left_hand": Handle((0.25, -0.2, 1.4))}, ("chest", *FEET))
-    angles = limits.to_angles(rotation.from_quaternion(posed.motion.rotations[elbow]))
+    angles = joint_limits.to_angles(rotation.from_quaternion(posed.motion.rotations[elbow]))
     assert 0.25 < np.abs(angles).max() < 0.3 + 1e-6 and abs(angles[0, 1]) < 1e-6
 
 

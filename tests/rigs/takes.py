@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import rigs, rotation, synthetic
+from blender_ikgat import rotation
 from blender_ikgat.motion import Pose
-from blender_ikgat.rigs.settings import Retargeting
+from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import Body, default_body
+from tools import synthetic
 
 
 def still(body, frames=1):
@@ -40,7 +42,7 @@ def noisy(points, metres=0.015, seed=0):
 
 
 def retargeted(pose, rig, **settings):
-    return rigs.retarget(pose, synthetic.landmarks_of(pose), rig, Retargeting(**settings))
+    return retarget(pose, synthetic.landmarks_of(pose), rig, Retargeting(**settings))
 
 
 def heads(rig, motion):

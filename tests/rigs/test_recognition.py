@@ -6,7 +6,7 @@ import pytest
 
 from blender_ikgat import rigs
 from blender_ikgat.errors import RigError
-from blender_ikgat.rigs import presets
+from blender_ikgat.rigs import bone_maps
 from blender_ikgat.skeleton import Rig
 from tests.rigs.builds import BUILDS, LOOSE, build, placed, scrambled
 
@@ -154,8 +154,8 @@ def test_a_rig_scaled_to_nothing_is_refused():
 
 def test_a_preset_comes_back_as_it_was_saved(tmp_path):
     _, roles = build("mmd")
-    presets.save(tmp_path / "map.json", roles | {"neck": ""})
-    assert presets.load(tmp_path / "map.json") == roles | {"neck": ""}
+    bone_maps.save(tmp_path / "map.json", roles | {"neck": ""})
+    assert bone_maps.load(tmp_path / "map.json") == roles | {"neck": ""}
 
 
 @pytest.mark.parametrize(
@@ -169,13 +169,13 @@ def test_a_preset_comes_back_as_it_was_saved(tmp_path):
 )
 def test_a_bad_preset_is_refused_by_name(tmp_path, change, message):
     path = tmp_path / "map.json"
-    path.write_text(json.dumps({"format": presets.FORMAT.name, "version": 1, "bones": {}} | change))
+    path.write_text(json.dumps({"format": bone_maps.FORMAT.name, "version": 1, "bones": {}} | change))
     with pytest.raises(RigError, match=f"map.json.*{message}"):
-        presets.load(path)
+        bone_maps.load(path)
 
 
 def test_a_preset_that_is_missing_or_no_json_is_refused(tmp_path):
     (tmp_path / "junk.json").write_bytes(b"\xff\x00[")
     for name in ("junk.json", "absent.json"):
         with pytest.raises(RigError, match=name):
-            presets.load(tmp_path / name)
+            bone_maps.load(tmp_path / name)

@@ -7,16 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import slsqp
-from blender_ikgat import rotation, solvers, synthetic
+from blender_ikgat import rotation, solvers
 from blender_ikgat.posing.methods import method_of
 from blender_ikgat.skeleton import LEFT, default_body
-from blender_ikgat.solvers import following, humanoid, limits, optimise
-from blender_ikgat.solvers.chain import Chain, axes
-from blender_ikgat.solvers.limits import Limits
-from blender_ikgat.solvers.problem import Goals, Problem, reach, squared
+from blender_ikgat.solvers import joint_limits
+from blender_ikgat.solvers.iterative import body_chain, following, optimise
+from blender_ikgat.solvers.iterative.chain import Chain, axes
+from blender_ikgat.solvers.iterative.problem import Goals, Problem, reach, squared
+from blender_ikgat.solvers.joint_limits import Limits
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.steps import finish
+from tools import synthetic
+from tools.benchmarks import slsqp
 
 BODY = default_body()
 NAMES = ("ccd", "fabrik", "jacobian", "optimise")
@@ -67,7 +69,7 @@ def reaching(chain, *targets):
 
 
 def on_body(random, count=1, spread=0.3):
-    chain = humanoid.chain_of(BODY)
+    chain = body_chain.chain_of(BODY)
     rest = np.repeat(chain.values_of(BODY.frames[None], BODY.rest[:1]), count, 0)
     return aimed_at(chain, rest, posed(chain, random, rest, spread), [BODY.index("head"), *BODY.limbs[:, 2]])
 
@@ -204,7 +206,7 @@ def test_a_somersaulting_walk_bakes_closely_smoothly_and_within_the_limits(name,
     walk = replace(walk, turns=rotation.about(LEFT, np.linspace(0, 7, len(walk)))[:, None] @ walk.turns)
     pose = finish(solvers.solve(synthetic.landmarks_of(walk), BODY, Solving(name)))
     assert rotation.length(pose.positions() - walk.positions()).mean() < 0.01
-    assert limits.excess(BODY, pose.turns).max() < 1e-5
+    assert joint_limits.excess(BODY, pose.turns).max() < 1e-5
     ours, true = (rotation.distance(each.turns[1:], each.turns[:-1]) for each in (pose, walk))
     assert np.degrees(ours - true).max() < 12
 

@@ -8,19 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from blender_ikgat import pipeline, rigs, rotation, solvers, synthetic
+from blender_ikgat import pipeline, rigs, rotation, solvers
 from blender_ikgat.cleanup.smoothing import smooth
 from blender_ikgat.errors import SourceError
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Landmarks, Points
 from blender_ikgat.roles import both
 from blender_ikgat.skeleton import LEFT, UP, default_body
-from blender_ikgat.solvers import geometry, limits, rigid
-from blender_ikgat.solvers.ikgat import FrameSolver
+from blender_ikgat.solvers import joint_limits, two_bone
+from blender_ikgat.solvers.ikgat import FrameSolver, rigid
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.steps import finish
-from blender_ikgat.trackers.settings import Reading
+from models.training.observe import LAYOUTS, observe
 from tests.bodies import posed, some_body
-from training.observe import LAYOUTS, observe
+from tools import synthetic
 
 BODY = default_body()
 each_solver = pytest.mark.parametrize("solver", ["ikgat", "analytic"])
@@ -125,7 +126,7 @@ def test_knees_that_a_tracker_bends_backwards_come_out_straight_and_unturned():
 def test_with_no_finger_or_toe_tips_hands_and_toes_follow_within_human_range():
     bake = pipeline.bake(synthetic.points_of(synthetic.walk(3)))
     ends = [bake.pose.body.index(role) for role in both("hand", "toe")]
-    assert limits.excess(bake.pose.body, bake.pose.turns)[:, ends].max() < 1e-4
+    assert joint_limits.excess(bake.pose.body, bake.pose.turns)[:, ends].max() < 1e-4
     assert degrees(bake.pose.turns[1:], bake.pose.turns[:-1])[:, ends].max() < 10
     assert not [name for name in bake.motion.rotations if "index" in name.lower() or "thumb" in name.lower()]
 
@@ -205,7 +206,7 @@ def test_the_closed_form_fit_agrees_with_an_svd_even_for_flat_and_thin_clusters(
 def test_two_bone_ik_reaches_what_it_can_and_points_at_the_rest(seed, limb):
     body, (reach, goal) = some_body(seed), np.random.default_rng(seed).normal(0, 0.4, (2, 3))
     bones = body.offsets[body.limbs[limb, 1:]]
-    first, second = rotation.rotate(np.array(geometry.bend_limb(body, limb, reach, goal)), bones)
+    first, second = rotation.rotate(np.array(two_bone.bend_limb(body, limb, reach, goal)), bones)
     lengths = rotation.length(bones)
     span = np.clip(rotation.length(reach), np.ptp(lengths), lengths.sum())
     assert_allclose(first + second, span * rotation.unit(reach), atol=1e-6)

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 
 from ...errors import IKGATError
+from ...landmarks.settings import Reading
 from ...motion import Points
 from ...solvers import vr
-from ...trackers.settings import Reading
 
 
 def make(armature: Any, points: Points, reading: Reading) -> str:

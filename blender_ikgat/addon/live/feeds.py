@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ...landmarks.settings import Reading
 from ...live import Listener
 from ...motion import Points
 from ...steps import finish
-from ...trackers.settings import Reading
-from .. import keys, sources
+from ..actions import keys
+from ..scene import sources
 
 SAMPLE_FRAMES = 32
 LONGEST_SKIP_SECONDS = 0.5

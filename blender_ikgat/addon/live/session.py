@@ -15,11 +15,13 @@ from ... import live
 from ...errors import IKGATError, RigError, SourceError
 from ...motion import Motion, Points
 from ...steps import finish
-from .. import armature as armatures
-from .. import baking, keys, output, rest, sources
+from .. import baking
+from ..actions import keys, output, rest
+from ..scene import armature as armatures
+from ..scene import sources
 from . import calibration
 from .feeds import OscFeed, SceneFeed
-from .puppet import Puppet
+from .preview import Puppet
 
 REVIEW_SECONDS = 0.5
 """How often the settings are looked at for changes."""

@@ -7,7 +7,8 @@ from typing import Any
 import bpy
 
 from ...steps import Steps
-from .. import baking, modal, report
+from .. import baking, modal
+from ..actions import report
 from .base import OnArmature, character
 
 

@@ -8,9 +8,11 @@ import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ... import rigs, trackers
+from ... import rigs
 from ...errors import IKGATError
-from .. import fields, maps, modal, skeletons, sources
+from ...landmarks import point_maps
+from .. import fields, modal
+from ..scene import maps, skeletons, sources
 from .base import OnArmature, character
 
 
@@ -42,11 +44,11 @@ class IKGAT_OT_save_map(OnMap, bpy.types.Operator, ExportHelper):  # type: ignor
     def run(self, armature: bpy.types.Object) -> None:
         path = bpy.path.abspath(self.filepath)
         if self.kind == "bones":
-            rigs.presets.save(path, {**skeletons.of(armature).roles, **armature.ikgat.bone_map()})
+            rigs.bone_maps.save(path, {**skeletons.of(armature).roles, **armature.ikgat.bone_map()})
         else:
             source = sources.of(armature)
             source.check()
-            trackers.maps.save(path, source.matched(armature.ikgat.reading.subject) | source.point_map)
+            point_maps.save(path, source.matched(armature.ikgat.reading.subject) | source.point_map)
 
 
 class IKGAT_OT_load_map(OnMap, bpy.types.Operator, ImportHelper):  # type: ignore[misc]
@@ -58,9 +60,9 @@ class IKGAT_OT_load_map(OnMap, bpy.types.Operator, ImportHelper):  # type: ignor
     def run(self, armature: bpy.types.Object) -> None:
         path = bpy.path.abspath(self.filepath)
         if self.kind == "bones":
-            maps.assign_bones(armature, rigs.presets.load(path))
+            maps.assign_bones(armature, rigs.bone_maps.load(path))
         else:
-            maps.assign_points(armature, trackers.maps.load(path))
+            maps.assign_points(armature, point_maps.load(path))
 
 
 class IKGAT_OT_reset_map(OnMap, bpy.types.Operator):

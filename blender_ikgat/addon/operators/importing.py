@@ -11,14 +11,17 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ... import cleanup, formats, rigs, trackers
+from ... import cleanup, formats, rigs
 from ...cleanup.settings import Cleaning
 from ...errors import IKGATError, RigError, SourceError
+from ...landmarks import point_maps, to_landmarks
+from ...landmarks.settings import UNITS, Reading
 from ...motion import Points
 from ...steps import finish
-from ...trackers.settings import UNITS, Reading
-from .. import armature as armatures
-from .. import baking, fields, mannequin, modal, sources, takes
+from .. import baking, fields, modal
+from ..actions import mannequin, takes
+from ..scene import armature as armatures
+from ..scene import sources
 from .bake import announce
 from .base import OnArmature, character
 
@@ -117,9 +120,9 @@ class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
         if self.all_points:
             scale = UNITS.get(self.unit) or points.unit
             return replace(points, positions=points.positions * scale, unit=1.0) if scale else points
-        point_map = trackers.maps.load(bpy.path.abspath(self.point_map)) if self.point_map else {}
+        point_map = point_maps.load(bpy.path.abspath(self.point_map)) if self.point_map else {}
         try:
-            landmarks = trackers.landmarks(points, Reading(**fields.values(self, Reading), point_map=point_map))
+            landmarks = to_landmarks(points, Reading(**fields.values(self, Reading), point_map=point_map))
         except SourceError as error:
             hint = " Import with All Points to do so." if str(error).endswith("by hand.") else ""
             raise SourceError(f"{error}{hint}") from error
@@ -175,8 +178,8 @@ def _add_mannequin(context: bpy.types.Context, take: Any, first: int, last: int)
         if len(frames) and not source.fault:
             points = finish(source.read(frames, context.scene))
             with suppress(SourceError):
-                landmarks = cleanup.clean(trackers.landmarks(points, source.reading(Reading())), Cleaning())
-    return mannequin.add(rigs.mannequin(landmarks), context)
+                landmarks = cleanup.clean(to_landmarks(points, source.reading(Reading())), Cleaning())
+    return mannequin.add(rigs.mannequin_for(landmarks), context)
 
 
 def _menu_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:

@@ -6,9 +6,11 @@ from typing import Any
 
 import bpy
 
-from .. import maps, modal, sources, takes
+from .. import modal
+from ..actions import takes
 from ..operators.bake import IKGAT_OT_bake
 from ..operators.base import character
+from ..scene import maps, sources
 from .base import InTab, paragraph
 
 NOTE_ICONS = {"warning": "ERROR", "repaired": "MODIFIER", "assumed": "INFO"}

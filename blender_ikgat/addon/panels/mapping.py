@@ -8,9 +8,10 @@ from typing import Any
 import bpy
 
 from ... import roles
-from ...trackers.settings import Reading
-from .. import fields, skeletons, sources
+from ...landmarks.settings import Reading
+from .. import fields
 from ..operators.base import character
+from ..scene import skeletons, sources
 from .base import Section, options, paragraph
 
 _HANDS = {f"{side.title()} Hand": [f"{side}_{part}" for part in ("palm", *roles.HAND_POINTS)] for side in roles.SIDES}

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...cleanup.settings import Cleaning
-from ...rigs.settings import Retargeting
+from ...retarget.settings import Retargeting
 from ...solvers.settings import Solving
 from .base import Section, options, paragraph
 

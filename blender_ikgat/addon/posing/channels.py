@@ -13,8 +13,8 @@ from ...motion import Motion
 from ...posing import Joint
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import keys
-from ..rest import AT_REST
+from ..actions import keys
+from ..actions.rest import AT_REST
 
 Sampler = Callable[[Any, str], Array]
 """Gives the (T, C) values of a pose bone's property."""

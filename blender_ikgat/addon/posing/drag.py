@@ -14,9 +14,9 @@ from ... import rigs
 from ...errors import IKGATError
 from ...posing import Handle, Poser
 from ...posing.methods import QUICK_STEPS
-from ...solvers.problem import Problem
-from .. import armature as reading
-from .. import obstacles
+from ...solvers.iterative.problem import Problem
+from ..scene import armature as reading
+from ..scene import obstacles
 from . import channels, handles, keying
 
 

@@ -11,8 +11,8 @@ from mathutils import Vector
 from ... import rigs
 from ...errors import RigError
 from ...roles import BODY_TREE, both
-from .. import armature as reading
 from .. import compat
+from ..scene import armature as reading
 
 SHOWN = ("hips", "chest", "head", *both("upper_arm", "forearm", "hand", "shin", "foot", "toe"))
 PINNED_AT_FIRST = both("foot")

@@ -12,7 +12,8 @@ from ...errors import IKGATError
 from ...posing import Poser
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import compat, keys
+from .. import compat
+from ..actions import keys
 from . import channels
 
 

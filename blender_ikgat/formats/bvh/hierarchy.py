@@ -12,7 +12,7 @@ from ... import rotation
 from ...errors import SourceError
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import limits
+from .. import size_limits
 
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Zrotation", "Xrotation", "Yrotation")
@@ -67,7 +67,7 @@ def parse(text: str) -> list[Joint]:
             joints.append(Joint(f"{joints[inside[-1]].name}_End", inside[-1], end_site=True))
         else:
             _describe(joints[inside[-1]], word, found["values"].split())
-        limits.check(0, len(joints))
+        size_limits.check(0, len(joints))
     if not joints or len(inside) > 1:
         raise SourceError("It holds no whole BVH hierarchy: it is cut short, or of another format.")
     return joints

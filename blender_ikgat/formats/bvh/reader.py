@@ -16,7 +16,7 @@ from ...errors import RigError, SourceError
 from ...motion import Motion, Points
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import assemble, clock, limits, source
+from .. import clock, size_limits, source, validation
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, BvhRig, Joint
 
@@ -51,7 +51,7 @@ class _Clip:
         return local
 
     def rig(self) -> BvhRig:
-        names = assemble.distinct([joint.name for joint in self.joints])
+        names = validation.distinct([joint.name for joint in self.joints])
         return hierarchy.rig_of(self.joints, names, self.matrices(slice(1))[0] if len(self.values) else None)
 
 
@@ -73,7 +73,7 @@ def points(path: Path) -> Points:
     """Where the joints go, in the file's own axes and unit."""
     clip = _parse(path)
     rig, frames = clip.rig(), len(clip.values)
-    assemble.check_length(frames, clip.claimed)
+    validation.check_length(frames, clip.claimed)
     positions = np.empty((frames, len(rig.names), 3), np.float32)
     for first in range(0, frames, CHUNK):
         part = slice(first, first + CHUNK)
@@ -91,7 +91,7 @@ def _up(rig: BvhRig, positions: Array) -> str | None:
 
 def _parse(path: Path) -> _Clip:
     lines = filter(str.strip, source.lines(path))
-    above = takewhile(lambda line: line.strip().upper() != "MOTION", islice(lines, 10 * limits.POINTS))
+    above = takewhile(lambda line: line.strip().upper() != "MOTION", islice(lines, 10 * size_limits.POINTS))
     joints = hierarchy.parse("".join(above))
     header = " ".join(islice(lines, 2)).replace(",", ".")
     found = re.fullmatch(r"\s*frames\s*:?\s*(\d{1,18})\s+frame\s*time\s*:?\s*(\d*\.?\d+(?:e-?\d+)?)\s*", header, re.I)
@@ -100,7 +100,7 @@ def _parse(path: Path) -> _Clip:
     claimed, step = (int(found[1]), float(found[2])) if found else (0, 0.0)
     width, values = sum(len(joint.channels) for joint in joints), array("d")
     for frame, line in enumerate(lines, 1):
-        limits.check(len(values) // max(width, 1), len(joints))
+        size_limits.check(len(values) // max(width, 1), len(joints))
         try:
             values.extend(map(float, line.replace(",", ".").split()))
         except ValueError:

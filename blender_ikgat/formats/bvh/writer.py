@@ -13,7 +13,7 @@ from ... import rotation
 from ...motion import Motion
 from ...rotation import Array
 from ...skeleton import Rig
-from .. import assemble, atomic
+from .. import atomic, validation
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, Y_UP, BvhRig, Joint
 
@@ -62,7 +62,7 @@ def _widened(joint: Joint, name: str, motion: Motion) -> Joint:
 
 def _joints(rig: Rig, motion: Motion) -> list[tuple[int, Joint]]:
     """The bones depth first, each with its index in the rig. Every chain gets an End Site, whose index is -1."""
-    names = assemble.distinct([re.sub(r"[\s{}]+", "_", name) or "Joint" for name in rig.names])
+    names = validation.distinct([re.sub(r"[\s{}]+", "_", name) or "Joint" for name in rig.names])
     heads = rig.heads @ TO_FILE.T
     listed: list[tuple[int, Joint]] = []
 

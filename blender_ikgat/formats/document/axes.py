@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import SourceError
 from ...motion import Points
 from ...rotation import Array
-from .. import assemble, clock, humanml3d, limits
+from .. import clock, humanml3d, size_limits, validation
 from .fields import Fields, is_numbers
 
 MOST_JOINTS = 700
@@ -29,7 +29,7 @@ def points(array: Array, fields: Fields) -> Points:
     else:
         arranged = _arranged(array, fields)
     frames, bodies, count, _ = arranged.shape
-    limits.check(frames, bodies * count)
+    size_limits.check(frames, bodies * count)
     positions = np.array(arranged[..., :3], np.float32, order="C")
 
     lengths: Any = fields.items.get(("lengths",))
@@ -45,7 +45,7 @@ def points(array: Array, fields: Fields) -> Points:
     usual = humanml3d.RATE if count == humanml3d.JOINTS else clock.USUAL_RATE
     timeline = clock.timeline(frames, stamps, rate=fields.rate(), unit=label.unit if label else None, usual=usual)
     known = features is not None or (generated and count == humanml3d.JOINTS)
-    return assemble.points(
+    return validation.points(
         names,
         positions[:frames].reshape(frames, len(names), -1)[timeline.rows],
         timeline.times,
@@ -80,7 +80,7 @@ def _arranged(array: Array, fields: Fields) -> Array:
     if shape[-1] == 4 or (shape[-1] == 2 and array.ndim == 3 and coordinates is not None):
         coordinates = -1
     if coordinates is None and 2 in shape:
-        raise SourceError(assemble.FLAT)
+        raise SourceError(validation.FLAT)
     if coordinates is None or array.ndim > 4 or shape[-2:] == (3, 3):
         raise SourceError(f"Its array of shape {shape} holds no positions. Save one of shape (frames, points, 3).")
     array = np.moveaxis(array, coordinates, -1)

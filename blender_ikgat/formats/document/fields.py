@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...rotation import Array
-from .. import labels, limits
-from ..assemble import METRES
+from .. import labels, size_limits
 from ..labels import Label
+from ..validation import METRES
 
 Key = tuple[str, ...]
 
@@ -123,7 +123,7 @@ def _holds_takes(items: list[Any]) -> bool:
 def _as_array(items: list[Any]) -> Any:
     """The list as an array if it is a regular one of numbers, with null for a gap."""
     if items and isinstance(items[0], np.ndarray):  # A pickle can list one array any number of times.
-        limits.check_numbers(len(items) * items[0].size)
+        size_limits.check_numbers(len(items) * items[0].size)
     try:
         return np.array(items, float)
     except (TypeError, ValueError, OverflowError):

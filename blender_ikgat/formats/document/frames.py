@@ -12,7 +12,7 @@ from unicodedata import normalize
 import numpy as np
 
 from ...errors import SourceError
-from .. import assemble, clock, labels, limits
+from .. import clock, labels, size_limits, validation
 from ..labels import QUATERNION, XYZ, Label
 from ..table import header
 from ..table.sheet import Block
@@ -63,7 +63,7 @@ def size(item: Any, depth: int = 0) -> int:
 def table(frames: list[Any]) -> tuple[Block, header.Layout]:
     if all(isinstance(frame, dict) and size(frame) <= len(frame) for frame in frames):  # Rows of a table already.
         headings = dict.fromkeys(key for frame in frames for key in frame)
-        limits.check_numbers(len(frames) * len(headings))
+        size_limits.check_numbers(len(frames) * len(headings))
         block = Block.of_columns({key: [frame.get(key) for frame in frames] for key in headings})
         return block, header.layout(block)
 
@@ -77,7 +77,7 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
             if name := spellings.setdefault(labels.folded(point.name), normalize("NFKC", point.name).strip()):
                 places.extend((row, tracks.setdefault((point.group, name), len(tracks))))
                 values.extend(point.values)
-        limits.check(len(rows), len(tracks))
+        size_limits.check(len(rows), len(tracks))
     found = np.frombuffer(values).reshape(-1, len(PARTS))
     parts = [at for at in range(len(PARTS)) if at < 3 or np.isfinite(found[:, at]).any()]
     cells = np.full((len(rows), len(tracks), len(parts)), np.nan)
@@ -119,7 +119,7 @@ def _chosen(tracks: list[tuple[tuple[str, ...], str]], cells: np.ndarray) -> dic
     """The tracks that make up the body, by index, with their names."""
     spatial = {tracks[at][0] for at in np.flatnonzero(np.isfinite(cells[..., 2]).any(0))}
     if not spatial:
-        raise SourceError(assemble.FLAT if tracks else "No frame in it holds any 3D points. Export it again.")
+        raise SourceError(validation.FLAT if tracks else "No frame in it holds any 3D points. Export it again.")
     sizes = Counter(group for group, _ in tracks if group in spatial)
     groups = [group for group in sizes if sizes[group] > 4 or max(sizes.values()) < 12]
     # World coordinates are metric and image coordinates are not, so the two cannot be mixed.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...errors import SourceError
 from ...motion import Points
-from .. import assemble, source
+from .. import source, validation
 from . import header, headerless, rows, sheet
 
 
@@ -22,5 +22,5 @@ def points(path: Path) -> Points:
     )
     if not layout.points:
         layout = headerless.layout(block, layout)
-    assemble.check_length(len(block.values), layout.frames)
+    validation.check_length(len(block.values), layout.frames)
     return rows.points(block, layout)

@@ -11,8 +11,8 @@ import numpy as np
 
 from ...errors import SourceError
 from .. import labels
-from ..assemble import FLAT, METRES
 from ..labels import XYZ, Label
+from ..validation import FLAT, METRES
 from .sheet import Block, Row, number
 
 LAST_ROWS = 8

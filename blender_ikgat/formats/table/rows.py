@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import SourceError
 from ...motion import Note, Points
 from ...rotation import Array
-from .. import assemble, clock, labels, limits
+from .. import clock, labels, size_limits, validation
 from ..labels import QUATERNION, XYZ
 from .header import Layout
 from .sheet import Block
@@ -28,7 +28,7 @@ def points(block: Block, layout: Layout) -> Points:
     tracks, titles = _tracks(block, layout, key)
     if len(titles) > 1:
         frames, firsts = _frames(tracks, key, long=len(names) == 1)
-        limits.check(len(firsts), len(titles) * len(names))
+        size_limits.check(len(firsts), len(titles) * len(names))
         fields = [None if each is None else _pivot(each, frames, tracks, len(titles)) for each in fields]
         stamps, numbers = (None if each is None else each[firsts] for each in (stamps, numbers))
         names = [title + name for title in titles for name in names] if len(names) > 1 else titles
@@ -36,7 +36,7 @@ def points(block: Block, layout: Layout) -> Points:
     assert fields[0] is not None
     timeline = clock.timeline(len(fields[0]), stamps, numbers, layout.rate, unit)
     confidence, quaternions = (None if each is None else each[timeline.rows] for each in fields[1:])
-    return assemble.points(
+    return validation.points(
         names,
         fields[0][timeline.rows],
         timeline.times,
@@ -92,7 +92,7 @@ def _gather(block: Block, layout: Layout, parts: tuple[str, ...]) -> Array | Non
     having = [(point, of) for point, (_, of) in enumerate(layout.points) if of.keys() >= set(parts)]
     if not having:
         return None
-    limits.check(len(block.values), len(layout.points))
+    size_limits.check(len(block.values), len(layout.points))
     gathered = np.full((len(block.values), len(layout.points), len(parts)), np.nan, np.float32)
     for point, of in having:
         gathered[:, point] = block.values[:, [of[part] for part in parts]].clip(-1e30, 1e30)
@@ -141,7 +141,7 @@ def _point_names(block: Block, layout: Layout, key: Array | None) -> list[str]:
     named = sorted(layout.columns("name"), key=lambda column: not block.is_text(column))
     for column in (*named, *layout.columns("id"), *others):
         names = block.words(column)
-        if 1 < len(set(names)) <= limits.POINTS and (key is None or len(set(names)) < len(names)):
+        if 1 < len(set(names)) <= size_limits.POINTS and (key is None or len(set(names)) < len(names)):
             break
     else:
         if key is None:
@@ -158,7 +158,7 @@ def _point_names(block: Block, layout: Layout, key: Array | None) -> list[str]:
 
 def _period(positions: Array) -> int:
     """How many rows make a frame, where nothing marks the frames: the step at which rows differ least."""
-    some = np.nan_to_num(positions[:5000].clip(-assemble.UNSEEN, assemble.UNSEEN))
+    some = np.nan_to_num(positions[:5000].clip(-validation.UNSEEN, validation.UNSEEN))
     steps = [step for step in range(1, min(len(positions) // 2, 600) + 1) if not len(positions) % step]
     return min(steps, key=lambda step: np.abs(some[step:] - some[:-step]).mean().round(9), default=1)
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from ...errors import SourceError
 from ...rotation import Array
-from .. import limits
+from .. import size_limits
 
 Row = list[str]
 
@@ -99,11 +99,11 @@ class Block:
         self.lines.append(line)
         self.widths.append(len(numbers))
         self._cells.extend(numbers)
-        limits.check_numbers(len(self._cells))
+        size_limits.check_numbers(len(self._cells))
 
     def close(self) -> Block:
         cells, widths = np.frombuffer(self._cells), np.array(self.widths)
-        limits.check_numbers(len(widths) * int(widths.max()))
+        size_limits.check_numbers(len(widths) * int(widths.max()))
         if np.ptp(widths):
             self.values = np.full((len(widths), widths.max()), nan)
             self.values[np.arange(widths.max()) < widths[:, None]] = cells

@@ -9,11 +9,11 @@ import numpy as np
 
 from ... import rotation
 from ...errors import IKGATError, SourceError
+from ...landmarks.settings import Reading
 from ...motion import Landmarks, Note, Pose
 from ...rotation import Array
 from ...skeleton import Body
 from ...steps import Steps
-from ...trackers.settings import Reading
 from ..settings import Solving
 from .calibrating import calibrate
 from .calibration import FITS, Calibration

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ... import rotation, trackers
+from ... import rotation
 from ...errors import IKGATError, SourceError
+from ...landmarks import match, to_landmarks
+from ...landmarks.settings import UNITS, Reading
 from ...motion import Landmarks, Points
 from ...roles import opposite
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, default_body
-from ...trackers.settings import UNITS, Reading
 from .calibration import FITS, Calibration, Mount
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS, heading
 
@@ -47,9 +48,9 @@ def calibrate(
     turns = {name: turn[one] for name, turn in points.turns.items()}
     points = replace(points, positions=points.positions[one], times=points.times[one], confidence=None, turns=turns)
     names = _assigned(points, reading)
-    reading = replace(reading, point_map=dict.fromkeys(trackers.match(points.names), "") | names)
+    reading = replace(reading, point_map=dict.fromkeys(match(points.names), "") | names)
     driven = {opposite(role) if reading.mirror else role: name for role, name in names.items()}
-    return replace(_measured(trackers.landmarks(points, reading), driven), fit=fit, mirrored=reading.mirror)
+    return replace(_measured(to_landmarks(points, reading), driven), fit=fit, mirrored=reading.mirror)
 
 
 def _axis(up: str) -> Array:
@@ -96,9 +97,7 @@ def _assigned(points: Points, reading: Reading) -> dict[str, str]:
         for name, turn in points.turns.items()
         if np.isfinite(turn).all() and np.isfinite(points.positions[0, points.names.index(name)]).all()
     }
-    chosen = {
-        role: name for role, name in trackers.match(points.names).items() if name not in reading.point_map.values()
-    }
+    chosen = {role: name for role, name in match(points.names).items() if name not in reading.point_map.values()}
     names = {
         role: name for role, name in (chosen | dict(reading.point_map)).items() if role in TRACKERS and name in seen
     }

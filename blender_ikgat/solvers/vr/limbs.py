@@ -10,7 +10,7 @@ from ... import rotation
 from ...roles import LIMBS
 from ...rotation import Array
 from ...skeleton import FORWARD, UP, Body
-from .. import geometry, limits
+from .. import joint_limits, two_bone
 from .features import Guess
 from .tracking import Target, head_height
 
@@ -47,17 +47,17 @@ def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hi
             jut = rotation.reject(targets[lower].position - start, rotation.unit(reach))
             jut /= SURE_JUT * head_height(body)
             goal = goal + jut * rotation.length(jut)[:, None] ** 3
-        turns[:, bones[0]], turns[:, bones[1]] = geometry.bend_limb(body, limb, reach, goal)
+        turns[:, bones[0]], turns[:, bones[1]] = two_bone.bend_limb(body, limb, reach, goal)
         for bone in (bones[2], *np.flatnonzero(np.equal(body.parents, bones[2]))):
             turns[:, bone] = targets[end].turn
         reaches.append(reach)
 
-    excess = limits.excess(body, turns)
+    excess = joint_limits.excess(body, turns)
     for limb, (_, lower, _) in enumerate(LIMBS):
         if lower not in targets and (rows := np.flatnonzero(excess[:, body.limbs[limb]].sum(-1) > 1e-6)).size:
             turns[rows] = _swivelled(body, limb, turns[rows], rotation.unit(reaches[limb][rows]))
     if (rows := np.flatnonzero(excess.max(-1) > 1e-6)).size:
-        turns[rows] = limits.clamp(body, turns[rows])
+        turns[rows] = joint_limits.clamp(body, turns[rows])
     return turns
 
 
@@ -75,8 +75,8 @@ def kneeling(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target
             reach = first + shin * rotation.unit(ankle - hip - first)
             out = rotation.cross(rotation.unit(reach), turns[rows, bones[0]] @ body.frames[bones[0], :, 0])
             goal = rotation.reject(first, rotation.unit(reach)) + 0.05 * thigh * out
-            turns[rows, bones[0]], turns[rows, bones[1]] = geometry.bend_limb(body, limb, reach, goal)
-            turns[rows] = limits.clamp(body, turns[rows])
+            turns[rows, bones[0]], turns[rows, bones[1]] = two_bone.bend_limb(body, limb, reach, goal)
+            turns[rows] = joint_limits.clamp(body, turns[rows])
     return turns
 
 
@@ -87,7 +87,7 @@ def _swivelled(body: Body, limb: int, turns: Array, axis: Array) -> Array:
     for _ in range(SWIVEL_STEPS):
         both = np.stack([turns, turns])
         both[1][:, bones[:2]] = probe @ turns[:, bones[:2]]
-        now, probed = limits.excess(body, both)[..., bones[::2]]
+        now, probed = joint_limits.excess(body, both)[..., bones[::2]]
         slope = (probed - now) / SWIVEL_PROBE
         angle = -(now * slope).sum(-1) / ((slope * slope).sum(-1) + SWIVEL_DAMPING)
         turns[:, bones[:2]] = rotation.about(axis, np.clip(angle, -0.25, 0.25))[:, None] @ turns[:, bones[:2]]

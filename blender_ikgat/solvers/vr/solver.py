@@ -11,7 +11,7 @@ from ...motion import Pose
 from ...roles import LIMBS
 from ...rotation import Array
 from ...skeleton import Body
-from .. import limits
+from .. import joint_limits
 from . import feet, limbs
 from .dropouts import Blend, Watch
 from .features import FRAMES, Guess
@@ -83,7 +83,7 @@ class Solver:
             if (rows := np.flatnonzero((slowed != axes).any((1, 2)))).size:
                 calm = turns[rows]
                 calm[:, free] = rotation.from_6d(slowed[rows].reshape(len(rows), -1, 6)) @ rotation.inverse(frames)
-                turns[rows] = limits.clamp(self.body, calm)
+                turns[rows] = joint_limits.clamp(self.body, calm)
         return turns
 
     def _free_ends(self, times: Array, guess: Guess, trunk: Pose, targets: Mapping[str, Target]) -> dict[str, Target]:

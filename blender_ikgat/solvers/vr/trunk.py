@@ -16,7 +16,7 @@ from ... import rotation
 from ...roles import LIMBS, NECK, SPINE
 from ...rotation import Array
 from ...skeleton import Body
-from .. import limits
+from .. import joint_limits
 from .features import FRAMES, Guess
 from .tracking import Target, head_height, standing
 
@@ -119,10 +119,10 @@ class Trunk:
         for _ in range(LIMIT_ROUNDS):
             self._converge(trunk, rows, tethers)
             turns = trunk[:, self._chain.carriers]
-            rows = np.flatnonzero(limits.excess(self._body, turns).max(-1) > 1e-6)
+            rows = np.flatnonzero(joint_limits.excess(self._body, turns).max(-1) > 1e-6)
             if not rows.size:
                 break
-            turns[rows] = limits.clamp(self._body, turns[rows])
+            turns[rows] = joint_limits.clamp(self._body, turns[rows])
             trunk = turns[:, self._chain.bones]
             trunk[rows] = self._following(trunk[rows], rows)
             trunk = self._held(trunk)

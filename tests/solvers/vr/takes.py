@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import rotation, trackers
+from blender_ikgat import rotation
 from blender_ikgat.filters import ease
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Pose
 from blender_ikgat.skeleton import LEFT, UP, Body, default_body
-from blender_ikgat.solvers import geometry, vr
+from blender_ikgat.solvers import two_bone, vr
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.solvers.vr.tracking import BONE_OF, TRACKERS, t_pose
 from blender_ikgat.steps import finish
-from blender_ikgat.trackers.settings import Reading
 
 BODY = default_body()
 THREE, SIX, ELEVEN = TRACKERS[:3], TRACKERS[:6], TRACKERS[:11]
@@ -21,7 +22,7 @@ THREE, SIX, ELEVEN = TRACKERS[:3], TRACKERS[:6], TRACKERS[:11]
 def solved(points, body=BODY, **options):
     settings = Solving(**options)
     reading = vr.assigned(Reading(handedness="right"), settings, points.names)
-    return finish(vr.solve(trackers.landmarks(points, reading), body, settings))
+    return finish(vr.solve(to_landmarks(points, reading), body, settings))
 
 
 def at(pose, role):
@@ -70,7 +71,7 @@ def lowered(frames, back, down, lean):
     joints = BODY.positions(turns, hips)
     for limb, (thigh, shin, foot) in enumerate(BODY.limbs[2:], 2):
         reach = BODY.rest[foot] - joints[:, thigh]
-        turns[:, thigh], turns[:, shin] = geometry.bend_limb(BODY, limb, reach, np.array([0, -1, 0.5]))
+        turns[:, thigh], turns[:, shin] = two_bone.bend_limb(BODY, limb, reach, np.array([0, -1, 0.5]))
         turns[:, foot : foot + 2] = np.eye(3)
     return Pose(BODY, turns, hips)
 

@@ -4,16 +4,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import cli, formats, pipeline, rigs, rotation, synthetic, trackers
+from blender_ikgat import cli, formats, pipeline, rigs, rotation
 from blender_ikgat.errors import IKGATError, SourceError
+from blender_ikgat.landmarks import axes
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Pose
 from blender_ikgat.skeleton import UP
 from blender_ikgat.solvers import vr
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.solvers.vr.tracking import head_height, worn_by
-from blender_ikgat.trackers.settings import Reading
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, ELEVEN, SIX, THREE, at, solved, strapped
+from tools import synthetic
 
 T_POSE = takes.standing(5, arms_down=False)
 WALK = synthetic.walk(2.0)
@@ -140,7 +142,7 @@ def test_a_file_that_does_not_fit_is_refused(saved, tmp_path, change, message):
 @pytest.mark.parametrize(("up", "handedness"), [("+y", "left"), ("+y", "right"), ("+z", "right")])
 def test_the_command_calibrates_and_bakes_serial_numbers(tmp_path, capsys, up, handedness):
     truth, points = t_pose_then_walk(SIX)
-    take = str(takes.write_csv(points, tmp_path / "take.csv", trackers.axes(up, handedness).T))
+    take = str(takes.write_csv(points, tmp_path / "take.csv", axes(up, handedness).T))
     user, out = str(tmp_path / "user.json"), str(tmp_path / "out.bvh")
     assert cli.main(["calibrate", take, "-o", user, "--handedness", handedness]) == 0
     assert f"left_ankle: {points.names[4]}" in capsys.readouterr().out

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, rigs, rotation, synthetic
+from blender_ikgat import formats, rigs, rotation
 from blender_ikgat.solvers.vr.tracking import heading, worn_by
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, at, solved
+from tools import synthetic
 
 pytestmark = pytest.mark.parametrize("legs", ["learned", "procedural"])
 TOES = [BODY.index("left_toe"), BODY.index("right_toe")]

@@ -6,16 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blender_ikgat import formats, network, pipeline, rigs, rotation, synthetic, trackers
+from blender_ikgat import formats, network, pipeline, rigs, rotation
 from blender_ikgat.errors import SourceError
+from blender_ikgat.landmarks import axes, to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Pose
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body
-from blender_ikgat.solvers import limits, vr
+from blender_ikgat.solvers import joint_limits, vr
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.solvers.vr.tracking import TRACKERS, worn_by
-from blender_ikgat.trackers.settings import Reading
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, ELEVEN, SIX, THREE, at, misses, solved, steps
+from tools import synthetic
 
 WALK = synthetic.walk(3.0, heading=0.7)
 BARE = Body.of(
@@ -35,7 +37,7 @@ def test_reachable_targets_are_met_within_a_millimetre_and_a_degree(truth, roles
     jutting = [role.endswith(("elbow", "knee")) for role in roles]
     assert apart[:, np.logical_not(jutting)].max() < 1e-3 and apart.max() < 0.015
     assert turned[:, [role in TRACKERS[:7] for role in roles]].max() < 1
-    assert limits.excess(BODY, pose.turns).max() < 1e-5
+    assert joint_limits.excess(BODY, pose.turns).max() < 1e-5
 
 
 def test_captured_targets_are_met(shared):
@@ -122,7 +124,7 @@ def test_no_input_gives_nan_or_breaks_a_limit(seed, spread, legs):
     pose = vr.FrameSolver(BODY, Solving(legs=legs)).advance(vr.Tracking(times, positions, turns))
     assert np.isfinite(pose.positions()).all()
     assert np.allclose(pose.turns @ rotation.inverse(pose.turns), np.eye(3), atol=1e-5)
-    assert limits.excess(BODY, pose.turns).max() < 1e-4
+    assert joint_limits.excess(BODY, pose.turns).max() < 1e-4
 
 
 @pytest.mark.parametrize("role", ["left_wrist", "pelvis", "right_ankle", "head"])
@@ -140,7 +142,7 @@ def test_a_tracker_that_drops_out_blends_away_and_back(role):
 
 def test_frame_by_frame_gives_what_all_at_once_does():
     points = takes.lost(worn_by(WALK, (*THREE, "pelvis")), "pelvis", slice(20, 50))
-    tracking = vr.Tracking.of(trackers.landmarks(points, Reading()))
+    tracking = vr.Tracking.of(to_landmarks(points, Reading()))
     whole, solver = vr.FrameSolver(BODY, Solving()).advance(tracking), vr.FrameSolver(BODY, Solving())
     single = np.concatenate([solver.advance(tracking[at : at + 1]).positions() for at in range(len(tracking))])
     assert np.abs(single - whole.positions()).max() < 1e-3
@@ -152,7 +154,7 @@ def test_the_rate_hardly_matters():
 
 
 def test_a_tracker_that_is_never_seen_is_named():
-    landmarks = trackers.landmarks(worn_by(WALK), Reading())
+    landmarks = to_landmarks(worn_by(WALK), Reading())
     landmarks.positions[:, landmarks.roles.index("left_wrist")] = np.nan
     with pytest.raises(SourceError, match="left wrist is never seen"):
         next(vr.solve(landmarks, BODY, Solving()))
@@ -172,7 +174,7 @@ def test_unity_axes_and_an_uneven_clock_give_the_same_bake(tmp_path):
     kept = np.unique([0, *np.random.default_rng(0).choice(360, 250), 359])
     turns = {name: turn[kept] for name, turn in points.turns.items()}
     uneven = replace(points, positions=points.positions[kept], times=points.times[kept], turns=turns)
-    path = takes.write_csv(uneven, tmp_path / "unity.csv", trackers.axes("+y", "left").T)
+    path = takes.write_csv(uneven, tmp_path / "unity.csv", axes("+y", "left").T)
     plain, unity = (pipeline.bake(each, rig, pipeline.Settings(fps=30)) for each in (points, formats.read(path)))
     assert rotation.length(plain.pose.positions()[:88] - unity.pose.positions()[:88]).mean() < 0.003
 

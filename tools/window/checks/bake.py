@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 from mathutils import Euler
 
-from blender_ikgat import synthetic
 from blender_ikgat.addon import modal
+from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 

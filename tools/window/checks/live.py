@@ -10,12 +10,14 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
-from blender_ikgat import live, rigs, synthetic, trackers
-from blender_ikgat.addon import mannequin
+from blender_ikgat import live, rigs
+from blender_ikgat.addon.actions import mannequin
 from blender_ikgat.addon.live import panels, running
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.skeleton import default_body
 from blender_ikgat.solvers.vr.tracking import t_pose, worn_by
-from blender_ikgat.trackers.settings import Reading
+from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 
@@ -26,7 +28,7 @@ def script(window: Window) -> Waits:
         panel.bl_options = set()
         bpy.utils.register_class(panel)
     with window.in_view():
-        mannequin.add(rigs.mannequin(), bpy.context)
+        mannequin.add(rigs.mannequin_for(), bpy.context)
     view = window.region().data
     view.view_location, view.view_distance = (0.4, -0.8, 0.9), 4.0
     view.view_rotation = Euler((1.4, 0, 0.9)).to_quaternion()
@@ -47,7 +49,7 @@ def _stream(window: Window, folder: Path) -> Waits:
     with window.in_view():
         bpy.ops.ikgat.record()
     yield from window.screenshot("live_1_waiting")
-    with live.Sender(trackers.landmarks(walk, Reading()), "vmc", probe.port) as sender:
+    with live.Sender(to_landmarks(walk, Reading()), "vmc", probe.port) as sender:
         for frame in range(30):
             sender.send(frame)
             yield 1 / 30
@@ -58,9 +60,7 @@ def _stream(window: Window, folder: Path) -> Waits:
     assert np.ptp(armature.animation_data.action.frame_range[:]) > 15, "Stop makes an action"
 
     armature.ikgat.solving.calibration, user = str(folder / "user.json"), worn_by(t_pose(default_body()))
-    with live.Sender(
-        trackers.landmarks(replace(user, positions=0.8 * user.positions), Reading()), port=probe.port
-    ) as sender:
+    with live.Sender(to_landmarks(replace(user, positions=0.8 * user.positions), Reading()), port=probe.port) as sender:
         with window.in_view():
             bpy.ops.ikgat.start_live()
             bpy.ops.ikgat.calibrate()

@@ -9,10 +9,13 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
-from blender_ikgat import rigs, synthetic
-from blender_ikgat.addon import armature as reading
-from blender_ikgat.addon import compat, keys, output
+from blender_ikgat import rigs
+from blender_ikgat.addon import compat
+from blender_ikgat.addon.actions import keys, output
 from blender_ikgat.addon.posing.handles import Handles
+from blender_ikgat.addon.scene import armature as reading
+from blender_ikgat.retarget.keying import retarget
+from tools import synthetic
 from tools.window.driver import Waits, Window
 
 CLOSE = 0.012
@@ -128,7 +131,7 @@ def _correct(window: Window) -> Waits:
     armature, scene = _armature(), bpy.context.scene
     rig = rigs.recognise(reading.read(armature))
     walk = synthetic.walk(2.0, body=rigs.body_of(rig))
-    motion = rigs.retarget(walk, synthetic.landmarks_of(walk), rig, armature.ikgat.settings().retargeting)
+    motion = retarget(walk, synthetic.landmarks_of(walk), rig, armature.ikgat.settings().retargeting)
     output.activate(armature, keys.write(armature, motion, "Walk"))
 
     def path() -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Writing to the scene: keys, takes, the mannequin and the report."""

@@ -1,0 +1,120 @@
+"""Put a baked action to work on an armature, with whatever played there before kept safe."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...motion import Note
+from ...rotation import Array
+from .. import compat
+from . import keys
+
+FINGERPRINT = "ikgat_keys"
+"""A custom property of a baked action, by which edits to it are told."""
+
+
+def activate(armature: bpy.types.Object, action: bpy.types.Action) -> None:
+    """Make `action` the active one. The one before it gets a fake user, so that saving does not lose it."""
+    data = armature.animation_data or armature.animation_data_create()
+    if data.action and not data.action.library:
+        data.action.use_fake_user = True
+    compat.assign(data, action)
+    data.action_blend_type, data.action_influence = "REPLACE", 1.0
+
+
+def place(armature: bpy.types.Object, action: bpy.types.Action, destination: str) -> list[Note]:
+    """Send `action` to one of `properties.DESTINATIONS`."""
+    data = armature.animation_data or armature.animation_data_create()
+    if destination == "nla":
+        _push_down(data)
+        strip = _new_strip(data, action)
+        compat.assign(strip, action)
+        strip.extrapolation = "HOLD" if len(data.nla_tracks) == 1 else "NOTHING"
+        return []
+    user = _earlier_bake(data) if destination == "replace" else None
+    if user is None:
+        activate(armature, action)
+        return []
+    earlier = user.action
+    if earlier[FINGERPRINT] != fingerprint(earlier):
+        reason = "has been edited"
+    elif earlier.library or earlier.users - earlier.use_fake_user > 1:
+        reason = "is used elsewhere too"
+    else:
+        _replace(user, action)
+        return []
+    activate(armature, action)
+    return [Note("warning", f"'{earlier.name}' {reason}, so it was kept, and the keys are in '{action.name}'.")]
+
+
+def seal(action: bpy.types.Action, channels: Iterable[keys.Channel]) -> None:
+    """Record what was baked into `action`. This is `fingerprint`, without reading the keys back."""
+    action[FINGERPRINT] = _digest(
+        (channel.path, index, channel.frames, values, np.full(len(values), channel.interpolation))
+        for channel in channels
+        for index, values in enumerate(channel.values.T)
+    )
+
+
+def fingerprint(action: bpy.types.Action) -> str:
+    """It changes with any edit to the curves."""
+
+    def contents(curve: bpy.types.FCurve) -> tuple[str, int, Array, Array, Array]:
+        interpolation = np.empty(len(curve.keyframe_points), np.uint8)
+        curve.keyframe_points.foreach_get("interpolation", interpolation)
+        altered = curve.mute or curve.modifiers or curve.extrapolation != "CONSTANT"
+        frames, values = keys.read(curve).T
+        return curve.data_path, -1 if altered else curve.array_index, frames, values, interpolation
+
+    return _digest(map(contents, compat.curves(action)))
+
+
+def _digest(curves: Iterable[tuple[str, int, Array, Array, Array]]) -> str:
+    """A sum over the curves, so that their order is of no account."""
+    total = 0
+    for path, index, frames, values, interpolation in curves:
+        parts = (frames.astype("<f4"), values.astype("<f4"), interpolation.astype("u1"))
+        total += zlib.crc32(f"{path}{index}".encode() + b"".join(part.tobytes() for part in parts))
+    return f"{total:x}"
+
+
+def _earlier_bake(data: Any) -> Any:
+    """The animation data or the topmost strip, if it plays a baked action."""
+    users = [data, *(strip for track in reversed(data.nla_tracks) for strip in track.strips if not track.mute)]
+    users = users[:1] if data.action else users
+    return next((user for user in users if user.action and FINGERPRINT in user.action), None)
+
+
+def _replace(user: Any, action: bpy.types.Action) -> None:
+    earlier, name = user.action, user.action.name
+    action.use_fake_user = earlier.use_fake_user
+    is_strip = isinstance(user, bpy.types.NlaStrip)
+    moved_by = user.frame_start - user.action_frame_start if is_strip else 0
+    compat.assign(user, action)
+    if is_strip:
+        user.action_frame_start, user.action_frame_end = action.frame_range[:]
+        user.frame_start_ui = action.frame_range[0] + moved_by
+    bpy.data.actions.remove(earlier)
+    action.name = name
+
+
+def _push_down(data: Any) -> None:
+    """The active action plays over every strip, so it becomes a strip itself."""
+    if data.action:
+        strip = _new_strip(data, data.action)
+        compat.copy_slot(data, strip)
+        strip.blend_type, strip.extrapolation = data.action_blend_type, data.action_extrapolation
+        data.action = None
+
+
+def _new_strip(data: Any, action: bpy.types.Action) -> bpy.types.NlaStrip:
+    track = data.nla_tracks.new()
+    track.name = action.name
+    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+    strip.frame_start_ui = action.frame_range[0]
+    return strip

@@ -1,0 +1,108 @@
+"""An armature object as a `Rig`, and what else a bake must do for it to play in Blender."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ...motion import Motion, Note
+from ...retarget.settings import Retargeting
+from ...rigs import names
+from ...rotation import Array
+from ...skeleton import Rig
+from . import obstacles, rigify
+
+_NAMED_OBSTACLES = 6
+_AUTO_RIG_SWITCH = "ik_fk_switch"
+"""Auto-Rig Pro's, which is 1 for FK."""
+
+
+def read(armature: bpy.types.Object) -> Rig:
+    """The bones to key, at rest, where the object now stands. For a Rigify rig these are its FK controls."""
+    if rigify.is_generated(armature):
+        return rigify.controls(_rig(armature, list(armature.data.bones)))
+    # Twist and deform bones that the rig turns by itself are left to it.
+    bones = armature.data.bones
+    parsed = dict(zip(bones.keys(), names.read(tuple(bones.keys())), strict=True))
+    has_controls = any("fk" in name.others for name in parsed.values())
+    outer = {bone for bone, name in parsed.items() if name.is_twist or (has_controls and name.is_deform)}
+    moved = {name for name, _ in obstacles.on_bones(armature, outer)}
+    families = [[name, *(child.name for child in bones[name].children_recursive)] for name in moved]
+    driven = (family for family in families if outer.issuperset(family))
+    automatic = {name for family in driven for name in family}
+    return _rig(armature, [bone for bone in bones if bone.name not in automatic])
+
+
+def finish(armature: bpy.types.Object, rig: Rig, motion: Motion, settings: Retargeting) -> Motion:
+    """`motion` as this armature needs it keyed, with a warning of whatever will keep it from playing so."""
+    notes = tuple(_warnings(armature, motion))
+    if settings.rigify_ik and rigify.is_generated(armature):
+        motion = rigify.with_ik_controls(_rig(armature, list(armature.data.bones)), rig, motion)
+    locations = {name: _as_keyed(armature.data.bones[name], offsets) for name, offsets in motion.locations.items()}
+    return replace(motion, locations=locations, notes=(*motion.notes, *notes))
+
+
+def constants(armature: bpy.types.Object, rig: Rig, motion: Motion) -> dict[str, Array | float]:
+    """By data path, the values that an action must hold for `motion` to play: a control rig's switches."""
+    with_ik = any(name not in rig.names for name in motion.rotations)
+    values: dict[str, Array | float] = {
+        bone.path_from_id() + f'["{key}"]': float(value) for bone, key, value in _switches(armature, with_ik)
+    }
+    return values | {bone.path_from_id(channel): np.array(value) for bone, channel, value in _at_rest(armature)}
+
+
+def hold(armature: bpy.types.Object) -> None:
+    """Set those values on the armature itself, to pose it without an action."""
+    for bone, key, value in _switches(armature, with_ik=False):
+        bone[key] = value
+    for bone, channel, values in _at_rest(armature):
+        setattr(bone, channel, values)
+    armature.update_tag()
+
+
+def _rig(armature: bpy.types.Object, bones: list[bpy.types.Bone]) -> Rig:
+    """Blender lists bones with their parents first."""
+    index = {bone.name: number for number, bone in enumerate(bones)}
+    return Rig(
+        tuple(index),
+        tuple(index[bone.parent.name] if bone.parent else -1 for bone in bones),
+        np.array(armature.matrix_world) @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4),
+        detached=frozenset(bone.name for bone in bones if bone.parent and not bone.use_inherit_rotation),
+        connected=frozenset(bone.name for bone in bones if bone.use_connect),
+    )
+
+
+def _as_keyed(bone: bpy.types.Bone, offsets: Array) -> Array:
+    """Without Local Location, a bone moves along its parent's axes."""
+    return offsets if bone.use_local_location else offsets @ np.array(bone.matrix).T
+
+
+def _switches(armature: bpy.types.Object, with_ik: bool) -> Iterator[tuple[bpy.types.PoseBone, str, float]]:
+    if rigify.is_generated(armature):
+        return rigify.switches(armature, with_ik)
+    return ((bone, _AUTO_RIG_SWITCH, 1.0) for bone in armature.pose.bones if bone.get(_AUTO_RIG_SWITCH) is not None)
+
+
+def _at_rest(armature: bpy.types.Object) -> Iterator[tuple[bpy.types.PoseBone, str, tuple[float, ...]]]:
+    for name in rigify.bend_controls(armature) if rigify.is_generated(armature) else ():
+        bone = armature.pose.bones[name]
+        yield bone, "location", (0.0, 0.0, 0.0)
+        if bone.rotation_mode == "QUATERNION":
+            yield bone, "rotation_quaternion", (1.0, 0.0, 0.0, 0.0)
+        else:
+            yield bone, "rotation_euler", (0.0, 0.0, 0.0)
+
+
+def _warnings(armature: bpy.types.Object, motion: Motion) -> Iterator[Note]:
+    on_bones = obstacles.on_bones(armature, {*motion.rotations, *motion.locations})
+    found = [*dict.fromkeys(phrase for _, phrase in on_bones), *obstacles.on_object(armature)]
+    for phrase in found[:_NAMED_OBSTACLES]:
+        yield Note("warning", f"The bake is overridden by {phrase}. Mute it to see the take as baked.")
+    if len(found) > _NAMED_OBSTACLES:
+        yield Note("warning", f"{len(found) - _NAMED_OBSTACLES} more constraints and drivers override the bake.")
+    scales = np.abs(np.array(armature.matrix_world.to_scale()))
+    if scales.max() > 1.01 * scales.min():
+        yield Note("warning", f"'{armature.name}' is scaled unevenly, so limbs stretch as they turn. Apply its scale.")

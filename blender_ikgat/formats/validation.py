@@ -1,0 +1,128 @@
+"""What every reader does last: check the arrays that it found, and make `Points` of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from .. import rotation
+from ..errors import SourceError
+from ..motion import Note, Points
+from ..rotation import Array
+from . import size_limits
+
+FLAT = "It has two dimensions only. Export 3D positions, or lift the points to 3D first."
+MOST_TRACKERS = 14
+UNSEEN = 1e9
+"""Trackers mark a lost point with a huge number as well as with NaN."""
+
+_UNITS = {
+    1.0: "m meter meters metre metres",
+    0.1: "dm",
+    0.01: "cm centimeter centimeters centimetre centimetres",
+    0.001: "mm millimeter millimeters millimetre millimetres",
+    0.0254: "in inch inches",
+    0.3048: "ft foot feet",
+}
+METRES = {word: metres for metres, words in _UNITS.items() for word in words.split()}
+
+
+def points(
+    names: Sequence[str] | None,
+    positions: Array,
+    times: Array,
+    confidence: Array | None = None,
+    quaternions: Array | None = None,
+    unit: float | None = None,
+    up: str | None = None,
+    notes: Sequence[Note] = (),
+) -> Points:
+    """`Points` in single precision, with NaN for every way of writing a gap. `positions` may be changed."""
+    frames, count, dimensions = positions.shape
+    if not frames or not count:
+        raise SourceError("It holds no frames of points. Export the take again.")
+    if dimensions < 3:
+        raise SourceError(FLAT)
+    size_limits.check(frames, count)
+    with np.errstate(over="ignore", invalid="ignore"):
+        positions = np.require(positions, np.float32, ["C", "W"])
+        positions[~(np.abs(positions) < UNSEEN).all(-1)] = np.nan
+    positions[_zero_gaps(positions)] = np.nan
+    if np.isnan(positions[..., 0]).all():
+        raise SourceError("No point has a position in any frame. Export the take again.")
+    _check_depth(positions)
+    names = distinct([str(index) for index in range(count)] if names is None else names)
+    return Points(names, positions, times, scaled(confidence), _turns(names, quaternions), unit, up, tuple(notes))
+
+
+def _turns(names: Sequence[str], quaternions: Array | None) -> dict[str, Array]:
+    """The trackers' orientations, from (T, N, 4). Those of a whole skeleton are about axes of its maker's choice."""
+    if quaternions is None:
+        return {}
+    valid = np.abs(rotation.length(quaternions.astype(float)) - 1) < 0.1
+    turned = np.flatnonzero(valid.any(0))
+    if len(turned) > MOST_TRACKERS:
+        return {}
+    return {
+        names[point]: rotation.from_quaternion(np.where(valid[:, point, None], quaternions[:, point], np.nan))
+        for point in turned
+    }
+
+
+def _zero_gaps(positions: Array) -> Array:
+    """(T, N) where 0 0 0 means unseen: everywhere but at a joint on which the take is centred."""
+    zero = ~positions.any(-1)
+    pinned = np.flatnonzero((zero | np.isnan(positions[..., 0])).all(0) & zero.any(0))
+    if len(pinned):
+        some = positions[:: len(positions) // 200 + 1]
+        around = ((some > 0).any(1) & (some < 0).any(1)).sum(-1) == 3
+        if around.sum() > 0.5 * (np.abs(some) > 0).any((1, 2)).sum():
+            zero[:, pinned[0]] = zero.all(1)
+    return zero
+
+
+def _check_depth(positions: Array) -> None:
+    """Refuse image coordinates whose third number is a constant, or a score beside pixels."""
+    low, high = np.fmin.reduce(positions, (0, 1)), np.fmax.reduce(positions, (0, 1))
+    across = (high - low)[:2].min()
+    if across > 0 and (low[2] == high[2] or (across > 50 and low[2] >= 0 and high[2] <= 2)):
+        raise SourceError(FLAT)
+
+
+def scaled(confidence: Array | None) -> Array | None:
+    """From 0 to 1, given that, a percentage, or Kinect's states: 0 not tracked, 1 inferred, 2 or 3 tracked."""
+    if confidence is None:
+        return None
+    confidence = np.clip(confidence, 0, UNSEEN).astype(np.float32)
+    stated = confidence[~np.isnan(confidence)]
+    if not stated.any():  # A field that the tracker never filled in.
+        return None
+    states = (stated == stated.round()).all() and 1 < stated.max() <= 3
+    full = 2 if states else 100 if np.median(stated[stated > 0]) > 10 else 1
+    return np.nan_to_num(np.minimum(confidence / np.float32(full), 1), nan=1.0)
+
+
+def distinct(names: Sequence[str]) -> tuple[str, ...]:
+    """`names`, with repeats numbered as Blender does."""
+    taken, repeats, result = set(names), Counter[str](), []
+    for name in names:
+        numbered = name
+        while repeats[name] and (numbered := f"{name}.{repeats[name]:03}") in taken:
+            repeats[name] += 1
+        repeats[name] += 1
+        taken.add(numbered)
+        result.append(numbered)
+    return tuple(result)
+
+
+def check_length(frames: int, claimed: float) -> None:
+    """Refuse a file that is cut short. A header that is one frame out is a common slip, and harmless."""
+    if not frames:
+        raise SourceError("It holds no frames. Export the take again.")
+    if claimed > frames + 1:
+        raise SourceError(
+            f"It is cut short: its header promises {claimed:,.0f} frames and it holds {frames:,}. "
+            "Export it again, or correct the header."
+        )

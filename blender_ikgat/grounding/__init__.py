@@ -1,0 +1,1 @@
+"""Where a take stands: which way is up, its floor, its travel and its foot contacts."""

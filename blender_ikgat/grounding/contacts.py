@@ -1,0 +1,71 @@
+"""When each foot is planted."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import filters, rotation
+from ..cleanup import chains
+from ..cleanup.smoothing import jitter
+from ..landmarks import tracks
+from ..motion import Landmarks
+from ..roles import SIDES
+from ..rotation import Array
+from . import floor
+
+STILL = 0.2
+"""An adult's planted foot has a point that moves by less than this, in metres a second."""
+FASTEST_STILL = 0.6
+"""Noise raises that limit no further than this, which is below the pace of any treadmill."""
+REACH_SECONDS = 0.05
+SHORTEST_SECONDS = 0.08
+BEARING = 0.05
+"""A foot bears weight if it is within this many metres of the body's lowest point."""
+
+
+def find(landmarks: Landmarks) -> dict[str, Array]:
+    """(T,) for "left_foot" and "right_foot": whether it stands still on something.
+
+    No floor is assumed, so stairs and boxes count. A still foot is planted if at some time it is the body's lowest
+    part, which a foot that is held in the air never is.
+    """
+    size = tracks.size(landmarks)
+    heights = floor.soles(landmarks, size)
+    lowest = np.fmin.reduce(heights, 1)
+    found = {}
+    for side in SIDES:
+        points = [landmarks.roles.index(role) for part in floor.FOOT if (role := f"{side}_{part}") in landmarks]
+        planted = np.zeros(len(landmarks), bool)
+        if points:
+            still = _still(landmarks.positions[:, points], landmarks.fps, landmarks.noise, size)
+            bearing = np.fmin.reduce(heights[:, points], 1) - lowest < BEARING * size + 2 * landmarks.noise
+            starts, ends = chains.runs(still)
+            borne = np.concatenate([[0], np.cumsum(bearing)])
+            long = ends - starts >= min(SHORTEST_SECONDS * landmarks.fps, len(landmarks))
+            kept = long & (borne[ends] > borne[starts])
+            planted = chains.covered(starts[kept], ends[kept], len(landmarks))
+        found[f"{side}_foot"] = planted
+    return found
+
+
+def _still(foot: Array, fps: float, noise: float, size: float) -> Array:
+    """(T,) whether heel or toe of `foot` (T, N, 3) is at rest. `noise` is what the source had before smoothing."""
+    known = tracks.seen(foot)
+    if len(foot) < 2:
+        return known.any(1)
+    left = float(np.median(jitter(foot)))
+    foot = filters.blur(filters.bridged(foot), round(min(6 * left, 0.1) * np.sqrt(30 * fps)))
+    reach = min(max(round(REACH_SECONDS * fps), 1), len(foot) - 1)
+    frames = np.arange(len(foot))
+    before, after = (
+        np.maximum(frames - reach // 2 - reach % 2, 0),
+        np.minimum(frames + max(reach // 2, 1), len(foot) - 1),
+    )
+    speeds = rotation.length(foot[after] - foot[before]) * (fps / (after - before))[:, None]
+    speed = np.where(known, speeds, np.inf).min(1)
+    limit = min(STILL * size + 12 * max(noise, left), FASTEST_STILL * size)
+
+    # A flicker of speed does not end a contact, as long as the foot goes nowhere.
+    starts, ends = chains.runs(speed >= limit)
+    flicker = (ends - starts <= 0.1 * fps) & (starts > 0) & (ends < len(foot))
+    return (speed < limit) | (chains.covered(starts[flicker], ends[flicker], len(foot)) & (speed < 2 * limit))

@@ -1,0 +1,101 @@
+"""The `ikgat` solver: the geometric solve, corrected by the graph-attention network."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ... import filters, network, rotation
+from ...errors import ModelError
+from ...motion import Landmarks, Pose
+from ...network import features
+from ...network.features import Estimate
+from ...network.graph import HIPS, PARENTS
+from ...rotation import Array
+from ...skeleton import Body
+from ...steps import Steps
+from ..settings import Solving
+from . import performer, take
+from .assembly import Assembler
+from .estimate import Estimator
+
+BATCH = 32
+"""Frames in one run of the network, so that its layers stay in the processor's cache."""
+_STEADY = np.radians(8)
+"""A bone that the points fix no better than this is steadied by its neighbours in time."""
+
+
+def open_model(path: str) -> network.Model:
+    model = network.load(path, "ikgat")
+    if model.metadata.get("features") != features.VERSION:
+        raise ModelError(f"The model {Path(path).name} does not fit this version of IK-GAT. Train it again.")
+    return model
+
+
+def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
+    model = open_model(settings.model)
+    reach = max(round(features.CONTEXT_SECONDS * landmarks.fps), 1)
+
+    def refine(estimate: Estimate) -> Array:
+        now = np.arange(len(estimate.frames))
+        shown = features.describe(
+            estimate, estimate[(now - reach).clip(min=0)], estimate[(now + reach).clip(max=now[-1])]
+        )
+        output = np.concatenate([model.run(shown[start : start + BATCH]) for start in now[::BATCH]])
+        frames = features.correct(estimate, output)
+        return _steadied(frames, estimate.information, reach) if landmarks.noise else frames
+
+    pose = yield from take.solve(landmarks, body, refine)
+    return replace(pose, notes=model.new_notes())
+
+
+def _steadied(frames: Array, information: Array, radius: int) -> Array:
+    """Each bone averaged over time on its parent, about the axes that noisy points leave in doubt."""
+    local = rotation.inverse(frames[:, PARENTS]) @ frames
+    local[:, HIPS] = frames[:, HIPS]
+    calm = rotation.inverse(local) @ rotation.from_6d(filters.blur(rotation.to_6d(local), radius))
+    return features.nudge(frames, calm, information * _STEADY**2)
+
+
+class FrameSolver:
+    """IK-GAT for live use: one frame at a time, from that frame and earlier ones alone."""
+
+    def __init__(self, body: Body, roles: Sequence[str], settings: Solving | None = None) -> None:
+        self.body, self.roles = body, tuple(roles)
+        self._model = open_model(settings.model if settings else "")
+        self._seen: list[Array] = []
+        self._tracked = np.zeros(len(self.roles), bool)
+        self._recent: deque[tuple[float, Estimate]] = deque()
+        self._time = 0.0
+        self._last: Pose | None = None
+
+    def step(self, positions: Array, seconds: float = 1 / 30) -> Pose:
+        """A pose of one frame from `positions` (L, 3), NaN where unseen, taken `seconds` after the last."""
+        self._learn(positions)
+        self._time += seconds
+        if self._last is not None and not self._estimator.performer.holds(np.isfinite(positions[:, 0])):
+            return replace(self._last, notes=())
+        now = self._estimator(positions[None])
+        self._recent.append((self._time, now))
+        while len(self._recent) > 1 and self._recent[1][0] <= self._time - features.CONTEXT_SECONDS + 1e-6:
+            self._recent.popleft()
+        output = self._model.run(features.describe(now, self._recent[0][1], None))
+        frames = features.correct(now, output)
+        turns, hips = self._assembler(frames, positions[None], now.centre)
+        self._last = Pose(self.body, turns, hips, self._assembler.scale, self._model.new_notes())
+        return self._last
+
+    def _learn(self, positions: Array) -> None:
+        """Measure the performer again each time the frames seen have doubled, or a new point turns up."""
+        tracked = self._tracked | np.isfinite(positions[:, 0])
+        grown, count = (tracked != self._tracked).any(), len(self._seen)
+        if count < performer.SAMPLE or grown:
+            seen = [*self._seen[1 - performer.SAMPLE :], positions.copy()]
+            if grown or count & (count + 1) == 0:
+                who = performer.measure(self.roles, np.array(seen), self.body, 0.0)
+                self._estimator, self._assembler = Estimator(who), Assembler(who, self.body)
+            self._seen, self._tracked = seen, tracked

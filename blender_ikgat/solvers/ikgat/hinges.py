@@ -1,0 +1,56 @@
+"""Which way elbows and knees face, which is the twist of the limb.
+
+A bent limb shows it by the plane of its three joints. A straight one shows nothing, so it takes the twist of the
+moments around it, and failing those the twist that is usual where it points.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ... import filters, rotation
+from ...rotation import Array
+
+CARRY_SECONDS = 0.23
+"""How far into a straight span the twist of a bent limb carries."""
+_CARRIED, _FAINT = 0.7, 0.05
+"""How much of it does, and the weight of evidence at which that is halved."""
+
+_SIDES = np.array([1, -1, 1, -1])
+
+# In the trunk's frame (X left, Y up, Z forward): the middle of each limb's range, with its hinge there. Swinging from
+# here gives a natural twist everywhere but straight opposite, where no limb reaches.
+_MIDDLE = rotation.unit(np.array([[0.6, -0.7, 0.4], [-0.6, -0.7, 0.4], [0.1, -1, 0.4], [-0.1, -1, 0.4]]))
+_AHEAD = rotation.unit(rotation.cross(_MIDDLE, np.array([[-0.25, 0.2, 1], [0.25, 0.2, 1], [0, 0, -1], [0, 0, -1]])))
+USUAL = rotation.rotate(rotation.about(_MIDDLE, _SIDES * np.radians([-12, -12, 0, 0])), _AHEAD)
+
+# A limb's plane starts to tell its twist at one bend, and tells all of it so much further on. Elbows give
+# sideways, and more one way than the other, so there is a pair of values for a plane on either side of the usual one.
+_STRAIGHT = np.radians([[7, 7, 10, 10], [0, 0, 10, 10]])
+_RAMP = np.radians([[33, 33, 18, 18], [14, 14, 18, 18]])
+_ASKEW = np.radians(26)
+"""How much more bend a plane needs if it is square to the usual one. A lesser bend is the joint's give, or noise."""
+
+
+def find(first: Array, second: Array, roots: Array, noise: float, fps: float) -> tuple[Array, Array]:
+    """Each limb's hinge, and the axis about which it is bent times the angle, both (T, 4, 3).
+
+    `first` and `second` are the directions of its bones, and `roots` (T, 4, 3, 3) the frames that it hangs from.
+    """
+    middle, usual = rotation.rotate(roots, _MIDDLE), rotation.rotate(roots, USUAL)
+    # The shortest swing from `middle` to `first`, as a reflection.
+    halfway = rotation.unit(middle + first)
+    usual = usual - 2 * rotation.dot(usual, halfway)[..., None] * halfway
+    normal = rotation.cross(first, second)
+    angle = np.arctan2(rotation.length(normal), rotation.dot(first, second))
+    normal, sideways = rotation.unit(normal), rotation.cross(first, usual)
+    agrees = rotation.dot(usual, normal)
+    twist = np.arctan2(rotation.dot(sideways, normal), agrees)
+
+    straight, ramp = (np.where(twist * _SIDES > 0, pair[0], pair[1]) for pair in (_STRAIGHT, _RAMP))
+    shown = np.clip((angle - straight - _ASKEW * (1 - agrees)) / (ramp + 25 * noise), 0, 1)
+    twist *= shown
+    if radius := round(CARRY_SECONDS * fps):
+        around = filters.blur(shown**2 * twist, radius) / (filters.blur(shown**2, radius) + _FAINT)
+        twist += (1 - shown) * _CARRIED * around
+    return np.cos(twist)[..., None] * usual + np.sin(twist)[..., None] * sideways, normal * angle[..., None]

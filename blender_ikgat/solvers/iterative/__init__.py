@@ -1,0 +1,1 @@
+"""The classical solvers, which step a chain of joints towards its goals."""

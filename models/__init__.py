@@ -1,0 +1,1 @@
+"""The trained networks, their model card, and the code that trains them."""

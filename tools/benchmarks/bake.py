@@ -1,0 +1,127 @@
+"""The Bake button beside what users do without it: constraints and Bake Action. Then the time of each stage."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import bpy
+import numpy as np
+
+import blender_ikgat
+from blender_ikgat import cleanup, rigs, solvers
+from blender_ikgat.addon import baking, compat
+from blender_ikgat.addon.actions import keys, mannequin, takes
+from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.motion import Points
+from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.roles import JOINT_OF, LIMBS, both
+from blender_ikgat.steps import finish
+from models.training import clips
+from tools import synthetic
+
+T = TypeVar("T")
+
+FRAMES = 3000
+ROUNDS = 3
+AIMS = {"hips": "spine", "chest": "neck", "neck": "head"} | {
+    bone: child
+    for bone, child in (
+        *(pair for limb in LIMBS for pair in (limb[:2], limb[1:])),
+        *zip(both("clavicle", "foot"), both("upper_arm", "toe"), strict=True),
+    )
+}
+"""From a bone to the one at whose point its constraint aims."""
+
+
+def run(mocap: Path) -> str:
+    if not hasattr(bpy.types.Object, "ikgat"):
+        blender_ikgat.register()
+    points = _take(mocap)
+    rows = []
+    for title, skinned in (("Mannequin, skinned", True), ("Its armature alone", False)):
+        theirs, ours = (
+            min(_timed(bake, _scene(points, skinned))[0] for _ in range(ROUNDS))
+            for bake in (_constrain_and_bake, lambda armature: bpy.ops.ikgat.bake())
+        )
+        rows.append(f"| {title} | {FRAMES / theirs:,.0f} | {FRAMES / ours:,.0f} | {theirs / ours:.1f} |")
+    runs = [_stages(_scene(points, skinned=False)) for _ in range(ROUNDS)]
+    stages = {stage: min(each[stage] for each in runs) for stage in runs[0]}
+    stages["The report, and Blender's own updates"] = max(0, ours - sum(stages.values()))
+    return "\n".join(
+        [
+            "## The Bake button\n",
+            "| Character | Constraints and Bake Action, frames/s | Bake, frames/s | Speed-up |",
+            "|---|---|---|---|",
+            *rows,
+            "\n| Stage | ms | Share |",
+            "|---|---|---|",
+            *(f"| {stage} | {1000 * t:.0f} | {t / sum(stages.values()):.0%} |" for stage, t in stages.items()),
+            f"\n{FRAMES:,} frames of {len(points.names)} empties in Blender {bpy.app.version_string}, the best of "
+            f"{ROUNDS} runs by the clock on the wall. The constraints only aim limbs, trunk and feet, so they do less.",
+        ]
+    )
+
+
+def _take(mocap: Path) -> Points:
+    """The first clip that has every joint to aim at, played back and forth."""
+    wanted = {*AIMS, *AIMS.values()}
+    pose = next((clip.pose for clip in clips.load(mocap) if wanted <= set(clip.pose.body.roles)), synthetic.walk())
+    points = synthetic.points_of(pose)
+    positions = np.pad(points.positions, ((0, FRAMES), (0, 0), (0, 0)), "reflect")[:FRAMES]
+    return replace(points, positions=positions, times=np.arange(FRAMES) / 30)
+
+
+def _scene(points: Points, skinned: bool) -> Any:
+    """The mannequin, and plain empties such as any importer makes."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    scene.render.fps, scene.frame_end = 30, FRAMES
+    armature = mannequin.add(rigs.mannequin_for(), bpy.context)
+    if not skinned:
+        bpy.data.objects.remove(armature.children[0])
+    armature.ikgat.source = takes.add("Take", points, 1.0 + np.arange(FRAMES), scene, understood=False)
+    armature.ikgat.source.ikgat.version = 0
+    bpy.context.view_layer.update()
+    return armature
+
+
+def _timed(work: Callable[..., T], *arguments: Any) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def _constrain_and_bake(armature: Any) -> None:
+    bones = {role: armature.pose.bones[name] for role, name in rigs.mannequin_for().roles.items()}
+    empties = armature.ikgat.source.objects
+    bones["hips"].constraints.new("COPY_LOCATION").target = empties["pelvis"]
+    for role, child in AIMS.items():
+        bones[role].constraints.new("DAMPED_TRACK").target = empties[JOINT_OF[child]]
+    bpy.ops.object.mode_set(mode="POSE")
+    for role, bone in bones.items():
+        compat.select(bone, role in AIMS)
+    bpy.ops.nla.bake(frame_start=1, frame_end=FRAMES, visual_keying=True, clear_constraints=True, bake_types={"POSE"})
+
+
+def _stages(armature: Any) -> dict[str, float]:
+    seconds: dict[str, float] = {}
+
+    def stage(title: str, work: Callable[[], T]) -> T:
+        seconds[title], result = _timed(work)
+        return result
+
+    job = baking.Job.of(armature, bpy.context.scene)
+    settings = job.settings
+    points = stage("Reading the empties", lambda: finish(job.read(bpy.context.scene)))
+    rig = stage("Reading and recognising the rig", lambda: rigs.recognise(armatures.read(armature)))
+    raw = stage("Matching the points", lambda: to_landmarks(points, settings.reading))
+    clean = stage("Clean-up", lambda: cleanup.clean(raw, settings.cleaning))
+    pose = stage("Solving", lambda: finish(solvers.solve(clean, rigs.body_of(rig), settings.solving)))
+    motion = stage("Retargeting and foot locking", lambda: retarget(pose, clean, rig, settings.retargeting))
+    stage("Writing the keys", lambda: keys.write(armature, motion, "Stages"))
+    return seconds

@@ -1,0 +1,73 @@
+"""A generated walk with known rotations, for trying the add-on with no capture at hand."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from blender_ikgat import rotation
+from blender_ikgat.motion import Landmarks, Points, Pose
+from blender_ikgat.roles import JOINT_OF
+from blender_ikgat.rotation import Array
+from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body, default_body
+
+STRIDE_SECONDS = 1.1
+STRIDE_LEGS = 1.4
+"""The length of a stride of two steps, in leg lengths."""
+STANCE = 0.6
+"""The share of a stride for which a foot is planted."""
+
+
+def walk(seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, heading: float = 0.0) -> Pose:
+    """A straight walk whose planted feet stand exactly still. `heading` turns it from -Y, in radians."""
+    body = body or default_body()
+    strides = np.arange(round(seconds * fps)) / fps / STRIDE_SECONDS
+    sway = np.cos(2 * np.pi * strides)
+    turns = np.tile(np.eye(3), (len(strides), len(body.roles), 1, 1))
+    turns[:, 0] = rotation.about(UP, -0.08 * sway)
+    turns[:, body.index("chest")] = rotation.about(UP, 0.06 * sway)
+    bounce = -0.085 - 0.015 * np.cos(4 * np.pi * strides)
+    hips = body.rest[0] + body.leg_length * (np.outer(STRIDE_LEGS * strides, FORWARD) + np.outer(bounce, UP))
+    joints = body.positions(turns, hips)
+
+    for (upper, lower, end), side in zip(body.limbs[:2], (1, -1), strict=True):
+        swing = -0.35 * side * sway
+        hinge = rotation.frame(-LEFT, 0.15 * side * LEFT - UP)
+        for bone, flexion in ((upper, swing), (lower, 1.5 * swing + 0.6), (end, 1.5 * swing + 0.6)):
+            turns[:, bone] = hinge @ rotation.about(LEFT, flexion) @ body.frames[bone].T
+    for (upper, lower, end), lag in zip(body.limbs[2:], (0.0, 0.5), strict=True):
+        ankle = body.rest[end] + body.leg_length * _step(strides, lag)
+        first, second = _leg(ankle - joints[:, upper], *rotation.length(body.offsets[[lower, end]]))
+        turns[:, upper] = rotation.frame(LEFT, first) @ body.frames[upper].T
+        turns[:, lower] = rotation.aim(turns[:, upper], body.offsets[end], second)
+
+    turn = rotation.about(UP, heading)
+    return Pose(body, turn @ turns, hips @ turn.T)
+
+
+def _step(strides: Array, lag: float) -> Array:
+    """A foot's offset from its rest, in leg lengths."""
+    whole, part = np.divmod(strides - lag, 1)
+    flight = (1 - np.cos(np.pi * np.clip((part - STANCE) / (1 - STANCE), 0, 1))) / 2
+    ahead = STRIDE_LEGS * (whole + lag + flight + STANCE / 2)
+    return np.outer(ahead, FORWARD) + np.outer(0.48 * flight * (1 - flight), UP)
+
+
+def _leg(reach: Array, thigh: float, shin: float) -> tuple[Array, Array]:
+    """Thigh and shin that span `reach` with the knee forwards."""
+    span = rotation.length(reach)
+    at_hip = np.arccos(np.clip((thigh**2 + span**2 - shin**2) / (2 * thigh * span), -1, 1))
+    along = rotation.unit(reach)
+    first = thigh * rotation.rotate(rotation.about(rotation.unit(rotation.reject(LEFT, along)), -at_hip), along)
+    return first, reach - first
+
+
+def landmarks_of(pose: Pose, fps: float = 30.0) -> Landmarks:
+    """The joints of `pose`, as an exact tracker would see them."""
+    joints = pose.positions()
+    return Landmarks.of({JOINT_OF[role]: joints[:, index] for index, role in enumerate(pose.body.roles)}, fps)
+
+
+def points_of(pose: Pose, fps: float = 30.0) -> Points:
+    """The same as points named after their roles."""
+    landmarks = landmarks_of(pose, fps)
+    return Points(landmarks.roles, landmarks.positions, np.arange(len(pose)) / fps, unit=1.0, up="+z")
