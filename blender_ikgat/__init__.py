@@ -13,21 +13,26 @@ from __future__ import annotations
 from pathlib import Path
 
 from .cleanup.settings import Cleaning
+from .corrections import Correction
+from .ensemble import bake_everyone
 from .errors import IKGATError, ModelError, RigError, SourceError
-from .formats import read
+from .files import export, read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
+from .formats.settings import Exporting
 from .landmarks.settings import Reading
 from .motion import Motion, Note, Points
 from .pipeline import Bake, Settings, bake
 from .retarget.settings import Retargeting
 from .skeleton import Rig
-from .smpl import export as export_smpl
 from .solvers.settings import Solving
+from .standard import export_smpl
 
 __all__ = [
     "Bake",
     "Cleaning",
+    "Correction",
+    "Exporting",
     "IKGATError",
     "ModelError",
     "Motion",
@@ -41,6 +46,8 @@ __all__ = [
     "Solving",
     "SourceError",
     "bake",
+    "bake_everyone",
+    "export",
     "export_smpl",
     "read",
     "read_bvh",

@@ -15,3 +15,7 @@ class RigError(IKGATError):
 
 class ModelError(IKGATError):
     """A network's file is missing, damaged or made for something else."""
+
+
+class UnmappedError(SourceError):
+    """The points make no body as they are named, and might once they are assigned by hand."""

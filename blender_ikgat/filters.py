@@ -35,3 +35,56 @@ def bridged(tracks: Array) -> Array:
         for axis in range(tracks.shape[-1]):
             tracks[:, track, axis] = np.interp(frames, frames[seen], tracks[seen, track, axis])
     return tracks
+
+
+def runs(flags: Array) -> tuple[Array, Array]:
+    """Where each stretch of True in (T,) starts, and where it has ended."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def covered(starts: Array, ends: Array, frames: int) -> Array:
+    """(T,) the inverse of `runs`. They may overlap."""
+    return np.cumsum(np.bincount(starts, minlength=frames + 1) - np.bincount(ends, minlength=frames + 1))[:frames] > 0
+
+
+def brief(flags: Array, frames: float) -> Array:
+    """The stretches of `flags` that last for at most `frames`, or for one, but not for the whole take."""
+    starts, ends = runs(flags)
+    short = (ends - starts <= max(frames + 1e-6, 1)) & (ends - starts < len(flags))
+    return covered(starts[short], ends[short], len(flags))
+
+
+def sampled(values: Array, frames: Array) -> Array:
+    """`values` at fractional `frames`, by straight lines. The ends are held."""
+    frames = np.clip(frames, 0, len(values) - 1)
+    before = frames.astype(int)
+    share = (frames - before).astype(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
+    return values[before] + share * (values[np.minimum(before + 1, len(values) - 1)] - values[before])
+
+
+def fit_curve(values: Array, weights: Array, stiffness: Array | float, steps: Array | float = 0.0) -> Array:
+    """The curve x (T, ...) with the least sum of weights (x - values)^2 + stiffness (diff(x) - steps)^2."""
+    links = np.zeros((len(values) + 1, *values.shape[1:]))
+    pulls = links.copy()
+    links[1:-1], pulls[1:-1] = stiffness, np.multiply(stiffness, steps)
+    return _tridiagonal(weights + links[:-1] + links[1:], links[1:], weights * values + pulls[:-1] - pulls[1:])
+
+
+def _tridiagonal(diagonal: Array, links: Array, right: Array) -> Array:
+    """Solves d[i] x[i] - l[i - 1] x[i - 1] - l[i] x[i + 1] = r[i] by cyclic reduction: each pass halves the rows."""
+    if len(right) == 1:
+        return right / diagonal
+    count, odd = len(right), slice(1, None, 2)
+    if count % 2:
+        diagonal, links, right = (
+            np.concatenate([each, 0 * each[:1] + fill]) for each, fill in ((diagonal, 1), (links, 0), (right, 0))
+        )
+    back, on = links[::2] / diagonal[odd], links[odd] / diagonal[odd]
+    kept_diagonal, kept_right = diagonal[::2] - back * links[::2], right[::2] + back * right[odd]
+    kept_diagonal[1:] -= (on * links[odd])[:-1]
+    kept_right[1:] += (on * right[odd])[:-1]
+    x = np.empty_like(right)
+    x[::2] = even = _tridiagonal(kept_diagonal, back * links[odd], kept_right)
+    x[odd] = right[odd] / diagonal[odd] + back * even + on * np.concatenate([even[1:], even[:1]])
+    return x[:count]

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from . import rotation
+from .roles import PARTS
 from .rotation import Array
 from .skeleton import Body, Rig
+
+Kind = Literal["points", "markers", "camera", "trackers", "skeleton"]
+"""What a source is: joints in 3D, skin markers, the estimate from one camera, VR trackers or an animated skeleton."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,10 @@ class Note:
     text: str
     spans: tuple[tuple[float, float], ...] = ()
     """The stretches of the take that it leaves in doubt, in seconds on the source's clock."""
+    code: str = ""
+    """What it is about, for programs. Where a setting overrides it, this is that setting's name."""
+    subject: str = ""
+    """The part of the body and what is wrong there, in few enough words for a marker."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +44,24 @@ class Points:
     confidence: Array | None = None
     """(T, N) from 0 to 1, where the source gives it."""
     turns: Mapping[str, Array] = field(default_factory=dict)
-    """(T, 3, 3) for each point that is a tracker with an orientation."""
+    """(T, 3, 3) the orientation of each tracker, or each bone's world rotation away from `rest`."""
     unit: float | None = None
     """Metres in one unit, where the source states it."""
     up: str | None = None
     """"+x" to "-z", where the source is sure of it."""
     notes: tuple[Note, ...] = ()
+    kind: Kind | None = None
+    """Where the source states it. The `turns` of a skeleton with no `rest` are those of `Landmarks`."""
+    image: Array | None = None
+    """(T, N, 3) image landmarks: x and y as shares of the picture from its top left, and z on x's scale."""
+    rest: Rig | None = None
+    """A skeleton's bones at rest, in the points' unit and axes."""
+
+    def __getitem__(self, frames: slice | Array) -> Points:
+        confidence, image = (None if track is None else track[frames] for track in (self.confidence, self.image))
+        turns = {name: track[frames] for name, track in self.turns.items()}
+        positions, times = self.positions[frames], self.times[frames]
+        return replace(self, positions=positions, times=times, confidence=confidence, turns=turns, image=image)
 
 
 @dataclass(frozen=True)
@@ -57,10 +77,17 @@ class Landmarks:
     start: float = 0.0
     """The first frame's time on the source's clock, in seconds."""
     turns: Mapping[str, Array] = field(default_factory=dict)
-    """(T, 3, 3) for each role that a tracker with an orientation reports."""
+    """(T, 3, 3) by role: a tracker's orientation, or else the bone-aligned frame of the bone that starts there."""
     noise: float = 0.0
     """The source's jitter before clean-up: one coordinate's standard deviation, in metres."""
     notes: tuple[Note, ...] = ()
+    kind: Kind = "points"
+    image: Array | None = None
+    """(T, L, 3) as in `Points`."""
+    contacts: Mapping[str, Array] = field(default_factory=dict)
+    """(T,) whether "left_foot" and "right_foot" are planted, once the take is grounded."""
+    doubt: Mapping[str, Array] = field(default_factory=dict)
+    """(T,) the expected error of each of `turns`, in radians, where a network gave them."""
 
     @classmethod
     def of(cls, tracks: Mapping[str, Array], fps: float) -> Landmarks:
@@ -77,23 +104,56 @@ class Landmarks:
     def __getitem__(self, role: str) -> Array:
         return self.positions[:, self.roles.index(role)]
 
-    def cut(self, first: int, end: int) -> Landmarks:
-        """The frames from `first` up to `end`."""
+    @property
+    def observed(self) -> frozenset[str]:
+        """Those of `roles.PARTS` that the source shows at some time."""
+        seen = {role for role, ever in zip(self.roles, self.confidence.any(0), strict=True) if ever}
+        return frozenset(part for part, roles in PARTS.items() if seen.intersection(roles))
+
+    def retimed(self, blend: Callable[[Array], Array], pick: Callable[[Array], Array]) -> Landmarks:
+        """On another clock: `blend` takes positions and rotations there, and `pick` the tracks that cannot be mixed."""
         return replace(
             self,
-            positions=self.positions[first:end],
-            confidence=self.confidence[first:end],
-            start=self.start + first / self.fps,
-            turns={role: turns[first:end] for role, turns in self.turns.items()},
+            positions=blend(self.positions),
+            confidence=pick(self.confidence),
+            turns={role: rotation.from_6d(blend(rotation.to_6d(turns))) for role, turns in self.turns.items()},
+            image=None if self.image is None else blend(self.image),
+            contacts={foot: pick(planted) for foot, planted in self.contacts.items()},
+            doubt={role: pick(doubt) for role, doubt in self.doubt.items()},
         )
+
+    def cut(self, first: int, end: int) -> Landmarks:
+        """The frames from `first` up to `end`."""
+        part = self.retimed(lambda track: track[first:end], lambda track: track[first:end])
+        return replace(part, start=self.start + first / self.fps)
+
+    def moved(self, turn: Array | None = None, shift: Array | None = None) -> Landmarks:
+        """Turned as a whole by `turn` (3, 3), and then shifted by `shift` (3,) or (T, 3)."""
+        positions, turns = self.positions, self.turns
+        if turn is not None:
+            positions = (positions.reshape(-1, 3) @ turn.T.astype(positions.dtype)).reshape(positions.shape)
+            turns = {role: turn @ track for role, track in turns.items()}
+        if shift is not None:
+            positions = positions + shift[..., None, :].astype(positions.dtype)
+        return replace(self, positions=positions, turns=turns)
 
     def noted(self, *notes: Note) -> Landmarks:
         return replace(self, notes=(*self.notes, *notes))
 
 
 @dataclass(frozen=True)
+class Root:
+    """Where a take goes, less the hips' own sway."""
+
+    heading: Array
+    """(T,) the angle about Z away from -Y."""
+    path: Array
+    """(T, 3) on the floor."""
+
+
+@dataclass(frozen=True)
 class Pose:
-    """A take performed by a `Body`: what every solver returns."""
+    """A take performed by a `Body`: what every solver returns, and what every edit takes and gives."""
 
     body: Body
     turns: Array
@@ -103,13 +163,38 @@ class Pose:
     scale: float = 1.0
     """The body's size over the performer's: landmarks times this lie about the body."""
     notes: tuple[Note, ...] = ()
+    fps: float = 30.0
+    start: float = 0.0
+    """The first frame's time on the source's clock, in seconds."""
+    contacts: Mapping[str, Array] = field(default_factory=dict)
+    """(T,) whether "left_foot" and "right_foot" are planted."""
+    fingers: Mapping[str, Array] = field(default_factory=dict)
+    """(T, 3, 3) by role: a finger bone's frame in that of the bone before it, or of the palm. See `rigs.fingers`."""
+    root: Root | None = None
+    """What a root bone is to carry."""
 
     def __len__(self) -> int:
         return len(self.hips)
 
+    def __getitem__(self, frames: slice) -> Pose:
+        first, _, step = frames.indices(len(self))
+        contacts, fingers = ({k: track[frames] for k, track in each.items()} for each in (self.contacts, self.fingers))
+        root = self.root and Root(self.root.heading[frames], self.root.path[frames])
+        clock = self.fps / step, self.start + first / self.fps
+        turns, hips = self.turns[frames], self.hips[frames]
+        return Pose(self.body, turns, hips, self.scale, self.notes, *clock, contacts, fingers, root)
+
+    @property
+    def times(self) -> Array:
+        """(T,) seconds on the source's clock."""
+        return self.start + np.arange(len(self)) / self.fps
+
     def positions(self) -> Array:
         """(T, J, 3) where the bones start."""
         return self.body.positions(self.turns, self.hips)
+
+    def noted(self, *notes: Note) -> Pose:
+        return replace(self, notes=(*self.notes, *notes))
 
 
 @dataclass(frozen=True)
@@ -126,17 +211,24 @@ class Motion:
     contacts: Mapping[str, Array] = field(default_factory=dict)
     """(T,) whether "left_foot" and "right_foot" are planted."""
     notes: tuple[Note, ...] = ()
+    carrier: Array | None = None
+    """(T, 4, 4) how the armature object itself moves in the world, where it carries the root motion."""
 
     def __len__(self) -> int:
         return len(next(iter(self.rotations.values())))
 
     def __getitem__(self, frames: slice) -> Motion:
+        first, _, step = frames.indices(len(self))
+        return replace(self.at(frames), fps=self.fps / step, start=self.start + first / self.fps)
+
+    def at(self, rows: Array | slice) -> Motion:
+        """These frames, in this order, on the same clock."""
         rotations, locations, contacts = (
-            {name: track[frames] for name, track in tracks.items()}
+            {name: track[rows] for name, track in tracks.items()}
             for tracks in (self.rotations, self.locations, self.contacts)
         )
-        first, _, step = frames.indices(len(self))
-        return Motion(rotations, locations, self.fps / step, self.start + first / self.fps, contacts, self.notes)
+        carrier = None if self.carrier is None else self.carrier[rows]
+        return replace(self, rotations=rotations, locations=locations, contacts=contacts, carrier=carrier)
 
     def play(self, rig: Rig) -> Array:
         """(T, B, 4, 4) the world matrix of each of `rig`'s bones, as Blender would pose it."""
@@ -150,4 +242,4 @@ class Motion:
             world[:, bone] = carried @ rig.rest[bone] @ basis
             if name in rig.detached:
                 world[:, bone, :3, :3] = rig.rest[bone, :3, :3] @ basis[:, :3, :3]
-        return world
+        return world if self.carrier is None else self.carrier[:, None] @ world

@@ -1,17 +1,24 @@
-"""The one way through: points, landmarks, clean-up, solver, rig. The panel, the command and the API all take it."""
+"""The one way through, which the panel, the command and the API all take.
+
+points -> landmarks -> cleaned -> grounded -> solved -> pose -> edits -> keys
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from . import cleanup, rigs, rotation, solvers
+from . import cleanup, grounding, quality, rigs, rotation, solvers
 from .cleanup.settings import Cleaning
-from .landmarks import to_landmarks
+from .corrections import Correction
+from .formats.settings import Exporting
+from .landmarks import resampling, to_landmarks
 from .landmarks.settings import Reading
 from .motion import Landmarks, Motion, Note, Points, Pose
-from .retarget.keying import retarget
+from .quality import Quality
+from .retarget import retarget
 from .retarget.settings import Retargeting
 from .roles import JOINT_OF, LIMBS
 from .rotation import Array
@@ -33,6 +40,8 @@ class Settings:
     retargeting: Retargeting = field(default_factory=Retargeting)
     fps: float | None = None
     """The rate of the keys. The source's own if None."""
+    corrections: tuple[Correction, ...] = ()
+    exporting: Exporting = field(default_factory=Exporting)
 
 
 @dataclass(frozen=True)
@@ -43,55 +52,79 @@ class Bake:
     """With its roles filled in."""
     motion: Motion
     landmarks: Landmarks
-    """After clean-up."""
+    """Cleaned and grounded."""
     pose: Pose
     """As the solver left it, before feet were locked and the root was placed."""
+    settings: Settings = field(default_factory=Settings)
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        return (*self.landmarks.notes, *self.pose.notes, *self.motion.notes)
+        return (*self.landmarks.notes, *self.motion.notes, *self.quality.notes)
+
+    @property
+    def frames(self) -> slice:
+        """Those of `landmarks` and `pose` that were keyed: all of them, unless a loop was cut."""
+        first = round((self.motion.start - self.landmarks.start) * self.motion.fps)
+        return slice(first, first + len(self.motion))
+
+    @cached_property
+    def quality(self) -> Quality:
+        """How sure each limb is, and how the feet and the bones behave."""
+        in_place = self.settings.retargeting.root_motion == "in_place"
+        return quality.measure(self.landmarks, self._played, in_place)
+
+    @cached_property
+    def _played(self) -> Pose:
+        return rigs.pose_of(self.rig, self.motion)
 
     def misfit(self, most: int | None = None) -> Array:
         """For each frame, the mean angle in degrees between the keyed limbs and their cleaned points.
 
+        Limbs are aimed at those points, so it shows what the edits changed, and not whether the points are right.
         It is NaN where none was seen. With `most`, only so many frames are measured, evenly spread.
         """
-        some = slice(None, None, -(-len(self.motion) // most) if most else 1)
-        played = rigs.pose_of(self.rig, self.motion[some])
-        # The character may have been turned to start from where it faces.
-        heading = rotation.nearest(np.einsum("tij,tkj->ik", self.pose.turns[some, 0], played.turns[:, 0]))
+        step = -(-len(self.motion) // most) if most else 1
+        played, some = self._played[::step], slice(self.frames.start, self.frames.stop, step)
+        # The character may have been turned, to start from where it faces or to keep to a line.
+        heading = played.turns[:, 0] @ rotation.inverse(self.pose.turns[some, 0])
         body, total, count = played.body, np.zeros(len(played)), np.zeros(len(played))
         for bone, child in (pair for limb in LIMBS for pair in (limb[:2], limb[1:])):
             if JOINT_OF[bone] in self.landmarks and JOINT_OF[child] in self.landmarks:
                 wanted = self.landmarks[JOINT_OF[child]][some] - self.landmarks[JOINT_OF[bone]][some]
                 keyed = rotation.rotate(played.turns[:, body.index(bone)], body.offsets[body.index(child)])
-                angle = rotation.angle_between(keyed, wanted @ heading)
+                angle = rotation.angle_between(keyed, rotation.rotate(heading, wanted))
                 total += np.nan_to_num(angle)
                 count += np.isfinite(angle)
         return np.degrees(total / np.where(count, count, np.nan))
 
 
-def prepare(points: Points, settings: Settings) -> Landmarks:
-    """The take as the solvers get it: by role, upright, in metres, repaired and at the rate of the keys."""
-    reading = settings.reading
-    if settings.solving.calibration and points.turns:
+def prepare(points: Points, settings: Settings) -> Steps[Landmarks]:
+    """The take as the solvers get it: by role, in metres, repaired, on its floor and at the rate of the keys."""
+    reading, cleaning = settings.reading, settings.cleaning
+    if settings.solving.calibration and points.turns and points.kind != "skeleton":
         from .solvers import vr
 
         reading = vr.assigned(reading, settings.solving, points.names)
-    landmarks = cleanup.clean(to_landmarks(points, reading), settings.cleaning)
-    return cleanup.resample(landmarks, settings.fps) if settings.fps else landmarks
+    landmarks = cleanup.reject(to_landmarks(points, reading), settings.corrections)
+    if landmarks.kind == "camera" and settings.solving.solver == "ikgat":
+        from .solvers import camera
+
+        landmarks = yield from camera.estimate(landmarks, settings.solving, cleaning, reading.level)
+    else:
+        landmarks = grounding.ground(cleanup.clean(landmarks, cleaning), reading.level, cleaning.ground)
+    return resampling.resample(landmarks, settings.fps) if settings.fps else landmarks
 
 
 def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bake]:
     """`bake`, a step at a time."""
     if rig is not None:  # A rig that is no humanoid is refused before the slow work.
         rig = rigs.recognise(rig, settings.retargeting.bone_map)
-    landmarks = prepare(points, settings)
-    yield 0.15
-    if rig is None:
-        rig = rigs.mannequin_for(landmarks)
-    pose = yield from between(0.15, 0.85, solvers.solve(landmarks, rigs.body_of(rig), settings.solving))
-    return Bake(rig, retarget(pose, landmarks, rig, settings.retargeting), landmarks, pose)
+    landmarks = yield from between(0, 0.3, prepare(points, settings))
+    yield 0.3
+    rig = rig or rigs.mannequin_for(landmarks)
+    pose = yield from between(0.3, 0.85, solvers.solve(landmarks, rigs.body_of(rig), settings.solving))
+    motion = retarget(pose, landmarks, rig, settings.retargeting, settings.corrections)
+    return Bake(rig, motion, landmarks, pose, settings)
 
 
 def bake(points: Points, rig: Rig | None = None, settings: Settings | None = None) -> Bake:

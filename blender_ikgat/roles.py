@@ -74,3 +74,10 @@ LANDMARKS = (
     *both("heel", "big_toe", "small_toe", "palm", *HAND_POINTS),
 )
 """Every role that a point can have. `big_toe` and `small_toe` are tips, and `palm` lies along the hand."""
+
+PARTS: dict[str, tuple[str, ...]] = {"trunk": both("shoulder", "hip"), "head": ("head", "head_top", *FACE)}
+"""The parts of a body that a source may or may not show, each with the landmarks that show it."""
+for _side in SIDES:
+    PARTS[f"{_side}_arm"] = f"{_side}_elbow", f"{_side}_wrist"
+    PARTS[f"{_side}_leg"] = f"{_side}_knee", f"{_side}_ankle"
+    PARTS[f"{_side}_fingers"] = tuple(f"{_side}_{finger}2" for finger in FINGERS)

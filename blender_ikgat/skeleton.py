@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class Rig:
     """The bones that are fixed to their parent's tail, so that a location does not move them."""
     pivots: Mapping[str, Array] = field(default_factory=dict)
     """Where a bone's joint is in the world, if not at its head: some of Rigify's controls turn about their tails."""
+    soles: Mapping[str, Array] = field(default_factory=dict)
+    """(N, 3) by the name of a bone near the floor: the outermost points of its skin, in the world."""
+    has_object: bool = False
+    """Whether the bones belong to an object that can be keyed too, as a BVH file's do not."""
 
     def index(self, name: str) -> int:
         return self.names.index(name)
@@ -203,3 +207,11 @@ def default_body() -> Body:
     }
     right = {opposite(role): np.multiply(at, (-1, 1, 1)) for role, at in joints.items()}
     return Body.of(right | {role: np.array(at) for role, at in joints.items()})
+
+
+@cache
+def mirrored_axes(role: str) -> Array:
+    """(3, 3) a bone-aligned frame in a mirror, times this, is a frame of the opposite bone."""
+    body = default_body()
+    own, other = (body.frames[body.index(each) if each in body else 0] for each in (role, opposite(role)))
+    return (own.T @ np.diag([-1.0, 1, 1]) @ other).round()

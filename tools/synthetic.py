@@ -9,6 +9,7 @@ from blender_ikgat.motion import Landmarks, Points, Pose
 from blender_ikgat.roles import JOINT_OF
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body, default_body
+from blender_ikgat.solvers import two_bone
 
 STRIDE_SECONDS = 1.1
 STRIDE_LEGS = 1.4
@@ -34,14 +35,13 @@ def walk(seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, head
         hinge = rotation.frame(-LEFT, 0.15 * side * LEFT - UP)
         for bone, flexion in ((upper, swing), (lower, 1.5 * swing + 0.6), (end, 1.5 * swing + 0.6)):
             turns[:, bone] = hinge @ rotation.about(LEFT, flexion) @ body.frames[bone].T
-    for (upper, lower, end), lag in zip(body.limbs[2:], (0.0, 0.5), strict=True):
+    for limb, lag in ((2, 0.0), (3, 0.5)):
+        upper, lower, end = body.limbs[limb]
         ankle = body.rest[end] + body.leg_length * _step(strides, lag)
-        first, second = _leg(ankle - joints[:, upper], *rotation.length(body.offsets[[lower, end]]))
-        turns[:, upper] = rotation.frame(LEFT, first) @ body.frames[upper].T
-        turns[:, lower] = rotation.aim(turns[:, upper], body.offsets[end], second)
+        turns[:, upper], turns[:, lower] = two_bone.bend_limb(body, limb, ankle - joints[:, upper], FORWARD)
 
     turn = rotation.about(UP, heading)
-    return Pose(body, turn @ turns, hips @ turn.T)
+    return Pose(body, turn @ turns, hips @ turn.T, fps=fps)
 
 
 def _step(strides: Array, lag: float) -> Array:
@@ -50,15 +50,6 @@ def _step(strides: Array, lag: float) -> Array:
     flight = (1 - np.cos(np.pi * np.clip((part - STANCE) / (1 - STANCE), 0, 1))) / 2
     ahead = STRIDE_LEGS * (whole + lag + flight + STANCE / 2)
     return np.outer(ahead, FORWARD) + np.outer(0.48 * flight * (1 - flight), UP)
-
-
-def _leg(reach: Array, thigh: float, shin: float) -> tuple[Array, Array]:
-    """Thigh and shin that span `reach` with the knee forwards."""
-    span = rotation.length(reach)
-    at_hip = np.arccos(np.clip((thigh**2 + span**2 - shin**2) / (2 * thigh * span), -1, 1))
-    along = rotation.unit(reach)
-    first = thigh * rotation.rotate(rotation.about(rotation.unit(rotation.reject(LEFT, along)), -at_hip), along)
-    return first, reach - first
 
 
 def landmarks_of(pose: Pose, fps: float = 30.0) -> Landmarks:

@@ -14,13 +14,15 @@ MODULES = (
     "operators.bake",
     "operators.importing",
     "operators.editing",
+    "operators.correcting",
     "operators.exporting",
     "panels.main",
+    "panels.corrections",
     "panels.mapping",
     "panels.settings",
 )
 """Each lists its `CLASSES`."""
-WITH_HOOKS = ("properties", "operators.importing", "posing", "live")
+WITH_HOOKS = ("properties", "operators.importing", "overlay", "posing", "live")
 """Each has its own `register` and `unregister`, which run once those classes are there."""
 
 _undo = ExitStack()

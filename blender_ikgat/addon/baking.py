@@ -15,7 +15,7 @@ from ..motion import Note, Points
 from ..rotation import Array
 from ..steps import Steps, between
 from . import fields, properties
-from .actions import bone_sets, keys, output, report, rest
+from .actions import clip, output, report, rest, take_list
 from .scene import armature as armatures
 from .scene import sources
 
@@ -36,12 +36,19 @@ class Job:
         return cls(sources.of(armature), armature.ikgat.settings(), bounds.frame_start, bounds.frame_end)
 
     @classmethod
-    def of_take(cls, armature: bpy.types.Object, take: bpy.types.Collection, first: float, last: float) -> Job:
+    def of_take(
+        cls, armature: bpy.types.Object, take: bpy.types.Collection, first: float, last: float, scale: float = 0.0
+    ) -> Job:
         """The whole of a take that is not yet the armature's source."""
         source, settings = sources.of_collection(take), armature.ikgat.settings()
         reading = source.reading(Reading(**fields.values(armature.ikgat.reading, Reading)))
-        retargeting = replace(settings.retargeting, contacts=None)
-        return cls(source, replace(settings, reading=reading, retargeting=retargeting), first, last)
+        retargeting = replace(
+            settings.retargeting, contacts=None, travel_scale=scale or settings.retargeting.travel_scale
+        )
+        if take_list.current(armature.ikgat):
+            reading = replace(reading, rate=0.0)
+            retargeting = replace(retargeting, loop=False, straighten=False, travel_scale=scale)
+        return cls(source, replace(settings, reading=reading, retargeting=retargeting, corrections=()), first, last)
 
     def read(self, scene: bpy.types.Scene) -> Steps[Points]:
         self.source.check()
@@ -76,6 +83,8 @@ class Result:
     start: float
     """The frame on which the motion starts."""
     started: float
+    notes: tuple[Note, ...]
+    """On what will keep it from playing as it was baked."""
 
 
 def hindrance(armature: bpy.types.Object) -> str:
@@ -97,30 +106,45 @@ def prepare(armature: bpy.types.Object, scene: bpy.types.Scene, job: Job) -> Ste
         raise RigError(reason)
     points = yield from between(0.0, 0.2, job.read(scene))
     points, before, after = _without_holds(points, job)
-    bake = yield from between(0.2, 0.85, pipeline.bake_steps(points, armatures.read(armature), job.settings))
-    bake = replace(bake, motion=armatures.finish(armature, bake.rig, bake.motion, job.settings.retargeting))
-    frames = _frames(job, before + len(bake.motion) + after)
-    rows = (np.arange(len(frames)) - before).clip(0, len(bake.motion) - 1)
+    rig = armatures.for_baking(armature, job.settings.retargeting.bone_map)
+    bake = yield from between(0.2, 0.85, pipeline.bake_steps(points, rig, job.settings))
+    motion = armatures.finish(armature, bake.rig, bake.motion, job.settings.retargeting)
+    if len(motion) < len(bake.landmarks):  # A loop keeps its place in the take.
+        frames, before = _frames(job, before + len(bake.landmarks))[before:][bake.frames], 0
+    else:
+        frames = _frames(job, before + len(motion) + after)
+    if before or len(frames) != len(motion):
+        motion = motion.at((np.arange(len(frames)) - before).clip(0, len(motion) - 1))
     frames += choices.start - frames[0] if choices.use_start else 0
-    channels, bones = _channels(armature, bake, frames, rows)
-    action = yield from between(0.85, 1.0, keys.new_action(f"{armature.name} {job.source.name}", armature, channels))
-    output.seal(action, channels)
-    return Result(job, bake, action, bones, frames, frames[before], started)
+    action, bones = yield from between(
+        0.85, 1.0, clip.new(job.source.name, armature, bake.rig, motion, frames, choices)
+    )
+    return Result(job, bake, action, bones, frames, frames[before], started, motion.notes)
 
 
-def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result) -> None:
-    """Make the armature play `result`, and fill in its report."""
-    choices = armature.ikgat.output
+def apply(armature: bpy.types.Object, scene: bpy.types.Scene, result: Result, destination: str = "") -> None:
+    """Make the armature play `result`, and fill in its report. `destination` overrides the setting."""
+    choices, entry = armature.ikgat.output, take_list.remember(armature, scene)
     left_behind = rest.animated(armature) if choices.bones == "all" else set()
-    notes = output.place(armature, result.action, choices.destination)
+    notes = [*result.notes, *output.place(armature, result.action, destination or choices.destination)]
+    notes += output.unblock(armature, choices.destination)
+    if entry.action and entry.action.name == result.job.source.name:  # The newest bake has the take's plain name.
+        entry.action.name += " (earlier)"
+        result.action.name = result.job.source.name
+    entry.action = result.action
     rest.reset(armature, {*result.bones, *left_behind})
     if armature.data.pose_position == "REST":
-        notes.append(
-            Note("warning", "The armature shows its rest position. Switch it to Pose Position to see the take.")
-        )
+        text = "The armature shows its rest position. Switch it to Pose Position to see the take."
+        notes.append(Note("warning", text, code="rest"))
     report.record(armature, scene, result.bake, result.start, result.job.source, notes)
     armature.ikgat.report.frames = len(result.frames)
     armature.ikgat.report.seconds = time.perf_counter() - result.started
+
+
+def bake(armature: bpy.types.Object, scene: bpy.types.Scene, destination: str = "") -> Steps[None]:
+    """The current take, as the panel has it."""
+    result = yield from prepare(armature, scene, Job.of(armature, scene))
+    apply(armature, scene, result, destination)
 
 
 def _moves(track: Array) -> bool:
@@ -132,15 +156,13 @@ def _without_holds(points: Points, job: Job) -> tuple[Points, int, int]:
 
     There it only stands frozen, and clean-up would take that for the performer's stillness and the tracker's precision.
     """
-    if job.source.samples() is not None or points.turns:
+    if job.source.samples() is not None or (points.turns and points.kind != "skeleton"):
         return points, 0, 0
     count, (first, last) = len(points.times), job.source.keyed()
     start, end = np.clip([np.floor(first - job.first), np.ceil(last - job.first) + 1], 0, count).astype(int).tolist()
     if start >= end or _moves(points.positions[: start + 1]) or _moves(points.positions[end - 1 :]):
         return points, 0, 0
-    confidence = None if points.confidence is None else points.confidence[start:end]
-    cut = replace(points, positions=points.positions[start:end], times=points.times[start:end], confidence=confidence)
-    return cut, start, count - end
+    return points[start:end], start, count - end
 
 
 def _frames(job: Job, count: int) -> Array:
@@ -151,30 +173,3 @@ def _frames(job: Job, count: int) -> Array:
     own = job.source.samples()
     frames = (round(own[0], 4) if own is not None and own[0] > job.first else float(job.first)) + np.arange(count)
     return frames if job.settings.reading.rate else frames[frames < job.last + 1]
-
-
-def _channels(
-    armature: bpy.types.Object, bake: pipeline.Bake, frames: Array, rows: Array
-) -> tuple[list[keys.Channel], tuple[str, ...]]:
-    """The motion's `rows` as keys at `frames`, and the bones that must be at rest wherever those say nothing."""
-    choices, motion = armature.ikgat.output, bake.motion
-    bones = bone_sets.chosen(armature, bake.rig, {*motion.rotations, *motion.locations})
-    if not bones:
-        raise RigError("None of the selected bones is one that the take moves. Select some in Pose mode, or bake all.")
-    motion = replace(
-        motion,
-        rotations={name: track[rows] for name, track in motion.rotations.items() if name in bones},
-        locations={name: track[rows] for name, track in motion.locations.items() if name in bones},
-    )
-    channels = list(keys.channels(armature, motion, frames))
-    if choices.reduce:
-        distance = choices.distance / max(map(abs, armature.matrix_world.to_scale()[:]))
-        channels = [keys.reduced(channel, choices.angle, distance) for channel in channels]
-    switches = armatures.constants(armature, bake.rig, bake.motion)
-    if choices.bones in ("upper_body", "lower_body"):
-        ours = [armature.pose.bones[name] for name in bone_sets.chosen(armature, bake.rig, armature.pose.bones.keys())]
-        paths = tuple(bone.path_from_id() for bone in ours)
-        switches = {path: value for path, value in switches.items() if path.startswith(paths)}
-    posed = rest.carriers(bake.rig, motion) if choices.bones == "all" else tuple(bones)
-    held = rest.overridden(armature, posed, {channel.path for channel in channels}) | switches
-    return [*channels, *keys.held(held, frames[0])], posed

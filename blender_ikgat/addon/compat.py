@@ -46,6 +46,30 @@ def assign(user: Any, action: bpy.types.Action) -> None:
         user.action_slot = action.slots[0]
 
 
+def moves_bones(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    return _bag_for(action, armature) is not None
+
+
+def play(user: Any, action: bpy.types.Action, armature: bpy.types.Object) -> None:
+    """Make animation data, or an NLA strip, play the part of any action that moves `armature`'s bones."""
+    user.action = action
+    if SLOTTED:
+        user.action_slot = _bag_for(action, armature).slot
+
+
+def _bag_for(action: bpy.types.Action, armature: bpy.types.Object) -> Any:
+    """Whichever has the most curves for those bones, if most of its bones' curves are."""
+    own = {bone.path_from_id() for bone in armature.pose.bones}
+
+    def fit(bag: Any) -> int:
+        paths = [
+            curve.data_path.rpartition(".")[0] for curve in bag.fcurves if curve.data_path.startswith("pose.bones")
+        ]
+        return sum(1 if path in own else -1 for path in paths)
+
+    return max((bag for bag in _bags(action) if fit(bag) > 0), key=fit, default=None)
+
+
 def copy_slot(user: Any, other: Any) -> None:
     """Make `other` play the same part of the action that they share."""
     if SLOTTED:

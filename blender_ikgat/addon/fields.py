@@ -9,10 +9,15 @@ from typing import Any
 
 import bpy
 
+from ..landmarks.settings import Reading
+
 LABELS = {
     "ikgat": "IK-GAT",
     "ccd": "CCD",
     "fabrik": "FABRIK",
+    "glb": "GLB",
+    "fbx": "FBX",
+    "vrma": "VRMA",
     "smpl": "SMPL",
     "smplx": "SMPL-X",
     "m": "Metres",
@@ -24,11 +29,27 @@ LABELS = {
     "root": "Root Bone",
     "nla": "NLA Strip",
     "rigify_ik": "Rigify IK",
+    "from_character": "Start at the Character",
+    "keep_contacts": "Hands Keep Touching",
+    "lock_feet": "Lock Planted Feet",
+    "ground": "Stand on the Floor",
+    "repair": "Repair Glitches",
+    "positions_only": "Ignore Its Rotations",
+    "hand_pose": "Untracked Hands",
+    "keep": "Leave Alone",
+    "rate": "Frame Rate (0: Auto)",
+    "level": "Level the Camera",
+    "up": "Up Axis",
+    "travel_scale": "Travel Scale (0: Auto)",
+    "forearm_twist": "Forearm Twist (0: Auto)",
+    "mesh": "Include Mesh",
+    "generic": "Any",
 }
 WIDGETS: dict[str, dict[str, Any]] = {
     "model": {"subtype": "FILE_PATH"},
     "calibration": {"subtype": "FILE_PATH"},
     "rate": {"min": 0.0},
+    "travel_scale": {"min": 0.0, "soft_max": 4.0},
     "smoothing": {"min": 0.0, "soft_max": 4.0},
     "forearm_twist": {"soft_min": 0.0, "soft_max": 1.0},
     "arm_spacing": {"soft_min": -45.0, "soft_max": 45.0, "step": 100, "precision": 1},
@@ -46,6 +67,12 @@ _KINDS: dict[type, Callable[..., Any]] = {
 
 def label(name: str) -> str:
     return LABELS.get(name) or name.replace("left_", "l_").replace("right_", "r_").replace("_", " ").title()
+
+
+def with_remedy(note: Any) -> str:
+    """A note's text, with the control that overrides what it is about."""
+    overrides = note.code in [setting.name for setting in options(Reading)]
+    return note.text + f" '{label(note.code).partition(' (')[0]}' under Overrides changes that." * overrides
 
 
 def stored(kind: Callable[..., Any], **details: Any) -> Any:

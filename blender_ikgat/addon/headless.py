@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,40 +10,59 @@ import bpy
 import numpy as np
 
 from .. import pipeline, rigs, rotation
-from ..errors import IKGATError, RigError
+from ..errors import IKGATError, RigError, SourceError
 from ..formats import atomic, bvh
-from ..motion import Motion, Points
+from ..motion import Points
 from ..rigs.tree import Tree
 from ..skeleton import Rig
-from ..steps import finish
-from .actions import keys, mannequin, output, rest
+from ..steps import Steps, between, finish
+from . import compat, quiet
+from .actions import clip, keys, mannequin, output, rest
+from .actions import export as exporter
 from .scene import armature as armatures
+from .scene import clips
 
 
-def bake_file(points: Points, rig_path: Path | None, out_path: Path, settings: pipeline.Settings) -> pipeline.Bake:
-    """Make the character in `rig_path`, or else a mannequin, perform `points`, and save it as `out_path`."""
-    with _quiet():
+def export(
+    takes: Mapping[str, tuple[Points, pipeline.Settings]], rig_path: Path | None, out_path: Path
+) -> Steps[dict[str, pipeline.Bake]]:
+    """Make the character in `rig_path`, or else a mannequin, perform each take, and save it with a clip for each."""
+    points, first = next(iter(takes.values()))
+    with quiet.quietly():
         if rig_path is None:
             _clear()
-            character = mannequin.add(rigs.mannequin_for(pipeline.prepare(points, settings)), bpy.context)
+            character = mannequin.add(rigs.mannequin_for(finish(pipeline.prepare(points, first))), bpy.context)
         else:
-            character = open_character(Path(rig_path), settings)
-    bake = pipeline.bake(points, armatures.read(character), settings)
-    bake = replace(bake, motion=armatures.finish(character, bake.rig, bake.motion, settings.retargeting))
-    out_path = Path(out_path)
-    if out_path.suffix.lower() == ".bvh":
-        bvh.write(out_path, bake.rig, bake.motion)
-        return bake
-    _play(character, bake.rig, bake.motion, out_path.stem)
-    with atomic.replacing(out_path) as draft, _quiet():
-        _save(draft, out_path)
-    return bake
+            character = open_character(rig_path, first)
+    rig, bakes, actions, fps = armatures.for_baking(character, first.retargeting.bone_map), {}, {}, first.fps
+    for number, (name, (points, settings)) in enumerate(takes.items()):
+        try:
+            steps = pipeline.bake_steps(points, rig, replace(settings, fps=fps))
+            bake = yield from between(number / len(takes), (number + 1) / len(takes), steps)
+        except SourceError as error:
+            raise SourceError(f"{name}: {error}" if len(takes) > 1 else str(error)) from error
+        if not bakes:  # A file has one rate, which is the first take's.
+            _set_rate(fps := bake.motion.fps)
+        motion = armatures.finish(character, bake.rig, bake.motion, settings.retargeting)
+        bakes[name] = replace(bake, motion=replace(bake.motion, notes=motion.notes))
+        actions[name], posed = finish(clip.new(name, character, rig, motion, 1.0 + np.arange(len(motion))))
+        actions[name].use_fake_user = True
+    rest.reset(character, {*posed, *rest.animated(character)})
+    output.activate(character, actions[name])
+    character.data.pose_position, scene = "POSE", bpy.context.scene
+    scene.frame_start, scene.frame_end = 1, len(motion)
+    scene.frame_set(1)
+    if out_path.suffix.lower() == ".blend":
+        _save(out_path)
+    else:
+        exporter.write(character, actions, out_path, first.exporting)
+    return bakes
 
 
 def read_rig(path: Path, settings: pipeline.Settings) -> Rig:
     """The character in a file, as a bake would take it."""
-    with _quiet():
-        return armatures.read(open_character(Path(path), settings))
+    with quiet.quietly():
+        return armatures.for_baking(open_character(Path(path), settings), settings.retargeting.bone_map)
 
 
 def open_character(path: Path, settings: pipeline.Settings) -> bpy.types.Object:
@@ -54,7 +70,7 @@ def open_character(path: Path, settings: pipeline.Settings) -> bpy.types.Object:
     try:
         _load(path)
     except RuntimeError as error:
-        raise RigError(f"{path.name} cannot be opened: {_reason(error)}. Export the character again.") from error
+        raise RigError(f"{path.name} cannot be opened: {quiet.reason(error)}. Export the character again.") from error
     objects = list(bpy.context.scene.objects)
     skinned = [each.find_armature() for each in objects if each.type == "MESH"]
     candidates = [each for each in objects if each.type == "ARMATURE" and not each.library]
@@ -84,17 +100,17 @@ def _load(path: Path) -> None:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
-    elif suffix == ".fbx":
-        bpy.ops.import_scene.fbx(filepath=str(path))
     elif suffix in (".bvh", ".xz"):
         _add_bones(bvh.read(path)[0], path.name.partition(".")[0])
     else:
-        bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+        clips.load(path)
     bpy.context.view_layer.update()
 
 
 def _add_bones(rig: Rig, name: str) -> None:
     """An armature with `rig`'s joints, each bone pointing at its first child."""
+    if not all(bone.isprintable() for bone in rig.names):
+        raise RigError(f"{name}: Its bones' names are not in UTF-8, as Blender needs them. Save it in that encoding.")
     armature, tree = bpy.data.objects.new(name, bpy.data.armatures.new(name)), Tree(rig.parents, rig.heads)
     bpy.context.scene.collection.objects.link(armature)
     bpy.context.view_layer.objects.active = armature
@@ -107,64 +123,25 @@ def _add_bones(rig: Rig, name: str) -> None:
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _play(character: bpy.types.Object, rig: Rig, motion: Motion, name: str) -> None:
-    """Key `motion` from frame 1 in a new action, and set the scene to play just that."""
-    frames = 1.0 + np.arange(len(motion))
-    channels = [*keys.channels(character, motion, frames), *keys.held(armatures.constants(character, rig, motion), 1)]
-    output.activate(character, finish(keys.new_action(name, character, channels)))
-    rest.reset(character, rest.carriers(rig, motion))
-    character.data.pose_position = "POSE"
+def _set_rate(fps: float) -> None:
+    """Of the scene. The actions that are there already keep their length in seconds."""
     scene = bpy.context.scene
-    scene.render.fps = max(round(motion.fps), 1)
-    scene.render.fps_base = scene.render.fps / motion.fps
-    scene.frame_start, scene.frame_end = 1, len(motion)
-    scene.frame_set(1)
+    stretch = fps / keys.rate(scene)
+    scene.render.fps = max(round(fps), 1)
+    scene.render.fps_base = scene.render.fps / fps
+    for action in (each for each in bpy.data.actions if not each.library and abs(stretch - 1) > 1e-6):
+        for curve in compat.curves(action):
+            for handle in ("co", "handle_left", "handle_right"):
+                pairs = np.empty((len(curve.keyframe_points), 2), np.float32)
+                curve.keyframe_points.foreach_get(handle, pairs.ravel())
+                curve.keyframe_points.foreach_set(handle, (pairs * (stretch, 1)).astype(np.float32).ravel())
 
 
-def _save(draft: Path, out_path: Path) -> None:
-    path, suffix = str(draft.resolve()), draft.suffix.lower()
-    try:
-        if suffix == ".blend":
-            bpy.ops.wm.save_as_mainfile(filepath=path, copy=True, compress=True)
-        elif suffix == ".fbx":
-            bpy.ops.export_scene.fbx(
-                filepath=path,
-                add_leaf_bones=False,
-                bake_anim_use_all_actions=False,
-                bake_anim_use_nla_strips=False,
-                bake_anim_simplify_factor=0,
-                path_mode="COPY",
-                embed_textures=True,
-            )
-        else:
-            render = bpy.context.scene.render
-            render.fps_base = 1 / render.fps_base  # The glTF exporter multiplies by it, where Blender divides.
-            bpy.ops.export_scene.gltf(
-                filepath=path, export_animation_mode="ACTIVE_ACTIONS", export_anim_slide_to_zero=True
-            )
-    except RuntimeError as error:
-        raise IKGATError(f"{out_path} cannot be written: {_reason(error)}. Choose another place or format.") from error
-
-
-def _reason(error: RuntimeError) -> str:
-    """The line that matters in an operator's report, which may hold a whole traceback."""
-    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
-    return lines[-1].removeprefix("Error: ").rstrip(". ") if lines else "Blender gave no reason"
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Blender and its importers chatter, in part below Python's own streams."""
-    streams = (sys.__stdout__, sys.__stderr__)
-    saved = [os.dup(number) for number in (1, 2)]
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+def _save(path: Path) -> None:
+    with atomic.replacing(path) as draft, quiet.quietly():
         try:
-            for number, stream in enumerate(streams, 1):
-                stream.flush()
-                os.dup2(nowhere.fileno(), number)
-            yield
-        finally:
-            for number, (stream, original) in enumerate(zip(streams, saved, strict=True), 1):
-                stream.flush()
-                os.dup2(original, number)
-                os.close(original)
+            bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)
+            with bpy.data.libraries.load(str(draft)):  # Blender reports no write that fails part-way.
+                pass
+        except (RuntimeError, OSError) as error:
+            raise IKGATError(f"{path} cannot be written whole. Free some space, or choose another place.") from error

@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
-from ..grounding import contacts, floor
-from ..landmarks import tracks
-from ..landmarks.resampling import resample
-from ..motion import Landmarks, Note
-from ..roles import LIMB_JOINTS
-from . import chains, gaps, lengths, smoothing, spikes, swaps
-from .settings import Cleaning
+from collections.abc import Sequence
+from dataclasses import replace
 
-__all__ = ["clean", "contacts", "resample"]
+import numpy as np
+
+from .. import proportions
+from ..corrections import Correction
+from ..errors import SourceError
+from ..motion import Landmarks
+from . import gaps, lengths, smoothing, spikes, swaps
+from .settings import Cleaning
 
 FEWEST_FRAMES = 12
 """In fewer, jitter cannot be measured, and so cannot be told from a fault."""
 
 
 def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
-    """The take repaired, smoothed and stood on the floor, with a note for each repair."""
-    if landmarks.turns:  # VR trackers are exact and stand on the real floor. They only drop out.
+    """The take repaired and smoothed, with a note for each repair."""
+    if landmarks.kind == "skeleton":  # Its keys are an animator's or a solver's, and are kept as they are.
+        return gaps.bridge(landmarks, gaps.LONGEST)
+    if landmarks.kind == "trackers":  # They are exact, and only drop out.
         return gaps.bridge(gaps.report(landmarks, gaps.LONGEST_FOR_DEVICES), gaps.LONGEST_FOR_DEVICES)
-    if any(absent := [role not in landmarks for role in LIMB_JOINTS]):
-        text = f"The source has no {chains.named(LIMB_JOINTS, absent)}: inferred from the rest of the body."
-        landmarks = landmarks.noted(Note("warning", text))
-    size = tracks.size(landmarks)
     if cleaning.repair:
         landmarks = gaps.drop_unsure(landmarks)
+    size = proportions.size(landmarks)
     landmarks = gaps.report(landmarks, gaps.LONGEST)
     repair = cleaning.repair and len(landmarks) >= FEWEST_FRAMES
     if repair:
-        landmarks = spikes.remove(swaps.undo(lengths.steady_size(landmarks), size), size)
+        landmarks = spikes.remove(swaps.undo(landmarks, size), size)
     landmarks = smoothing.smooth(gaps.bridge(landmarks, gaps.LONGEST), cleaning.smoothing)
-    if repair:
-        landmarks = lengths.steady_bones(landmarks, size)
-    return floor.stand(landmarks, size) if cleaning.ground else landmarks
+    return lengths.steady_arms(landmarks) if repair else landmarks
+
+
+def reject(landmarks: Landmarks, corrections: Sequence[Correction]) -> Landmarks:
+    """With a gap wherever the user has rejected the source."""
+    times = landmarks.start + np.arange(len(landmarks)) / landmarks.fps
+    spans = [each.within(times, landmarks.fps) for each in corrections if each.kind == "reject" and each.weight]
+    if not np.any(spans):
+        return landmarks
+    rejected = np.any(spans, 0)
+    if rejected.all():
+        raise SourceError("Every frame is rejected. Keep some to bridge from.")
+    turns = {role: np.where(rejected[:, None, None], np.nan, track) for role, track in landmarks.turns.items()}
+    return replace(gaps.without(landmarks, np.broadcast_to(rejected[:, None], landmarks.confidence.shape)), turns=turns)

@@ -6,17 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
-from ..landmarks.tracks import held, seen
+from .. import rotation, wording
+from ..filters import brief
 from ..motion import Landmarks, Note
+from ..roles import LIMB_JOINTS, PARTS, both
 from ..rotation import Array
-from . import chains
+from ..tracks import held, seen
+from . import links
 
 LONGEST, LONGEST_FOR_DEVICES = 0.5, 0.2
 """The seconds that can be bridged. Solvers do better than a curve across anything longer."""
 TRIFLING = 0.1
 LOW_CONFIDENCE, NO_CONFIDENCE = 0.3, 0.05
 BRIDGED_CONFIDENCE = 0.5
+OUT_OF_VIEW = 0.9
+"""A leg that the tracker is unsure of for this share of a take is out of the picture, and only guessed."""
 
 
 def drop_unsure(landmarks: Landmarks) -> Landmarks:
@@ -28,9 +32,14 @@ def drop_unsure(landmarks: Landmarks) -> Landmarks:
     for point in np.flatnonzero(unsure.any(0) & (unsure.mean(0) < 0.5)):
         dropped[:, point] = brief(unsure[:, point], LONGEST * landmarks.fps)
         dropped[:, point] |= unsure[:, point] & (landmarks.confidence[:, point] < NO_CONFIDENCE)
+    for leg in both("leg"):
+        below = [point for point, role in enumerate(landmarks.roles) if PARTS[leg][0] in links.lineage(role)]
+        if below and (landmarks.confidence[:, below].max(1) < LOW_CONFIDENCE).mean() > OUT_OF_VIEW:
+            dropped[:, below] = True
     if (kept := unsure & ~dropped).any():
-        text = f"The tracker is unsure of {chains.named(landmarks.roles, kept.any(0))} in {chains.frames(kept)}."
-        landmarks = landmarks.noted(Note("warning", text, chains.spans(landmarks, kept)))
+        text = f"The tracker is unsure of {wording.named(landmarks.roles, kept.any(0))} in {wording.frames(kept)}."
+        subject = f"{wording.limbs(landmarks.roles, kept.any(0))} hidden"
+        landmarks = landmarks.noted(Note("warning", text, wording.spans(landmarks, kept), "unsure", subject))
     return without(landmarks, dropped)
 
 
@@ -46,24 +55,26 @@ def without(landmarks: Landmarks, dropped: Array) -> Landmarks:
 def report(landmarks: Landmarks, longest: float) -> Landmarks:
     """Note which points are missing, and whether for longer than `longest` seconds."""
     lost = ~seen(landmarks.positions)
+    never = lost.all(0)
+    absent = [role for role in LIMB_JOINTS if role not in landmarks or never[landmarks.roles.index(role)]]
+    if absent and landmarks.kind != "trackers" and "trunk" in landmarks.observed:
+        text = f"Never seen, so given a natural pose: {wording.listed(absent).replace('_', ' ')}."
+        landmarks = landmarks.noted(Note("warning", text, code="unseen"))
+    lost &= ~never
     if not lost.any():
         return landmarks
-    never = lost.all(0)
-    lost &= ~never
     trifling, bridged = (
         np.stack([brief(track, seconds * landmarks.fps) for track in lost.T], 1) for seconds in (TRIFLING, longest)
     )
-    if never.any():
-        text = f"Never seen, so inferred from the rest of the body: {chains.named(landmarks.roles, never)}."
-        landmarks = landmarks.noted(Note("warning", text))
     for flags, note in (
         (lost & ~bridged, Note("warning", "Missing for too long to bridge, so inferred from the rest of the body,")),
         (bridged & ~trifling, Note("warning", "Missing, and bridged by a curve,")),
         (trifling, Note("repaired", "Filled short gaps")),
     ):
         if flags.any():
-            text = f"{note.text} in {chains.frames(flags)}: {chains.named(landmarks.roles, flags.any(0))}."
-            landmarks = landmarks.noted(Note(note.kind, text, chains.spans(landmarks, flags)))
+            text = f"{note.text} in {wording.frames(flags)}: {wording.named(landmarks.roles, flags.any(0))}."
+            subject = f"{wording.limbs(landmarks.roles, flags.any(0))} missing"
+            landmarks = landmarks.noted(Note(note.kind, text, wording.spans(landmarks, flags), "gaps", subject))
     return landmarks
 
 
@@ -74,8 +85,8 @@ def bridge(landmarks: Landmarks, longest: float) -> Landmarks:
     if not patchy.any() and not landmarks.turns:
         return landmarks
     positions, confidence = landmarks.positions.copy(), landmarks.confidence.copy()
-    bones = {} if landmarks.turns else dict(chains.limb_links(landmarks.roles))
-    for point in (point for point, _ in chains.links(landmarks.roles) if patchy[point]):
+    bones = {} if landmarks.kind == "trackers" else dict(links.bones(landmarks.roles))
+    for point in (point for point, _ in links.parents(landmarks.roles) if patchy[point]):
         track = positions[:, point]
         gap = brief(lost[:, point], longest * landmarks.fps)
         filled = _curved(track, gap)
@@ -87,13 +98,6 @@ def bridge(landmarks: Landmarks, longest: float) -> Landmarks:
         track[gap], confidence[gap, point] = filled, BRIDGED_CONFIDENCE
     turns = {role: _bridged_turns(turns, longest * landmarks.fps) for role, turns in landmarks.turns.items()}
     return replace(landmarks, positions=positions, confidence=confidence, turns=turns)
-
-
-def brief(flags: Array, frames: float) -> Array:
-    """The stretches of `flags` that last for at most `frames`, or for one, but not for the whole take."""
-    starts, ends = chains.runs(flags)
-    short = (ends - starts <= max(frames + 1e-6, 1)) & (ends - starts < len(flags))
-    return chains.covered(starts[short], ends[short], len(flags))
 
 
 def _curved(track: Array, gap: Array) -> Array:

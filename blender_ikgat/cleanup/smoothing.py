@@ -58,7 +58,7 @@ def smooth(landmarks: Landmarks, strength: float = 1.0) -> Landmarks:
         tracks = landmarks.positions[first : start + block + margin]
         smoothed = _denoise(filters.bridged(tracks) / levels, landmarks.fps) * levels
         result[start : start + block] = np.where(np.isnan(tracks), np.nan, smoothed)[start - first :][:block]
-    note = Note("repaired", f"Smoothed {100 * noise:.1f} cm of jitter.")
+    note = Note("repaired", f"Smoothed {100 * noise:.1f} cm of jitter.", code="smoothing")
     return replace(landmarks, positions=result, noise=noise).noted(note)
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..landmarks.tracks import quantile, sample
+from .. import filters, rotation, wording
 from ..motion import Landmarks, Note
+from ..roles import both
 from ..rotation import Array
-from . import chains, gaps
+from ..tracks import quantile, sample
+from . import gaps, links
 from .smoothing import jitter
 
 SMALLEST = 0.05
@@ -18,6 +19,8 @@ DEVIATIONS = 7.0
 LONGEST_SECONDS, MOST_FRAMES = 0.1, 8
 STRETCH = 0.4
 """The share of its length by which a bone must be out before its end is disbelieved."""
+_TRUNK = (both("hip"), both("shoulder"), both("hip", "shoulder")[:2], both("hip", "shoulder")[2:])
+"""The pairs of points on the trunk that keep about the same distance."""
 
 
 def remove(landmarks: Landmarks, size: float) -> Landmarks:
@@ -30,8 +33,9 @@ def remove(landmarks: Landmarks, size: float) -> Landmarks:
     landmarks = gaps.without(landmarks, stretched)
     if not (flags := flags | stretched).any():
         return landmarks
-    text = f"Removed spikes in {chains.frames(flags)}: {chains.named(landmarks.roles, flags.any(0))}."
-    return landmarks.noted(Note("repaired", text, chains.spans(landmarks, flags)))
+    text = f"Removed spikes in {wording.frames(flags)}: {wording.named(landmarks.roles, flags.any(0))}."
+    subject = f"{wording.limbs(landmarks.roles, flags.any(0))} spiked"
+    return landmarks.noted(Note("repaired", text, wording.spans(landmarks, flags), "spikes", subject))
 
 
 def _excursions(landmarks: Landmarks, least: Array) -> Array:
@@ -68,7 +72,7 @@ def _animated(landmarks: Landmarks, frames: Array, points: Array) -> Array:
         apart = rotation.length(sampled - sampled[:, point, None])
         wobble = quantile(np.abs(apart - quantile(apart)), 0.7)
         partners[point] = np.where(quantile(apart) > 0.01, wobble, np.inf).argmin()
-    limbs = np.array(chains.limb_links(landmarks.roles), int).reshape(-1, 2)
+    limbs = np.array(links.bones(landmarks.roles), int).reshape(-1, 2)
     ends, starts = (
         np.column_stack([own, np.tile(others, (len(points), 1))])
         for own, others in zip((points, partners[points]), limbs.T, strict=True)
@@ -78,13 +82,24 @@ def _animated(landmarks: Landmarks, frames: Array, points: Array) -> Array:
 
 
 def _stretched(landmarks: Landmarks, least: Array) -> Array:
-    """(T, L) the ends of bones of an impossible length."""
-    flags, frames = np.zeros(landmarks.confidence.shape, bool), sample(len(landmarks))
-    for point, parent in chains.limb_links(landmarks.roles):
-        lengths = rotation.length(landmarks.positions[:, point] - landmarks.positions[:, parent])
+    """(T, L) the points that give bones an impossible length.
+
+    A point that breaks most of its links is astray, and explains them. Any other broken bone is put down to its end.
+    """
+    bones, frames = links.bones(landmarks.roles), sample(len(landmarks))
+    trunk = [(*map(landmarks.roles.index, pair),) for pair in _TRUNK if all(role in landmarks for role in pair)]
+    votes, degrees, broken = np.zeros(landmarks.confidence.shape, np.int8), np.zeros(len(landmarks.roles)), {}
+    for point, other in (*bones, *trunk):
+        lengths = rotation.length(landmarks.positions[:, point] - landmarks.positions[:, other])
         usual = quantile(lengths[frames])
         limit = max(STRETCH * usual, least[point], 8 * quantile(np.abs(lengths[frames] - usual)))
-        if (odd := (np.abs(lengths - usual) > limit) & ~flags[:, parent]).any():
+        odd = np.abs(lengths - usual) > limit
+        degrees[[point, other]] += 1
+        if odd.any():
             # A bone that stays short is foreshortened by a single camera, and still points about the right way.
-            flags[:, point] = odd & ((lengths > usual) | gaps.brief(odd, gaps.LONGEST * landmarks.fps))
+            broken[point, other] = odd & ((lengths > usual) | filters.brief(odd, gaps.LONGEST * landmarks.fps))
+            votes[:, [point, other]] += broken[point, other][:, None]
+    flags = (votes > 1) & (votes > degrees / 2)
+    for point, parent in (bone for bone in bones if bone in broken):
+        flags[:, point] |= broken[point, parent] & ~flags[:, parent]
     return flags

@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
-from ..landmarks.tracks import Tracks, leftward, quantile, sample, seen
+from .. import rotation, wording
 from ..motion import Landmarks, Note
 from ..roles import both, opposite
 from ..rotation import Array
-from . import chains
+from ..tracks import Tracks, leftward, quantile, sample, seen
+from . import links
 
 PAIRS = {"shoulder": "", "hip": "", "elbow": "shoulder", "wrist": "elbow", "knee": "hip", "ankle": "knee"}
 """Each pair that is judged, and the pair that it hangs on."""
@@ -48,10 +48,9 @@ def undo(landmarks: Landmarks, size: float) -> Landmarks:
     flags = np.stack([swapped.get(part, never) for part in pairs], 1)
     if not flags.any():
         return landmarks
-    text = (
-        f"Left and right were swapped in {chains.frames(flags)}, and are put back: {chains.named(pairs, flags.any(0))}."
-    )
-    note = Note("repaired", text, chains.spans(landmarks, flags))
+    named = wording.named(pairs, flags.any(0))
+    text = f"Left and right were swapped in {wording.frames(flags)}, and are put back: {named}."
+    note = Note("repaired", text, wording.spans(landmarks, flags), "swaps", "sides swapped")
     return replace(landmarks, positions=positions, confidence=confidence).noted(note)
 
 
@@ -113,7 +112,7 @@ def _carried(roles: tuple[str, ...], part: str) -> list[list[int]]:
     """The pairs of points that change sides with `part`. The face and the clavicles go with the shoulders."""
 
     def judge(role: str) -> str:
-        parts = (above.partition("_")[2] for above in chains.lineage(role))
+        parts = (above.partition("_")[2] for above in links.lineage(role))
         return next((above for above in parts if above in PAIRS), "shoulder")
 
     lefts = [role for role in roles if role.startswith("left_") and opposite(role) in roles]

@@ -5,17 +5,27 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import formats, rigs
+from .. import ensemble, files, formats, rigs
+from ..corrections import Correction
 from ..errors import IKGATError
+from ..files import OUTPUTS
 from . import batch, console, flags, job
-from .job import OUTPUTS, Job
+from .job import Job
 
 MOST_FPS = 2000
+_CORRECTIONS = {
+    "reject": ("FIRST-LAST", "Ignore the source in these frames, and bridge them"),
+    "interpolate": ("LIMB:FIRST-LAST", "Replace the motion of a limb, such as left_arm, by a curve"),
+    "smooth": ("LIMB:FIRST-LAST", "Smooth the motion of a limb"),
+    "move": ("ROLE:FIRST-LAST:X,Y,Z", "Move a joint, such as left_hand, by so many metres with Z up"),
+}
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -25,12 +35,13 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         usage="%(prog)s SOURCE... [--rig RIG] -o OUT [options]",
         description="Bake takes onto a rig. Unit, axes, rate and the points' roles are worked out unless given.",
     )
-    add = parser.add_argument
-    add("sources", nargs="+", type=Path, metavar="SOURCE", help=f"A folder, or a file: {' '.join(formats.SUFFIXES)}")
-    add("--rig", type=Path, help=f"The character: .bvh {' '.join(job.BLENDER_RIGS)}; a mannequin if left out")
+    add, suffixes = parser.add_argument, " ".join((*formats.SUFFIXES, *formats.SCENES))
+    add("sources", nargs="+", type=Path, metavar="SOURCE", help=f"A folder, or a file: {suffixes}")
+    add("--rig", type=Path, help=f"The character: .bvh {' '.join(formats.SCENES)}; a mannequin if left out")
     add("-o", "--output", required=True, metavar="OUT", help=f"A folder, or a file: {' '.join(OUTPUTS)}")
     add("--fps", type=_rate, help="The output's frames a second (default: the source's)")
     add("--frames", type=_range, default=(1, None), metavar="FIRST-LAST", help="The source's frames, counted from 1")
+    add("--clip", default="", help="Which animation of an FBX, GLB or .blend source (default: the one that plays)")
     add("--smpl-model", choices=("smpl", "smplx"), default="smpl", help="The body of an .npz output (default: smpl)")
     add("--report", nargs="?", const="", metavar="PAGE", help="Write an HTML report, by default beside the output")
     add("-q", "--quiet", action="store_true", help="Print errors only")
@@ -38,29 +49,37 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     add("--format", choices=[suffix[1:] for suffix in OUTPUTS], default="bvh", help="The outputs' kind (default: bvh)")
     add("-j", "--jobs", type=_workers, default=1, metavar="N", help="Takes to bake at once; 0 is one a core")
     add("--again", action="store_true", help="Also bake the takes that an earlier run finished")
+    add = parser.add_argument_group("corrections, in the source's frames; each may be repeated").add_argument
+    for kind, (shape, text) in _CORRECTIONS.items():
+        add(f"--{kind}", type=partial(_correction, kind), action="append", dest="corrections", metavar=shape, help=text)
     flags.add(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    output, sources, rig = Path(arguments.output), arguments.sources, arguments.rig
-    first = Job(sources[0], output, flags.settings(arguments), rig, arguments.frames, arguments.smpl_model)
-    names_a_file = output.suffix.lower() in OUTPUTS or job.is_bvh(output)
-    many = len(sources) > 1 or sources[0].is_dir()
+    output, sources = Path(arguments.output), arguments.sources
+    if not os.path.isdir(output):  # noqa: PTH112 - Path.is_dir raises on a name that is too long.
+        formats.atomic.check(output)
+    settings = replace(flags.settings(arguments), corrections=tuple(arguments.corrections or ()))
+    first = Job({}, output, settings, arguments.rig, arguments.frames, arguments.smpl_model, clip=arguments.clip)
+    names_a_file = output.suffix.lower() in OUTPUTS or files.is_bvh(output)
+    many = len(sources) > 1 or batch.is_folder_of_takes(sources[0])
     if output.is_dir() or arguments.output.endswith(("/", os.sep)) or not output.suffix or (many and not names_a_file):
         return _run_folder(first, arguments)
-    if many:
-        raise IKGATError(f"Several takes cannot go into {output.name}. Give -o a folder, and --format.")
-    if not names_a_file:
-        raise IKGATError(f"{output.name} is of no known kind of output. Use {', '.join(OUTPUTS)}, or a folder.")
-
-    only = replace(first, report=_page(output, arguments.report))
-    _check([only])
-    outcome = job.run(only, partial(console.progress, only.source.name))
-    if not arguments.quiet:
-        for note in outcome.notes:
-            console.say(f"{note.kind}: {note.text}")
-        console.say(f"{output}: {outcome.summary}")
+    if many and arguments.report is not None:
+        raise IKGATError("A report is of one take. Bake into a folder to get one for each.")
+    takes = batch.plan(sources, output.parent, "", _inputs(arguments) | {output.resolve()}) if many else {}
+    named = {clip.name: source for source, clip in takes.items()} or {output.stem: sources[0]}
+    if len(named) < len(takes):
+        named = {str(clip.relative_to(output.parent)).replace(os.sep, "_"): source for source, clip in takes.items()}
+    jobs = _for_everyone([replace(first, sources=named, report=_page(output, arguments.report))])
+    _check(jobs, _inputs(arguments))
+    for each in jobs:
+        outcome = job.run(each, partial(console.progress, each.name))
+        for note in () if arguments.quiet else outcome.notes:
+            console.say(f"{note.kind}: {flags.with_remedy(note)}")
+        if not arguments.quiet:
+            console.say(f"{each.output}: {outcome.summary}")
     return 0
 
 
@@ -70,17 +89,38 @@ def _run_folder(first: Job, arguments: argparse.Namespace) -> int:
         raise IKGATError(f"{folder} is a file. Give -o a folder.")
     if arguments.report:
         raise IKGATError("Into a folder, each take gets a report beside its output. Give --report last, with no name.")
-    inputs = [first.rig, *map(Path, arguments.point_map + arguments.bone_map), Path(arguments.calibration)]
-    passed_over = journal.outputs() | {path.resolve() for path in inputs if path}
-    outputs = batch.plan(arguments.sources, folder, f".{arguments.format}", passed_over)
+    outputs = batch.plan(arguments.sources, folder, f".{arguments.format}", journal.outputs() | _inputs(arguments))
     jobs = [
-        replace(first, source=source, output=output, report=_page(output, arguments.report))
+        replace(first, sources={output.stem: source}, output=output, report=_page(output, arguments.report))
         for source, output in outputs.items()
     ]
-    _check(jobs)
-    if first.rig and job.is_bvh(first.rig):  # A bad rig is one error, not one for every take.
+    _check(jobs := _for_everyone(jobs), _inputs(arguments))
+    if first.rig and files.is_bvh(first.rig):  # A bad rig is one error, not one for every take.
         rigs.recognise(formats.bvh.read(first.rig)[0], first.settings.retargeting.bone_map)
     return batch.run(jobs, journal, arguments.jobs, arguments.again, arguments.quiet)
+
+
+def _inputs(arguments: argparse.Namespace) -> set[Path]:
+    """The files other than takes that the command reads."""
+    named = [arguments.rig, *arguments.point_map, *arguments.bone_map, arguments.calibration, arguments.model]
+    return {Path(path).resolve() for path in named if path}
+
+
+def _for_everyone(jobs: list[Job]) -> list[Job]:
+    """With `--subject "*"`, a job and an output for each person in each source."""
+    if jobs[0].settings.reading.subject != ensemble.EVERYONE:
+        return jobs
+    if len(jobs[0].sources) > 1:
+        raise IKGATError("Each person needs a file of their own. Give -o a folder, or choose one subject.")
+    found = []
+    for each in jobs:
+        (source,), settings = each.sources.values(), each.settings
+        for number, subject in enumerate(ensemble.split(files.read(source, each.clip), settings.reading), 1):
+            stem = f"{each.output.stem}_{subject if subject.isalnum() else number}"
+            own = replace(settings, reading=replace(settings.reading, subject=ensemble.EVERYONE + subject))
+            output, report = (path and path.with_stem(stem) for path in (each.output, each.report))
+            found.append(replace(each, sources={stem: source}, output=output, settings=own, report=report))  # type: ignore[arg-type]
+    return found
 
 
 def _page(output: Path, name: str | None) -> Path | None:
@@ -89,25 +129,39 @@ def _page(output: Path, name: str | None) -> Path | None:
     return None if name is None else Path(name) if name else output.with_suffix(".html")
 
 
-def _check(jobs: Sequence[Job]) -> None:
+def _check(jobs: Sequence[Job], others: set[Path]) -> None:
     """Refuse, before any work, what could not succeed or would destroy an input."""
-    first = jobs[0]
-    if first.rig:
-        job.check_rig(first.rig)
-        if first.output.suffix.lower() == ".npz":
-            raise IKGATError("An .npz output holds SMPL's own skeleton. Leave out --rig.")
-    if first.needs_blender:
-        job.check_blender()
-    inputs = {_identity(path) for each in jobs for path in (each.source, each.rig) if path and path.exists()}
-    for path in (path for each in jobs for path in each.written):
-        if path.exists() and _identity(path) in inputs:
-            raise IKGATError(f"{path} is an input, and would be overwritten. Choose another output.")
+    inputs = {_identity(path) for path in others.union(*(each.sources.values() for each in jobs))}
+    for each in jobs:
+        files.check_output(each.output, each.rig, len(each.sources))
+        for path in each.written:
+            formats.atomic.check(path)
+            if _identity(path) in inputs:
+                raise IKGATError(f"{path} is an input, and would be overwritten. Choose another output.")
 
 
 def _identity(path: Path) -> object:
-    """The same for any two paths to one file, through links and on disks that ignore case."""
-    status = path.stat()
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+    """The same for any two paths to one file: through links and missing folders, and on disks that ignore case."""
+    with suppress(OSError):
+        if (status := path.resolve().stat()).st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.realpath(path)
+
+
+def _correction(kind: str, text: str) -> Correction:
+    """Its start and end are frames."""
+    parts = dict(zip(_CORRECTIONS[kind][0].split(":"), text.split(":"), strict=False))
+    try:
+        if text.count(":") != _CORRECTIONS[kind][0].count(":"):
+            raise ValueError(text)
+        frames = parts["FIRST-LAST"]
+        first, last = (int(frames),) * 2 if frames.isdecimal() else _range(frames)
+        x, y, z = map(float, parts.get("X,Y,Z", "0,0,0").split(","))
+        return Correction(kind, first, last or sys.maxsize, parts.get("ROLE", parts.get("LIMB", "hips")), (x, y, z))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form {_CORRECTIONS[kind][0]}") from error
+    except IKGATError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from error
 
 
 def _rate(text: str) -> float:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import json
-import signal
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from .. import formats
 from ..errors import IKGATError
-from . import console
+from . import console, flags, workers
 from .job import Job, Outcome, attempt
 
 JOURNAL = ".ikgat-done.json"
 JOURNAL_VERSION = 1
+_ANIMATIONS = (".fbx", ".glb")
 
 
 class Journal:
@@ -49,28 +51,36 @@ class Journal:
 
 def _digest(job: Job) -> str:
     named = [Path(value) for value in astuple(job.settings.solving) if isinstance(value, str) and value]
-    files = [path for path in (job.source, job.rig, *named) if path and path.is_file()]
+    files = [path for path in (*job.sources.values(), job.rig, *named) if path and path.exists()]
     state = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.sha256(repr((state, job.settings, job.frames, job.smpl_model)).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((state, job.settings, job.frames, job.smpl_model, job.clip)).encode()).hexdigest()[:32]
+
+
+def is_folder_of_takes(source: Path) -> bool:
+    """A folder with a file a frame is one take."""
+    return os.path.isdir(source) and not formats.sequence.frames(source)  # noqa: PTH112
 
 
 def plan(sources: Sequence[Path], folder: Path, suffix: str, passed_over: set[Path]) -> dict[Path, Path]:
     """Each take's output. Subfolders are mirrored, and takes that would share a name keep more of their own."""
     takes: dict[Path, tuple[Path, Path]] = {}
     for source in sources:
-        for path in _takes(source, folder, passed_over) if source.is_dir() else [source]:
-            takes.setdefault(path.resolve(), (path, path.relative_to(source) if source.is_dir() else Path(path.name)))
+        many = is_folder_of_takes(source)
+        for path in _takes(source, folder if suffix else source, passed_over) if many else [source]:
+            takes.setdefault(path.resolve(), (path, path.relative_to(source) if many else Path(path.resolve().name)))
     if not takes:
         raise IKGATError(f"No takes were found. They are files that end in {', '.join(formats.SUFFIXES)}.")
     outputs: dict[Path, Path] = {}
     stems = Counter(_stem(inner).casefold() for _, inner in takes.values())
-    used = Counter[str]()
+    used: set[str] = set()
     for path, inner in takes.values():
         name = _stem(inner)
         if stems[name.casefold()] > 1 or (folder / (name + suffix)).resolve() in takes:
             name += "_" + inner.suffix.lstrip(".")
-        used[name.casefold()] += 1
-        outputs[path] = folder / (name + (f"_{used[name.casefold()]}" if used[name.casefold()] > 1 else "") + suffix)
+        names = (name + f"_{number}" * (number > 1) for number in count(1))
+        name = next(n for n in names if n.casefold() not in used and (folder / (n + suffix)).resolve() not in takes)
+        used.add(name.casefold())
+        outputs[path] = folder / (name + suffix)
     return outputs
 
 
@@ -80,29 +90,33 @@ def _stem(path: Path) -> str:
 
 def _takes(source: Path, folder: Path, passed_over: set[Path]) -> Iterator[Path]:
     nested = source.resolve() in folder.resolve().parents
+    sequences: set[Path] = set()
     for path in sorted(source.rglob("*")):
         hidden = any(part.startswith(".") for part in path.relative_to(source).parts)
         ours = path.resolve() in passed_over or (nested and folder.resolve() in path.resolve().parents)
-        if path.name.lower().endswith((*formats.SUFFIXES, ".bvh.xz")) and path.is_file() and not hidden and not ours:
-            yield path
+        if hidden or ours or path in sequences:
+            continue
+        if path.is_file() and path.name.lower().endswith((*formats.SUFFIXES, *_ANIMATIONS, ".bvh.xz")):
+            sequences.update(frames := formats.sequence.frames(path).values())
+            yield path.parent if frames and path.parent != source else path
 
 
-def run(jobs: Sequence[Job], journal: Journal, workers: int, again: bool, quiet: bool) -> int:
+def run(jobs: Sequence[Job], journal: Journal, cores: int, again: bool, quiet: bool) -> int:
     """Bake what is not yet done. The status is 1 if any take failed."""
     waiting = [job for job in jobs if again or not journal.has(job)]
-    outcomes = _in_parallel(waiting, workers) if min(workers, len(waiting)) > 1 else _in_turn(waiting)
+    outcomes = workers.in_parallel(waiting, cores) if min(cores, len(waiting)) > 1 else _in_turn(waiting)
     failures = 0
-    for count, (job, outcome) in enumerate(outcomes, 1):
+    for done, (job, outcome) in enumerate(outcomes, 1):
         if outcome.failed:
             failures += 1
-            console.complain(f"[{count}/{len(waiting)}] {outcome.summary}")
+            console.complain(f"[{done}/{len(waiting)}] {outcome.summary}")
             continue
         journal.add(job)
         if not quiet:
-            console.say(f"[{count}/{len(waiting)}] {job.output}: {outcome.summary}")
+            console.say(f"[{done}/{len(waiting)}] {job.output}: {outcome.summary}")
             for note in outcome.notes:
                 if note.kind == "warning":
-                    console.say(f"  warning: {note.text}")
+                    console.say(f"  warning: {flags.with_remedy(note)}")
     if not quiet:
         console.say(f"{len(waiting) - failures} baked, {len(jobs) - len(waiting)} already done, {failures} failed.")
     return int(failures > 0)
@@ -110,24 +124,4 @@ def run(jobs: Sequence[Job], journal: Journal, workers: int, again: bool, quiet:
 
 def _in_turn(jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
     for job in jobs:
-        yield job, attempt(job, partial(console.progress, job.source.name))
-
-
-def _in_parallel(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, Outcome]]:
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
-    from multiprocessing import get_context
-
-    # Neither Blender nor onnxruntime survives a fork. Ctrl-C is left to this process, which lets running takes end.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
-    try:
-        futures = {pool.submit(attempt, job): job for job in jobs}
-        console.progress(f"{len(jobs)} takes", 0.0)
-        for count, future in enumerate(as_completed(futures), 1):
-            job = futures[future]
-            try:
-                yield job, future.result()
-            except BrokenExecutor:
-                yield job, Outcome(f"{job.source.name}: A worker died. Run again with fewer --jobs.", failed=True)
-            console.progress(f"{len(jobs)} takes", count / len(jobs))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        yield job, attempt(job, partial(console.progress, job.name))

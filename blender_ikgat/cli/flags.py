@@ -11,9 +11,16 @@ from typing import Any
 
 from .. import rigs
 from ..landmarks import point_maps
+from ..motion import Note
 from ..pipeline import Settings
 
-GROUPS = {"reading": "reading the source", "cleaning": "clean-up", "solving": "solver", "retargeting": "rig"}
+GROUPS = {
+    "reading": "reading the source",
+    "cleaning": "clean-up",
+    "solving": "solver",
+    "retargeting": "rig",
+    "exporting": "FBX and GLB",
+}
 """The parts of `Settings`, with their titles in the help."""
 
 
@@ -49,6 +56,12 @@ def settings(arguments: argparse.Namespace) -> Settings:
                 chosen[table] = _merged(given[table], load)
         parts[name] = replace(part, **chosen)
     return Settings(**parts, fps=given.get("fps"))
+
+
+def with_remedy(note: Note) -> str:
+    """A note's text, with the flag that overrides what it is about."""
+    overrides = note.code in [setting.name for setting in _options(Settings().reading)]
+    return note.text + f" --{note.code.replace('_', '-')} overrides that." * overrides
 
 
 def finite(text: str) -> float:

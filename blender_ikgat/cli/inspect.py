@@ -6,18 +6,22 @@ import argparse
 import json
 import textwrap
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import cleanup, formats, rigs
+from .. import files, formats, pipeline, rigs, rotation
 from ..errors import IKGATError
+from ..grounding import Ground
 from ..landmarks import interpret, match, subjects, to_landmarks
 from ..landmarks.settings import UNITS
+from ..motion import Note
 from ..pipeline import Settings
 from ..roles import REQUIRED_BONES
-from . import console, flags, job
+from ..steps import finish
+from . import console, flags
 
 VERSION = 1
 """Of the JSON's keys."""
@@ -29,11 +33,12 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser = subparsers.add_parser(
         "inspect",
         help="say what a source or a rig is taken to be",
-        description="Say what a source or a rig is taken to be. A BVH file is shown as both.",
+        description="Say what a source or a rig is taken to be. A file with a skeleton is shown as both.",
         usage="%(prog)s FILE [--json] [options]",
     )
     parser.add_argument("file", type=Path, metavar="FILE", help="A take or a character")
     parser.add_argument("--json", action="store_true", help="Print one JSON object")
+    parser.add_argument("--clip", default="", help="Which animation of an FBX, GLB or .blend file")
     flags.add(parser, ("reading", "cleaning"))
     flags.add_map(parser, "bone")
     parser.set_defaults(run=run)
@@ -42,8 +47,9 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 def run(arguments: argparse.Namespace) -> int:
     """Whatever was learned before a refusal is still shown, since a map by hand needs the names."""
     path, settings = arguments.file, flags.settings(arguments)
-    is_rig = path.suffix.lower() in job.BLENDER_RIGS
-    kinds = {"rig": _rig} if is_rig else {"source": _source, "rig": _rig} if job.is_bvh(path) else {"source": _source}
+    kinds = {"source": partial(_source, clip=arguments.clip)}
+    if files.is_bvh(path) or path.suffix.lower() in formats.SCENES:
+        kinds["rig"] = partial(_rig)
     found: dict[str, Facts] = {kind: {} for kind in kinds}
     for kind, describe in kinds.items():
         try:
@@ -62,32 +68,33 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _source(path: Path, settings: Settings, facts: Facts) -> None:
-    points = formats.read(path)
+def _source(path: Path, settings: Settings, facts: Facts, clip: str) -> None:
+    points = files.read(path, clip)
     facts |= {"frames": len(points.times), "start": round(float(points.times[0]), 6), "points": list(points.names)}
     facts["missing"] = round(float(np.isnan(points.positions[..., 0]).mean()), 4)
     facts["subjects"] = list(filter(None, subjects(points.names)))
     facts["roles"] = match(points.names)  # To be shown even if they make no body.
     taken = interpret(points, settings.reading)
-    landmarks = cleanup.clean(to_landmarks(points, settings.reading), settings.cleaning)
+    landmarks = finish(pipeline.prepare(points, settings))
+    level = Ground.of(to_landmarks(points, settings.reading, taken), settings.reading.level).level
     unit = next((name for name, metres in UNITS.items() if np.isclose(metres, taken.space.unit)), None)
     facts |= {
         "subject": taken.selection.subject,
-        "layout": "VR trackers" if taken.devices else taken.selection.layout,
+        "kind": taken.kind,
+        "layout": "VR trackers" if taken.kind == "trackers" else taken.selection.layout,
         "fps": round(float(taken.fps), 4),
         "seconds": round(len(landmarks) / landmarks.fps, 4),
         "unit": unit or f"{taken.space.unit:.4g} m",
         "up": taken.space.up,
         "handedness": taken.space.handedness,
-        "tilt": round(float(np.degrees(np.arccos(np.clip(taken.space.level[2, 2], -1, 1)))), 1),
+        "tilt": 0.0 if level is None else round(float(np.degrees(rotation.distance(level, np.eye(3)))), 1),
         "roles": taken.selection.roles,
         "notes": [asdict(note) for note in landmarks.notes],
     }
 
 
 def _rig(path: Path, settings: Settings, facts: Facts) -> None:
-    job.check_rig(path)
-    rig = formats.bvh.read(path)[0] if job.is_bvh(path) else job.headless().read_rig(path, settings)
+    rig = files.read_rig(path, settings)
     roles = rigs.detect(rig, settings.retargeting.bone_map)
     facts |= {"bones": list(rig.names), "roles": roles, "not_found": [r for r in REQUIRED_BONES if r not in roles]}
     body = rigs.body_of(rigs.recognise(rig, settings.retargeting.bone_map))
@@ -112,4 +119,4 @@ def _show(title: str, facts: Facts) -> None:
         for line in textwrap.wrap(", ".join(others), 100, initial_indent="  others      ", subsequent_indent=" " * 14):
             console.say(line)
     for note in facts.get("notes", ()):
-        console.say(f"  {note['kind']}: {note['text']}")
+        console.say(f"  {note['kind']}: {flags.with_remedy(Note(**note))}")

@@ -1,45 +1,41 @@
-"""One source to one output: the unit of work of `ikgat bake`."""
+"""Sources to one output: the unit of work of `ikgat bake`."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 
-import numpy as np
-
-from .. import formats, pipeline
-from ..errors import IKGATError, RigError, SourceError
+from .. import ensemble, files, formats, rigs
+from ..corrections import Correction
+from ..errors import IKGATError, SourceError
 from ..motion import Note, Points
 from ..pipeline import Bake, Settings
-from ..skeleton import Rig
-
-BLENDER_RIGS = (".blend", ".fbx", ".glb", ".gltf", ".vrm")
-BLENDER_OUTPUTS = (".blend", ".fbx", ".glb")
-OUTPUTS = (".bvh", ".npz", *BLENDER_OUTPUTS)
 
 
 @dataclass(frozen=True)
 class Job:
-    source: Path
+    sources: Mapping[str, Path]
+    """By the name of the clip that each becomes."""
     output: Path
     settings: Settings
+    """Its corrections count the source's frames from 1, in place of seconds."""
     rig: Path | None = None
     frames: tuple[int, int | None] = (1, None)
     """The first and last of the source's frames, counted from 1."""
     smpl_model: str = "smpl"
     report: Path | None = None
+    clip: str = ""
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.sources.values())).name if len(self.sources) == 1 else f"{len(self.sources)} takes"
 
     @property
     def written(self) -> list[Path]:
         return [self.output, *filter(None, [self.report])]
-
-    @property
-    def needs_blender(self) -> bool:
-        return self.output.suffix.lower() in BLENDER_OUTPUTS or (self.rig is not None and not is_bvh(self.rig))
 
 
 @dataclass(frozen=True)
@@ -49,48 +45,27 @@ class Outcome:
     failed: bool = False
 
 
-def is_bvh(path: Path) -> bool:
-    return path.name.lower().endswith((".bvh", ".bvh.xz"))
-
-
-def check_rig(path: Path) -> None:
-    if not path.is_file():
-        raise RigError(f"{path}: There is no such file.")
-    if not is_bvh(path) and path.suffix.lower() not in BLENDER_RIGS:
-        raise RigError(f"{path.name} is of no known kind of rig. Use .bvh, {', '.join(BLENDER_RIGS)}.")
-
-
-def check_blender() -> None:
-    if find_spec("bpy") is None:
-        raise IKGATError("Rigs and outputs other than BVH need Blender as a module. Run pip install bpy.")
-
-
-def headless() -> ModuleType:
-    """The part of the add-on that opens and saves characters."""
-    check_blender()
-    from ..addon import headless
-
-    return headless
-
-
 def run(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
-    """Bake and write. Raises `IKGATError` if the source or the rig is refused."""
+    """Bake and write. Raises `IKGATError` if a source or the rig is refused."""
     started = time.perf_counter()
     progress(0.0)
-    try:
-        bake = _bake(job, progress)
-    except SourceError as error:
-        if str(error).startswith(job.source.name):
-            raise
-        raise SourceError(f"{job.source.name}: {error}") from error
-    if job.report:
-        from .. import report
+    with ExitStack() as stack:
+        page = job.report and stack.enter_context(formats.atomic.replacing(job.report))
+        takes = {name: _take(job, source) for name, source in job.sources.items()}
+        with _naming(job.name):
+            bakes = _export(job, takes, progress)
+        if page:
+            from .. import report
 
-        report.write(job.report, bake, job.source.name)
-    misfit = bake.misfit(pipeline.GLANCE)
-    fit = f", limbs within {np.nanmean(misfit):.1f} degrees of the points" if np.isfinite(misfit).any() else ""
-    took = time.perf_counter() - started
-    return Outcome(f"{len(bake.motion):,} frames at {bake.motion.fps:.5g} fps in {took:.1f} s{fit}", bake.notes)
+            page.write_text(report.page(next(iter(bakes.values())), job.name), encoding="utf-8")
+    frames, took = sum(len(bake.motion) for bake in bakes.values()), time.perf_counter() - started
+    if len(bakes) > 1:
+        named = (replace(n, text=f"{name}: {n.text}") for name, bake in bakes.items() for n in bake.notes)
+        return Outcome(
+            f"{len(bakes)} clips, {frames:,} frames in {took:.1f} s", tuple(n for n in named if n.kind == "warning")
+        )
+    (bake,) = bakes.values()
+    return Outcome(f"{frames:,} frames at {bake.motion.fps:.5g} fps in {took:.1f} s: {bake.quality}", bake.notes)
 
 
 def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
@@ -100,35 +75,45 @@ def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Out
     except IKGATError as error:
         return Outcome(str(error), failed=True)
     except Exception as error:
-        return Outcome(f"{job.source.name}: The bake failed with {error!r}. Bake it alone for details.", failed=True)
+        return Outcome(f"{job.name}: The bake failed with {error!r}. Bake it alone for details.", failed=True)
 
 
-def _bake(job: Job, progress: Callable[[float], None]) -> Bake:
-    if job.output.suffix.lower() == ".npz":
-        from .. import smpl
-
-        return smpl.export(_points(job), job.output, job.settings, job.smpl_model)
-    if job.needs_blender:
-        return headless().bake_file(_points(job), job.rig, job.output, job.settings)
-    rig: Rig | None = formats.bvh.read(job.rig)[0] if job.rig else None
-    steps = pipeline.bake_steps(_points(job), rig, job.settings)
+def _export(job: Job, takes: Mapping[str, files.Take], progress: Callable[[float], None]) -> dict[str, Bake]:
+    steps = files.export_steps(takes, job.output, job.rig, job.smpl_model)
     while True:
         try:
             progress(0.9 * next(steps))
         except StopIteration as done:
-            formats.bvh.write(job.output, done.value.rig, done.value.motion)
             return done.value
 
 
-def _points(job: Job) -> Points:
-    points, (first, last) = formats.read(job.source), job.frames
-    if first > len(points.times):
-        raise SourceError(f"--frames starts at {first:,}, and the take has {len(points.times):,} frames.")
-    part = slice(first - 1, last)
-    return replace(
-        points,
-        positions=points.positions[part],
-        times=points.times[part],
-        confidence=None if points.confidence is None else points.confidence[part],
-        turns={name: turns[part] for name, turns in points.turns.items()},
-    )
+def _take(job: Job, source: Path) -> files.Take:
+    points, (first, last), settings = files.read(source, job.clip), job.frames, job.settings
+    with _naming(source.name):
+        if first > len(points.times):
+            raise SourceError(f"--frames starts at {first:,}, and the take has {len(points.times):,} frames.")
+        points = points[first - 1 : last]
+        corrections = tuple(_in_seconds(each, points, first, settings.reading.rate) for each in settings.corrections)
+        settings = replace(settings, corrections=corrections)
+        if not settings.reading.subject.startswith(ensemble.EVERYONE):
+            return points, settings
+        people = ensemble.split(points, settings.reading)
+        cast = [rigs.recognise(files.read_rig(job.rig, settings), settings.retargeting.bone_map)] if job.rig else []
+        return people[settings.reading.subject[1:]], ensemble.settled(settings, people, cast)
+
+
+def _in_seconds(correction: Correction, points: Points, first: int, rate: float) -> Correction:
+    rows = [int(frame) - first for frame in (correction.start, correction.end)]
+    if rows[0] >= len(points.times) or rows[1] < 0:
+        raise SourceError(f"Frames {correction.start:g} to {correction.end:g} are outside the take. Give others.")
+    rows = [min(max(row, 0), len(points.times) - 1) for row in rows]
+    start, end = (float(points.times[0] + row / rate if rate else points.times[row]) for row in rows)
+    return replace(correction, start=start, end=end)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SourceError as error:
+        raise SourceError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error

@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from .. import formats, pipeline
+from .. import files, formats, pipeline
 from ..live import Sender
 from ..live.protocols import HOST, PORT, PROTOCOLS
+from ..steps import finish
 from . import console, flags
 
 
@@ -31,7 +32,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    landmarks = pipeline.prepare(formats.read(arguments.source), flags.settings(arguments))
+    landmarks = finish(pipeline.prepare(files.read(arguments.source), flags.settings(arguments)))
     with Sender(landmarks, arguments.protocol, arguments.port, arguments.host) as sender:
         console.say(
             f"Sending {len(landmarks)} frames of {len(landmarks.roles)} points at "

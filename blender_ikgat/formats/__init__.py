@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import SourceError
 from ..motion import Points
-from . import atomic, bvh, source
+from . import atomic, bvh, sequence, source
 
-__all__ = ["SUFFIXES", "atomic", "bvh", "read"]
+__all__ = ["SCENES", "SUFFIXES", "atomic", "bvh", "read", "sequence"]
 
 _READERS = {
     ".c3d": "c3d",
@@ -26,17 +27,26 @@ _READERS = {
     ".bvh": "bvh",
 }
 SUFFIXES = tuple(_READERS)
+SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".blend")
+"""These are read by Blender."""
+VIDEOS = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".mts", ".gif")
 
 
 def read(path: str | Path) -> Points:
     """The points in a file of any known format. Raises `SourceError`, naming the file, if there are none."""
     path = Path(path)
-    with source.reading(path), np.errstate(all="ignore"):
+    with source.reading(path, folder=True), np.errstate(all="ignore"):
         return import_module(f".{_reader(path)}", __package__).points(path)
 
 
 def _reader(path: Path) -> str:
     """By the file's first bytes where they tell, and otherwise by its suffix."""
+    if sequence.frames(path):
+        return "sequence"
+    if path.is_dir():
+        raise SourceError("This is a folder, and holds no JSON file a frame. Choose a file.")
+    if path.suffix.lower() in VIDEOS:
+        raise SourceError('This is a video. Track it first, as "From a video" in the manual (docs/camera.md) shows.')
     with path.open("rb") as file:
         start = file.read(64)
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")

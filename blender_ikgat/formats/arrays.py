@@ -55,6 +55,7 @@ def _array(file: IO[bytes], size: int) -> Any:
         raise SourceError(f"It is cut short: its header promises an array of shape {shape}. Save it again.")
     if not needed:
         return None
+    size_limits.check_numbers(math.prod(shape) * 3 // (4 if shape[-1:] == (4,) else 3))
     data = bytearray()
     while len(data) < needed and (piece := file.read(min(_PIECE, needed - len(data)))):
         data += piece

@@ -86,6 +86,8 @@ def points(path: Path) -> Points:
         header = _header(file)
         if not header.kept:
             raise SourceError("It holds no marker or joint positions. Export the trajectories too.")
+        if not np.isfinite([header.scale, header.rate]).all():
+            raise SourceError("Its C3D header is damaged: the scale or the rate is no number. Export it again.")
         frames = _length(header, path.stat().st_size)
         size_limits.check(frames, len(header.kept))
         positions = np.empty((frames, len(header.kept), 3), np.float32)

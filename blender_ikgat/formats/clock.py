@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -24,6 +25,8 @@ _UNITS = {
 }
 SECONDS = {word: seconds for seconds, words in _UNITS.items() for word in words.split()}
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d+)(?:[.,:](\d+))?\s*(?:[ap]m|z|utc)?$", re.IGNORECASE)
+TIMECODE_RATES = (24, 25, 30, 48, 50, 60)
+_TIMECODE = re.compile(r"(\d\d?):(\d\d):(\d\d)([:;])(\d\d)")
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,7 @@ def timeline(
     notes = []
     if rate is None:
         rate = usual
-        notes = [
-            Note("assumed", f"The file gives no frame rate, so {rate:g} fps was assumed. Set Rate (--rate) if not.")
-        ]
+        notes = [Note("assumed", f"The file gives no frame rate, so {rate:g} fps was assumed.", code="rate")]
     if numbers is None or not runs(numbers):
         return Timeline(slice(None), np.arange(count) / rate, notes)
     rows, numbers, repairs = _rising(numbers)
@@ -81,6 +82,23 @@ def parse(text: str) -> float:
     return DAY * bool(found[1]) + int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")
 
 
+def parse_all(texts: Sequence[str], rate: float | None) -> Array:
+    """`parse` for a column, which may also be SMPTE timecode. Its rate is where its frames roll over, or else `rate`."""
+    codes = [_TIMECODE.fullmatch(text.strip()) for text in texts]
+    if sum(map(bool, codes)) <= len(texts) / 2:
+        return np.array([parse(text) for text in texts])
+    hours, minutes, seconds, frames = np.array(
+        [code.group(1, 2, 3, 5) if code else [np.nan] * 4 for code in codes], float
+    ).T
+    counted = next((count for count in TIMECODE_RATES if count > np.nanmax(frames)), 100)
+    counted = round(rate) if rate else counted if np.nanmax(seconds) > np.nanmin(seconds) else max(counted, 30)
+    minutes = 60 * hours + minutes
+    frames = frames + counted * (60 * minutes + seconds)
+    if any(code[4] == ";" for code in codes if code):  # Drop-frame skips numbers in nine minutes of ten.
+        return DAY + (frames - counted // 15 * (minutes - minutes // 10)) * 1.001 / counted
+    return DAY + frames / (rate or counted)
+
+
 def _counts_frames(stamps: Array) -> bool:
     known = np.unique(stamps[np.isfinite(stamps)])
     return bool((known == known.round()).all() and np.median(np.diff(known)) == 1 and len(known) > len(stamps) / 2)
@@ -98,7 +116,7 @@ def _stamped(stamps: Array, numbers: Array | None, rate: float | None, unit: flo
         unit = _unit_of(step, rate)
         if unit != 1:
             word = _UNITS[unit].split()[0]
-            notes.append(Note("assumed", f"The clock was read in {word}: {1 / (step * unit):.4g} fps."))
+            notes.append(Note("assumed", f"The clock was read in {word}: {1 / (step * unit):.4g} fps.", code="rate"))
     start = stamps[0] * unit
     times = (stamps - stamps[0]) * unit
     if rate:
@@ -107,7 +125,7 @@ def _stamped(stamps: Array, numbers: Array | None, rate: float | None, unit: flo
             times = even
         elif abs(rate * step * unit - 1) > 0.1:
             text = f"The header says {rate:g} fps, but the clock, which was used, says {1 / (step * unit):.4g}."
-            notes.append(Note("warning", text + " Set Rate (--rate) to choose."))
+            notes.append(Note("warning", text, code="rate"))
     # A device's uptime or a date means nothing on a timeline.
     return Timeline(rows, times + (start if unit >= 1e-3 and 0 <= start < 3600 else 0), notes)
 
@@ -152,10 +170,16 @@ def _rising(values: Array) -> tuple[Array | slice, Array, list[Note]]:
         near = np.convolve(back, [1, 1, 1])[1:-1] > 0
         values = values.copy()
         values[known[1:]] = values[known[0]] + np.cumsum(np.where(near, usual, steps))
-        notes = [Note("repaired", f"The clock jumps back {back.sum()} times. The rows were kept in their order.")]
+        notes = [
+            Note(
+                "repaired", f"The clock jumps back {back.sum()} times. The rows were kept in their order.", code="clock"
+            )
+        ]
     else:
         notes = []
     times, first = np.unique(values[known].round(9), return_index=True)
     if len(times) < len(values):
-        notes.append(Note("repaired", f"{len(values) - len(times)} rows with no time of their own were left out."))
+        notes.append(
+            Note("repaired", f"{len(values) - len(times)} rows with no time of their own were left out.", code="clock")
+        )
     return known[first], times, notes

@@ -17,6 +17,10 @@ _LOOSE = re.compile(r"""("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?)|(?://|#).*|,(?=\s*+[\
 
 
 def points(path: Path) -> Points:
+    return document.points(load(path))
+
+
+def load(path: Path) -> Any:
     if path.stat().st_size > size_limits.JSON_BYTES:
         raise SourceError(
             f"It is over the limit for JSON, {size_limits.JSON_BYTES >> 20} MB. Save the take as NPY or CSV."
@@ -33,8 +37,7 @@ def points(path: Path) -> Points:
         raise SourceError(f"It is not valid JSON: {error.msg} at {place}. Correct it or export it again.") from error
     except RecursionError:
         raise SourceError("Its JSON is nested too deeply to be a take. Export a list of frames.") from None
-    del text
-    return document.points(values[0] if len(values) == 1 else values)
+    return values[0] if len(values) == 1 else values
 
 
 def _decoded(text: str, loose: bool = False) -> list[Any]:

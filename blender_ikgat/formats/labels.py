@@ -12,6 +12,7 @@ from .clock import SECONDS
 from .validation import METRES
 
 XYZ = ("x", "y", "z")
+IMAGE = ("image_x", "image_y", "image_z")
 QUATERNION = ("qw", "qx", "qy", "qz")
 OF_ROW = ("time", "frame", "body", "name", "group", "id")
 STATES = {"tracked": 1.0, "true": 1.0, "high": 1.0, "medium": 1.0, "inferred": 0.5, "low": 0.5}

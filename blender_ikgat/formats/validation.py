@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from .. import rotation
 from ..errors import SourceError
 from ..motion import Note, Points
 from ..rotation import Array
-from . import size_limits
+from . import people, size_limits
 
 FLAT = "It has two dimensions only. Export 3D positions, or lift the points to 3D first."
 MOST_TRACKERS = 14
+FAR = 2e4
 UNSEEN = 1e9
 """Trackers mark a lost point with a huge number as well as with NaN."""
 
@@ -38,8 +40,9 @@ def points(
     unit: float | None = None,
     up: str | None = None,
     notes: Sequence[Note] = (),
+    image: Array | None = None,
 ) -> Points:
-    """`Points` in single precision, with NaN for every way of writing a gap. `positions` may be changed."""
+    """`Points` with NaN for every way of writing a gap. `positions` may be changed."""
     frames, count, dimensions = positions.shape
     if not frames or not count:
         raise SourceError("It holds no frames of points. Export the take again.")
@@ -47,14 +50,35 @@ def points(
         raise SourceError(FLAT)
     size_limits.check(frames, count)
     with np.errstate(over="ignore", invalid="ignore"):
-        positions = np.require(positions, np.float32, ["C", "W"])
+        positions = np.require(positions, precision(positions[:: frames // 50 + 1]), ["C", "W"])
         positions[~(np.abs(positions) < UNSEEN).all(-1)] = np.nan
     positions[_zero_gaps(positions)] = np.nan
     if np.isnan(positions[..., 0]).all():
         raise SourceError("No point has a position in any frame. Export the take again.")
     _check_depth(positions)
     names = distinct([str(index) for index in range(count)] if names is None else names)
-    return Points(names, positions, times, scaled(confidence), _turns(names, quaternions), unit, up, tuple(notes))
+    found = Points(names, positions, times, scaled(confidence), _turns(names, quaternions), unit, up, tuple(notes))
+    if any("\ufffd" in name for name in names):
+        note = Note(
+            "warning", "Some names are garbled, since they are not in UTF-8. Save the file so.", code="encoding"
+        )
+        found = replace(found, notes=(*found.notes, note))
+    return people.rethreaded(with_image(found, image))
+
+
+def with_image(found: Points, image: Array | None) -> Points:
+    """With `image` (T, N, 3), if it is of the same points and in shares of the picture."""
+    if image is None or image.shape != found.positions.shape:
+        return found
+    places = image[:: len(image) // 50 + 1, :, :2]
+    inside = (np.abs(places - 0.5) < 0.5).all(-1).sum() > 0.25 * np.isfinite(places[..., 0]).sum()
+    return replace(found, image=image.astype(np.float32)) if inside else found
+
+
+def precision(sample: Array) -> type[np.floating]:
+    """Single, unless the coordinates are a survey's, in which that would lose the millimetres."""
+    sizes = np.abs(sample[np.abs(sample) < UNSEEN])
+    return np.float64 if len(sizes) and np.percentile(sizes, 75) > FAR else np.float32
 
 
 def _turns(names: Sequence[str], quaternions: Array | None) -> dict[str, Array]:

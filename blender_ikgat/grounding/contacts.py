@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import filters, rotation
-from ..cleanup import chains
+from .. import filters, rotation, tracks
 from ..cleanup.smoothing import jitter
-from ..landmarks import tracks
 from ..motion import Landmarks
 from ..roles import SIDES
 from ..rotation import Array
@@ -23,33 +21,32 @@ BEARING = 0.05
 """A foot bears weight if it is within this many metres of the body's lowest point."""
 
 
-def find(landmarks: Landmarks) -> dict[str, Array]:
+def find(landmarks: Landmarks, size: float) -> dict[str, Array]:
     """(T,) for "left_foot" and "right_foot": whether it stands still on something.
 
     No floor is assumed, so stairs and boxes count. A still foot is planted if at some time it is the body's lowest
     part, which a foot that is held in the air never is.
     """
-    size = tracks.size(landmarks)
     heights = floor.soles(landmarks, size)
     lowest = np.fmin.reduce(heights, 1)
     found = {}
     for side in SIDES:
-        points = [landmarks.roles.index(role) for part in floor.FOOT if (role := f"{side}_{part}") in landmarks]
+        points = floor.foot_points(landmarks, side)
         planted = np.zeros(len(landmarks), bool)
         if points:
-            still = _still(landmarks.positions[:, points], landmarks.fps, landmarks.noise, size)
             bearing = np.fmin.reduce(heights[:, points], 1) - lowest < BEARING * size + 2 * landmarks.noise
-            starts, ends = chains.runs(still)
+            starts, ends = filters.runs(still(landmarks, side, size))
             borne = np.concatenate([[0], np.cumsum(bearing)])
             long = ends - starts >= min(SHORTEST_SECONDS * landmarks.fps, len(landmarks))
             kept = long & (borne[ends] > borne[starts])
-            planted = chains.covered(starts[kept], ends[kept], len(landmarks))
+            planted = filters.covered(starts[kept], ends[kept], len(landmarks))
         found[f"{side}_foot"] = planted
     return found
 
 
-def _still(foot: Array, fps: float, noise: float, size: float) -> Array:
-    """(T,) whether heel or toe of `foot` (T, N, 3) is at rest. `noise` is what the source had before smoothing."""
+def still(landmarks: Landmarks, side: str, size: float) -> Array:
+    """(T,) whether the heel or the toe of one foot is at rest."""
+    foot, fps, noise = landmarks.positions[:, floor.foot_points(landmarks, side)], landmarks.fps, landmarks.noise
     known = tracks.seen(foot)
     if len(foot) < 2:
         return known.any(1)
@@ -66,6 +63,6 @@ def _still(foot: Array, fps: float, noise: float, size: float) -> Array:
     limit = min(STILL * size + 12 * max(noise, left), FASTEST_STILL * size)
 
     # A flicker of speed does not end a contact, as long as the foot goes nowhere.
-    starts, ends = chains.runs(speed >= limit)
+    starts, ends = filters.runs(speed >= limit)
     flicker = (ends - starts <= 0.1 * fps) & (starts > 0) & (ends < len(foot))
-    return (speed < limit) | (chains.covered(starts[flicker], ends[flicker], len(foot)) & (speed < 2 * limit))
+    return (speed < limit) | (filters.covered(starts[flicker], ends[flicker], len(foot)) & (speed < 2 * limit))

@@ -10,14 +10,16 @@ from functools import cache
 import numpy as np
 
 from .. import rotation
-from ..roles import HAND_POINTS, SIDES
+from ..proportions import ADULT_LEG, LIMB_BONES, leg_length
+from ..roles import FINGERS, HAND_POINTS, SIDES
 from ..rotation import Array
-from .names import split_subject
-from .tracks import ADULT_LEG, LIMB_BONES, Tracks, leg_length, mean, quantile
+from ..tokens import split_namespace
+from ..tracks import Tracks, mean, quantile
 
 EXTENDED = ("COCO", "SMPL", "OpenPose BODY_25", "MediaPipe")
 WORST_MISFIT = 0.5
 """Real takes score from 0.1 to 0.35, and points in a wrong order seldom under 0.5."""
+DOUBTFUL_MISFIT = 0.38
 
 
 def _order(text: str) -> tuple[str, ...]:
@@ -51,6 +53,11 @@ _SMPL = "pelvis LR.hip spine LR.knee spine1 LR.ankle chest LR.toe neck LR.clavic
 _SMPLX = _SMPL + "- LR.eye" + _SMPL_HANDS
 _KINECT = f"head {_LA} L.palm {_RA} R.palm {_LL} L.toe {_RL} R.toe "
 _AZURE_ARM = ("clavicle", "shoulder", "elbow", "wrist", "palm", "middle4", "thumb4")
+_AZURE = (
+    f"pelvis spine chest neck {_limb('L', _AZURE_ARM)} {_limb('R', _AZURE_ARM)} {_LL} L.toe {_RL} R.toe "
+    "head nose L.eye L.ear R.eye R.ear "
+)
+_TIPS_FIRST = (*(f"{finger}{number}" for finger in FINGERS for number in (4, 3, 2, 1)), "wrist")
 _LSP = "R.ankle R.knee R.hip" + _LL, " R.wrist R.elbow R.shoulder" + _LA
 
 _LAYOUTS = [
@@ -65,6 +72,7 @@ _LAYOUTS = [
         for nose in ("nose", "")
         for legs, arms in ((_RL + _LL, _LA + _RA), (_LL + _RL, _LA + _RA))
     ),
+    *(("Human3.6M", f"{legs} chest neck nose head_top {_LA} {_RA} pelvis") for legs in (_RL + _LL, _LL + _RL)),
     ("MPI-INF-3DHP", f"head_top neck {_RA} {_LA} {_RL} {_LL} pelvis chest head"),
     ("OpenPose COCO", f"nose neck {_RA} {_LA} {_RL} {_LL} RL.eye RL.ear"),
     ("CMU Panoptic", f"neck nose pelvis {_LA} {_LL} {_RA} {_RL} L.eye L.ear R.eye R.ear"),
@@ -78,10 +86,17 @@ _LAYOUTS = [
     ("Kinect v2", "pelvis chest neck1 " + _KINECT + "neck L.middle4 L.thumb4 R.middle4 R.thumb4"),
     ("OpenPose BODY_25B", _COCO + "neck head_top" + _FEET),
     ("Halpe", _HALPE),
+    ("Azure Kinect", _AZURE),
+    ("ZED 34", _AZURE + "LR.heel"),
     (
-        "Azure Kinect",
-        f"pelvis spine chest neck {_limb('L', _AZURE_ARM)} {_limb('R', _AZURE_ARM)} {_LL} L.toe {_RL} R.toe "
-        "head nose L.eye L.ear R.eye R.ear",
+        "ZED 38",
+        f"pelvis spine spine1 chest neck nose LR.eye LR.ear LR.clavicle {_LIMBS} LR.big_toe LR.small_toe LR.heel "
+        "LR.thumb4 LR.index1 LR.middle4 LR.pinky1",
+    ),
+    (
+        "SAM 3D Body",
+        f"nose LR.eye LR.ear LR.shoulder LR.elbow LR.hip LR.knee LR.ankle {_FEET} {_limb('R', _TIPS_FIRST)} "
+        f"{_limb('L', _TIPS_FIRST)} - - - - - - neck",
     ),
     ("Human3.6M", f"pelvis {_RL} R.toe - {_LL} L.toe - - chest neck nose head_top - {_LA} - - - - - {_RA} - - - -"),
     ("MediaPipe", _MEDIAPIPE),
@@ -108,12 +123,14 @@ _LAYOUTS = [
     ),
 ]
 
+MEDIAPIPE = _order(_MEDIAPIPE)
+
 
 def candidates(names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
     """The layouts with as many points as `names`, or as a numbered series in them: title and map."""
     series = defaultdict(list)
     for name in names:
-        if found := re.fullmatch(r"(.*?)(\d{1,6})(\D*)", split_subject(name)[1]):
+        if found := re.fullmatch(r"(.*?)(\d{1,6})(\D*)", split_namespace(name)[1]):
             series[found[1], found[3]].append((int(found[2]), name))
     groups = [[name for _, name in sorted(group)] for group in series.values()]  # A scene lists "10" before "2".
     if not any(len(group) == len(names) for group in groups):
@@ -142,8 +159,8 @@ def _beginnings(names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
     return [(f"{title}, with further points", parts) for title, parts in found if title in EXTENDED]
 
 
-def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str]]:
-    """The candidate that best fits `positions` (T, N, 3), or ("", {}) if none makes a body of them."""
+def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str], float]:
+    """The candidate that best fits `positions` (T, N, 3), with its misfit. It has no title if none makes a body."""
     column = {name: index for index, name in enumerate(names)}
 
     def of(entry: tuple[str, dict[str, str]]) -> float:
@@ -151,8 +168,9 @@ def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str
 
     for entries, worst in ((candidates(names), WORST_MISFIT), (_beginnings(names), 0.7 * WORST_MISFIT)):
         if fitting := [entry for entry in entries if of(entry) < worst]:
-            return min(fitting, key=of)
-    return "", {}
+            best = min(fitting, key=of)
+            return *best, of(best) * WORST_MISFIT / worst
+    return "", {}, 0.0
 
 
 def misfit(tracks: Tracks) -> float:

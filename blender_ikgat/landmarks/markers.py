@@ -10,7 +10,7 @@ import numpy as np
 from .. import rotation
 from ..roles import LANDMARKS, SIDES
 from ..rotation import Array, cross, dot, reject, unit
-from .tracks import Tracks, either, held, mean, quantile, sample, seen
+from ..tracks import Tracks, either, held, mean, quantile, sample, seen
 
 CLUSTERS = (
     ("left_asis", "right_asis", "left_psis", "right_psis", "sacrum"),
@@ -27,6 +27,8 @@ SHOULDER_DROP = 0.17
 """From the acromion down to the joint, over the distance between the two (Rab, Petuskey and Bagley 2002)."""
 HALF_WIDTH = {"knee": 0.058, "ankle": 0.042, "elbow": 0.042}
 """From the centre of an outer marker to the joint."""
+CROWN = 0.08
+"""From the level of the forehead to the top of the head."""
 FACE = {"nose": (0, 0.11, 0.04), "eye": (0.032, 0.085, 0.07), "ear": (0.075, 0, 0.05)}
 """Outwards, forwards and upwards from the skull's base."""
 
@@ -38,8 +40,10 @@ def joints(markers: Tracks, size: float) -> Tracks:
         _complete(at, [marker for marker in cluster if marker in at])
     left = _pelvis(at, size)
     trunk = _trunk(at)
-    _head(at, size)
+    _head(at, trunk, size)
     for side, outwards in zip(SIDES, (1, -1), strict=True):
+        if not any(f"{side}_knee{aspect}" in at for aspect in ("", "_out", "_in")):
+            _knee_from_clusters(at, side, outwards * left, size)
         _foot(at, side, outwards * _leg(at, side, outwards, left, size), size)
         _arm(at, side, outwards, trunk, size)
         _hand(at, side, outwards, size)
@@ -112,7 +116,7 @@ def _trunk(at: Tracks) -> Array:
     return rotation.frame(_steady(at.across("shoulder")), up)
 
 
-def _head(at: Tracks, size: float) -> None:
+def _head(at: Tracks, trunk: Array, size: float) -> None:
     front = either(at.middle("head_front"), at["forehead"])
     back, ears = either(at.middle("head_back"), at["occiput"]), at.middle("head_side")
     centre = either((front + back) / 2, ears)
@@ -120,6 +124,12 @@ def _head(at: Tracks, size: float) -> None:
     left = unit(either(left, cross(at["head_top"] - centre, front - back)))
     # A band's front and back are level. A forehead marker sits higher than those by the ears, so the crown is surer.
     forward = unit(reject(either(front - back, cross(left, at["head_top"] - ears), front - ears), left))
+    three = [at[marker] for marker in ("head_top", "forehead", "temple", "occiput") if marker in at][:3]
+    if not seen(left).any() and len(three) == 3:  # Markers that are no pairs only show how the head turns.
+        frames = _frames(three)
+        frames = frames @ rotation.nearest(np.nan_to_num(mean(rotation.inverse(frames) @ trunk))).astype(frames.dtype)
+        left, forward = frames[..., 0], frames[..., 2]
+        centre = at["head_top"] - CROWN * size * frames[..., 1] if "head_top" in at else sum(three) / 3
     up = cross(forward, left)
     at["head"] = centre - size * (0.09 * up + 0.01 * forward)
     at.pop("head_top", None)
@@ -129,6 +139,37 @@ def _head(at: Tracks, size: float) -> None:
             at[f"left_{part}"], at[f"right_{part}"] = (middle + sign * size * outwards * left for sign in (1, -1))
         else:
             at[part] = middle
+
+
+def _frames(three: list[Array]) -> Array:
+    return rotation.frame(three[1] - three[0], three[2] - three[0])
+
+
+def _knee_from_clusters(at: Tracks, side: str, outwards: Array, size: float) -> None:
+    """The point that keeps its place on both the thigh's cluster and the shank's (Ehrig et al. 2006).
+
+    Along the hinge, and in a knee that never bends, that is midway between hip and ankle when the leg is straightest.
+    """
+    clusters = [[at[m] for n in range(1, 5) if (m := f"{side}_{part}_cluster{n}") in at] for part in ("thigh", "shank")]
+    if min(map(len, clusters)) < 3:
+        return
+    at[f"{side}_ankle"] = _joint(at, side, "ankle", -outwards, size)
+    _foot(at, side, outwards, size)
+    (thigh, shank), (upper, lower) = map(_frames, clusters), (cluster[0] for cluster in clusters)
+    hip, ankle = at[f"{side}_hip"], at[f"{side}_ankle"]
+    whole = seen(thigh[..., 0] + shank[..., 0] + hip + ankle)
+    if not whole.any():
+        return
+    straight = whole & (rotation.length(hip - ankle) >= quantile(rotation.length(hip - ankle)[whole], 0.9))
+    middle = (hip + ankle) / 2
+    usual = [
+        rotation.rotate(rotation.inverse(f), middle - o)[straight].mean(0) for f, o in ((thigh, upper), (shank, lower))
+    ]
+    both = np.concatenate([thigh, -shank], -1)[whole].reshape(-1, 6).astype(float)
+    damping = 0.003 * whole.sum()
+    wanted = both.T @ (lower - upper)[whole].ravel() + damping * np.concatenate(usual)
+    places = np.linalg.solve(both.T @ both + damping * np.eye(6), wanted).astype(thigh.dtype)
+    at[f"{side}_knee"] = _centre(upper + thigh @ places[:3], lower + shank @ places[3:])
 
 
 def _joint(at: Tracks, side: str, joint: str, inwards: Array, size: float) -> Array:

@@ -8,7 +8,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..roles import FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
-from .names import Name, copy_of, parse, split_subject
+from ..tokens import copy_of, split_namespace
+from .names import Name, parse
 from .vocabulary import MARKERS_NAMED_AS_JOINTS
 
 FEWEST_PARTS = 6
@@ -19,7 +20,7 @@ RIGIFY_SPINE = ("pelvis", "spine", "spine1", "chest", "neck", "neck1", "head")
 
 STAND_INS = {
     "hip": ("asis", "waist_front", "trochanter"),
-    "knee": ("knee_out", "knee_in"),
+    "knee": ("knee_out", "knee_in", "shank_cluster1"),
     "ankle": ("ankle_out", "ankle_in", "heel_back"),
     "heel": ("heel_back",),
     "toe": ("forefoot", "forefoot_in", "forefoot_out", "toe_tip"),
@@ -42,8 +43,11 @@ def by_subject(names: Sequence[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
         prefix = parse(name).subject
-        subject = prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_subject(name)[0]
+        subject = prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_namespace(name)[0]
         groups[subject + copy_of(name) * copied].append(name)
+    bodies = [subject for subject in groups if subject and len(shared[subject] - {""}) >= FEWEST_PARTS]
+    if len(bodies) == 1 and not shared[""] & shared[bodies[0]] - {"", "spine", "neck"}:  # Only some have the prefix.
+        groups[bodies[0]] += groups.pop("", [])
     return dict(groups)
 
 
@@ -54,7 +58,7 @@ def parts_of(names: Sequence[str]) -> dict[str, str]:
     known = [(parse(name), name) for name in names if parse(name).part]
     subjects = [parsed.subject for parsed, _ in known]
     own = max(subjects, key=subjects.count, default="")
-    known = sorted((entry for entry in known if entry[0].subject == own), key=lambda entry: entry[0].rank)
+    known = sorted((entry for entry in known if entry[0].subject in (own, "")), key=lambda entry: entry[0].rank)
     parts = {parsed.part: name for parsed, name in reversed(known)}
     for side in SIDES:
         _settle_limbs(parts, side)
@@ -127,6 +131,9 @@ def _settle_limbs(parts: dict[str, str], side: str) -> None:
         move("hand_root", "wrist")
     move("leg", "knee" if has("hip") else "hip")
     move("foot", "toe" if has("ankle") else "ankle")  # SMPL's "left_foot" is the ball of the foot.
+    if has("thumb0") and not has("thumb2"):  # Where a thumb starts at its metacarpal, its proximal bone is the second.
+        move("thumb1", "thumb2")
+    move("thumb0", "thumb1")
     for finger in FINGERS:  # A bare "left_index" is MediaPipe's knuckle, and SMPL-X's tip.
         move(finger, f"{finger}4" if has(f"{finger}1") else "thumb3" if finger == "thumb" else f"{finger}1")
 

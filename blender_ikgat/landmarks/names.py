@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from .. import tokens
+from ..tokens import SIDE_WORDS, copy_of, split_namespace
 from .vocabulary import CENTRAL_WORDS, FILLER, NECK_WORDS, SIDED_WORDS, SPINE_WORDS
 
-_PIECES = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\dA-Za-z_]+")
-_COPY = re.compile(r"\.(\d{3})$")
+_PIECES = tokens.pattern()
+_SLIMEVR = {"human://WAIST": "pelvis", "human://HIP": "pelvis"}
 _NUMBERED = re.compile(r"([a-z]+?)(\d*)")
-_SIDES = {"left": "left", "right": "right", "lft": "left", "rgt": "right", "lt": "left", "rt": "right"}
-_SIDES |= {"l": "left", "r": "right"}
 
 
 class Name(NamedTuple):
@@ -26,28 +26,18 @@ class Name(NamedTuple):
     """The order along a chain. Elsewhere, the lowest is the surest name for the part."""
 
 
-def split_subject(name: str) -> tuple[str, str]:
-    """A name's namespace and the rest, without the ".001" that Blender gives a second object of one name."""
-    subject, _, rest = _COPY.sub("", name.strip()).replace("|", ":").rpartition(":")
-    return subject, rest
-
-
-def copy_of(name: str) -> str:
-    """The ".001" at the end of `name`, if any."""
-    return found[0] if (found := _COPY.search(name)) else ""
-
-
 @lru_cache(maxsize=4096)
 def parse(name: str) -> Name:
     """The longest ending of `name` that is a known word decides. What precedes it is the subject."""
-    namespace, text = split_subject(name)
+    namespace, text = split_namespace(_SLIMEVR.get(name, name.removeprefix("human://")))
+    text = text.removesuffix("_3D")  # Apple Vision's.
     copy = int(copy_of(name)[1:] or 0)
     pieces = [piece for piece in _PIECES.finditer(text) if piece[0].lower() not in FILLER]
     words = [str(int(piece[0])) if piece[0].isdecimal() else piece[0].lower() for piece in pieces]
     for first in range(len(words)):
         for side, word in _readings(words[first:]):
             if meaning := _look_up(side, word):
-                if any(word in _SIDES for word in words[:first][-1:]):  # "LeftEyeHead" is no head.
+                if any(word in SIDE_WORDS for word in words[:first][-1:]):  # "LeftEyeHead" is no head.
                     return Name(namespace, "")
                 prefix = text[: pieces[first - 1].end()] if first else ""
                 return Name(":".join(filter(None, (namespace, prefix))), meaning[0], word, (*meaning[1:], copy))
@@ -59,12 +49,12 @@ def _readings(words: list[str]) -> Iterator[tuple[str, str]]:
     whole = "".join(words)
     yield "", whole
     for index, word in enumerate(words):
-        if word in _SIDES:
-            yield _SIDES[word], "".join(words[:index] + words[index + 1 :])
-    for spelling, side in _SIDES.items():
+        if word in SIDE_WORDS:
+            yield SIDE_WORDS[word], "".join(words[:index] + words[index + 1 :])
+    for spelling, side in SIDE_WORDS.items():
         if whole.startswith(spelling):
             yield side, whole.removeprefix(spelling)
-    for spelling, side in _SIDES.items():
+    for spelling, side in SIDE_WORDS.items():
         if whole.endswith(spelling):
             yield side, whole.removesuffix(spelling)
 

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
 from ..errors import SourceError
 from ..motion import Landmarks, Note
 from ..rotation import Array
-from .tracks import filtered, held
+from ..tracks import filtered, held
 
 USUAL_RATE = 30.0
 LONGEST_STEP = 0.25
@@ -57,18 +56,13 @@ def evened(landmarks: Landmarks, times: Array) -> Landmarks:
     lost = (step > max(LONGEST_STEP, 3 / landmarks.fps)) & (np.abs(times[nearest] - wanted) * landmarks.fps > 0.5)
 
     def at(values: Array) -> Array:
-        start = values[before]
-        result = start + (values[before + 1] - start) * share.astype(values.dtype)[:, None, None]
+        start, shares = values[before], share.astype(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
+        result = start + (values[before + 1] - start) * shares
         result = np.where(np.isnan(result), values[nearest], result)
         result[lost] = np.nan
         return result
 
-    return replace(
-        landmarks,
-        positions=at(landmarks.positions),
-        confidence=landmarks.confidence[nearest] * ~lost[:, None],
-        turns={role: _squared(at(turns)) for role, turns in landmarks.turns.items()},
-    )
+    return landmarks.retimed(at, lambda track: (track[nearest].T * ~lost).T)
 
 
 def resample(landmarks: Landmarks, fps: float) -> Landmarks:
@@ -89,22 +83,12 @@ def resample(landmarks: Landmarks, fps: float) -> Landmarks:
     kernel = np.sinc(0.9 * taps) * np.sinc(taps / SINC_LOBES)
 
     def at(track: Array) -> Array:
+        if track.ndim > 2:
+            return np.stack([at(each) for each in track.swapaxes(0, 1)], 1)
         whole = filtered(held(track), kernel) if stride > 1 else held(track)
         whole = np.pad(whole, ((1, 1), (0, 0)), "reflect", reflect_type="odd")
         result = np.einsum("kt,ktc->tc", weights, whole[rows]).astype(track.dtype)
         return np.where(np.isnan(track[nearest]), np.nan, result)
 
-    resampled = replace(
-        landmarks,
-        positions=np.stack([at(landmarks[role]) for role in landmarks.roles], 1),
-        confidence=landmarks.confidence[nearest],
-        turns={role: _squared(at(turns.reshape(-1, 9))) for role, turns in landmarks.turns.items()},
-        fps=fps,
-    )
-    return resampled.noted(Note("assumed", f"Resampled from {landmarks.fps:.5g} to {fps:.5g} frames a second."))
-
-
-def _squared(blends: Array) -> Array:
-    """Rotations from weighted sums of rotations."""
-    blends = blends.reshape(-1, 3, 3)
-    return rotation.frame(blends[..., 0], blends[..., 1])
+    note = Note("assumed", f"Resampled from {landmarks.fps:.5g} to {fps:.5g} frames a second.", code="resampled")
+    return replace(landmarks.retimed(at, lambda track: track[nearest]), fps=fps).noted(note)

@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import SourceError
+from ..errors import SourceError, UnmappedError
 from ..motion import Note, Points
-from ..roles import LANDMARKS, LIMB_JOINTS, SIDES
-from . import layouts, matching
+from ..roles import LANDMARKS, LIMB_JOINTS, SIDES, both
+from ..tracks import sample, seen
+from . import hands, layouts, matching, skeletons
 from .names import parse
 from .settings import Reading
-from .tracks import sample, seen
 
-DEVICES = ("head", "left_wrist", "right_wrist")
-"""A take is of VR trackers if these have orientations."""
+DEVICES = (("head", *both("wrist")), ("head", "pelvis"), ("head", "chest"))
+"""A take is of VR trackers if one of these sets has orientations."""
+FREE_FORM = ("named joints", "mapped by hand", "skin markers")
+"""The layouts in which a point with no role may be one that the user meant to be used."""
 FEWEST_JOINTS = 5
 LIMB_PARTS = {"arm": ("elbow", "wrist"), "leg": ("knee", "ankle")}
+HALVES = (both("shoulder", "elbow", "wrist"), both("hip", "knee", "ankle"))
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Selection:
     @property
     def roles(self) -> dict[str, str]:
         return matching.roles_of(self.parts)
+
+    @property
+    def has_markers(self) -> bool:
+        return matching.has_markers(self.parts)
 
 
 def subjects(names: Sequence[str]) -> tuple[str, ...]:
@@ -69,7 +76,8 @@ def select(points: Points, reading: Reading) -> Selection:
     groups, listed = matching.by_subject(points.names), subjects(points.names)
     if reading.subject and reading.subject not in groups:
         known = ", ".join(filter(None, listed)) or "it has just one, so leave the subject empty"
-        raise SourceError(f"The source has no subject {reading.subject!r}: {known}.")
+        garbled = " Its names are not in UTF-8: save it in that encoding." * ("\ufffd" in "".join(groups))
+        raise SourceError(f"The source has no subject {reading.subject!r}: {known}.{garbled}")
     column = {name: index for index, name in enumerate(points.names)}
     positions = points.positions[sample(len(points.positions))]
     shares = seen(positions).mean(0)
@@ -79,11 +87,22 @@ def select(points: Points, reading: Reading) -> Selection:
         parts = matching.parts_of(names)
         if matching.has_markers(parts):
             return Selection(subject, "skin markers", parts)
-        if _has_limbs(parts) or points.turns:
+        if not _has_limbs(parts) and points.rest and (joints := skeletons.joints(points.rest)):
+            return Selection(subject, "a skeleton", joints)
+        only_hands = hands.alone(parts) and len(names) < len(parts) + len(LIMB_JOINTS)
+        if _has_limbs(parts) or (points.turns and not points.rest) or only_hands:
             return Selection(subject, layouts.title_of(parts) or "named joints", parts)
-        title, numbered = layouts.by_shape(names, positions[:, [column[name] for name in names]])
-        text = f"The points have no known names. Their number and shape are those of {title}."
-        return Selection(subject, title or "unknown", numbered | parts, (Note("assumed", text),) * bool(title))
+        own = positions[:, [column[name] for name in names]]
+        title, numbered, misfit = layouts.by_shape(names, own)
+        if not title:
+            title, numbered, misfit = *hands.by_shape(names, own), 0.0
+        note = Note("assumed", f"The points have no known names. Their number and shape are those of {title}.")
+        if misfit > layouts.DOUBTFUL_MISFIT:
+            note = Note("warning", f"The points have no known names, and fit {title} only loosely. Check the match.")
+        for side in SIDES:  # A hand tracker's wrist stood in for the body's, which is now known.
+            if f"{side}_wrist" in parts and f"{side}_wrist" in numbered:
+                parts[f"{side}_hand_root"] = parts.pop(f"{side}_wrist")
+        return Selection(subject, title or "unknown", numbered | parts, (replace(note, code="layout"),) * bool(title))
 
     def completeness(selection: Selection) -> float:
         return sum(
@@ -93,10 +112,11 @@ def select(points: Points, reading: Reading) -> Selection:
     chosen = max(map(of, [reading.subject] if reading.subject else listed), key=completeness)
     if len(listed) > 1 and not reading.subject:
         others = ", ".join(repr(subject) for subject in listed if subject != chosen.subject)
-        text = f"Subject {chosen.subject!r} is the most complete body. Set Subject (--subject) to choose {others}."
-        chosen = replace(chosen, notes=(*chosen.notes, Note("assumed", text)))
+        text = f"Subject {chosen.subject!r} is the most complete body. The source also has {others}."
+        chosen = replace(chosen, notes=(*chosen.notes, Note("assumed", text, code="subject")))
     chosen = replace(chosen, alone=len(listed) < 2)
-    _refuse_clashes(points, groups[chosen.subject], chosen.parts, reading.point_map)
+    if points.kind != "skeleton":
+        _refuse_clashes(points, groups[chosen.subject], chosen.parts, reading.point_map)
     return _corrected(chosen, reading.point_map, column)
 
 
@@ -124,14 +144,17 @@ def _corrected(selection: Selection, point_map: Mapping[str, str], names: Collec
 
 
 def check_body(named: Collection[str], present: Collection[str], names: Sequence[str]) -> None:
-    """Refuse a source unless the roles that are `present`, of those `named`, make most of a body."""
+    """Refuse a source unless the roles that are `present`, of those `named`, make most of a body, a half of one or a hand."""
     if not named:
         shown = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
-        raise SourceError(
+        raise UnmappedError(
             f"The {len(names)} points ({shown}) are no known layout of a human body. Assign them to roles by hand."
         )
     if not present:
         raise SourceError("No point of the body has a position in any frame. Choose a source with motion in it.")
+
+    if hands.alone(present) or any(set(half) <= set(present) for half in HALVES):
+        return
 
     def lost(roles: Collection[str]) -> list[str]:
         limbs = ((side, limb, parts) for limb, parts in LIMB_PARTS.items() for side in SIDES)
@@ -141,7 +164,7 @@ def check_body(named: Collection[str], present: Collection[str], names: Sequence
     scant = len(lost(present)) > 1 and (len(lost(named)) > 1 or np.divide(len(present), len(named)) < 2 / 3)
     if scant or len(joints) < FEWEST_JOINTS:
         missing = lost(present) if scant else [role for role in LIMB_JOINTS if role not in present]
-        raise SourceError(
+        raise UnmappedError(
             f"This is only part of a body: no points were found for the {', '.join(missing).replace('_', ' ')}. "
-            "Use a take of a whole body, or assign those points by hand."
+            "Use a take with both arms or both legs, or assign those points by hand."
         )

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..errors import SourceError
 from ..options import check_choices, option
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "dm": 0.1, "in": 0.0254, "ft": 0.3048}
 AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+SETTLED: dict[str, Any] = {"unit": "m", "up": "+z", "handedness": "right", "subject": ""}
+"""How points are read that were landmarks once."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Reading:
     mirror: bool = option(False, "Swap left and right, as in a mirror")
     point_map: Mapping[str, str] = field(default_factory=dict)
     """From a role in `roles.LANDMARKS` to a point's name, over the automatic match. "" leaves the role empty."""
+    positions_only: bool = option(
+        False, "Solve a skeleton from its joints and ignore its rotations, if its twist is bad"
+    )
 
     def __post_init__(self) -> None:
         check_choices(self)

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import rotation
 from ..errors import SourceError
 from ..motion import Note, Points
-from ..roles import SIDES
+from ..proportions import ADULT_LEG, leg_length
+from ..roles import both
 from ..rotation import Array
-from ..skeleton import UP
-from . import gravity
+from ..tracks import Tracks, leftward, mean, quantile
+from . import one_camera, up_axis
 from .settings import AXES, UNITS, Reading
-from .tracks import ADULT_LEG, Tracks, leftward, leg_length, quantile
 
 LEGS = {"m": (0.4, 1.25), "cm": (0.4, 1.25), "mm": (0.4, 1.25), "in": (0.68, 1.0)}
 """The lengths of leg, in metres, that make each unit believable."""
 SURE = 0.9
+UPRIGHT = -0.35
+"""A trunk whose y is below this on average is upright in a camera's axes."""
+FAR = 500.0
+"""A take that is so many metres from its origin is in survey coordinates, where 32-bit keys would shake."""
 SURELY_MIRRORED = -0.15
 """On `leftward`'s scale, on which real takes lie above 0.2."""
 
@@ -29,56 +33,74 @@ class Space:
     """Metres in one of the source's units."""
     up: str
     handedness: str
-    level: Array
-    """(3, 3) the turn that takes out the camera's tilt, once `up` is Z."""
     size: float = 1.0
     """The performer's over an adult's."""
     backwards: bool = False
     """Whether trackers that are not turned face +Y, as OpenVR's do, and not -Y."""
+    origin: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The point, in the source's own numbers, that becomes the scene's origin."""
     notes: tuple[Note, ...] = ()
 
     @property
     def axes(self) -> Array:
         """(3, 3) from the source's axes to Blender's."""
-        return self.level @ axes(self.up, self.handedness)
+        return axes(self.up, self.handedness)
 
 
 def axes(up: str, handedness: str = "right") -> Array:
     """(3, 3) from a source's axes to Blender's. Y up and facing +Z becomes Z up and facing -Y, for either hand."""
-    z, x = gravity.DIRECTIONS[AXES.index(up)], np.eye(3)[int(up[1] == "x")]
+    z, x = up_axis.DIRECTIONS[AXES.index(up)], np.eye(3)[int(up[1] == "x")]
     return np.array([x if handedness == "right" else -x, rotation.cross(z, x), z])
 
 
-def of_body(tracks: Tracks, points: Points, reading: Reading, filmed: bool) -> Space:
-    """From a sample of a body's `tracks`. Only a source that may have been `filmed` is levelled unasked."""
+def of_body(tracks: Tracks, points: Points, reading: Reading, known_up: str | None = None) -> Space:
+    """From a sample of a body's `tracks`."""
     leg, notes = leg_length(tracks), list[Note]()
     _check_depth(tracks, leg)
     unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
     adult = Tracks({role: track.astype(float) * (ADULT_LEG / leg) for role, track in tracks.items()})
-    up = _told(reading.up) or points.up or _up(gravity.up_axes(adult), notes)
+    up = _told(reading.up) or points.up or known_up or _up(up_axis.up_axes(adult), notes)
     mirrored = float(np.mean(rotation.dot(leftward(adult), adult.sideways()))) < SURELY_MIRRORED
     handedness = _told(reading.handedness) or _handedness(mirrored, "the body would face away from its knees", notes)
+    centre = quantile(np.concatenate(list(tracks.values()))).astype(float)
+    if far := bool(rotation.length(centre) * unit > FAR):
+        text = f"The take is {rotation.length(centre) * unit / 1000:,.1f} km from its origin, and was brought there."
+        notes.append(Note("assumed", text, code="origin"))
+    return Space(unit, up, handedness, leg * unit / ADULT_LEG, origin=tuple(centre * far), notes=tuple(notes))
 
-    level = np.eye(3)
-    if reading.level == "on" or (reading.level == "auto" and filmed and not (_told(reading.up) or points.up)):
-        upright = Tracks({role: track @ axes(up, handedness).T for role, track in adult.items()})
-        if (vertical := gravity.vertical(upright, insist=reading.level == "on")) is not None:
-            level, tilt = rotation.between(vertical, UP), np.degrees(rotation.angle_between(vertical, UP))
-            notes.append(Note("assumed", f"Took out {tilt:.0f} degrees of camera tilt. Set Level (--level) if not."))
-        elif reading.level == "on":
-            notes.append(Note("warning", "The take was not levelled, since the performer never stands upright."))
-    return Space(unit, up, handedness, level, leg * unit / ADULT_LEG, notes=tuple(notes))
+
+def of_camera(tracks: Tracks, points: Points, reading: Reading) -> Space:
+    """The same for one camera's estimate, whose floor says nothing. Its y points down unless the body says otherwise."""
+    body = np.nan_to_num(mean(rotation.unit(tracks.shoulders() - tracks.hips())))
+    nearest = AXES[int((up_axis.DIRECTIONS @ body).argmax())]
+    up = "-y" if points.image is not None or body[1] < UPRIGHT else nearest
+    if one_camera.is_mediapipe(tracks) and body[1] < 0.8 and body[2] < 0.7:  # Lying, or bent over.
+        up = "-y"
+    found = of_body(tracks, points, reading, up)
+    if reading.handedness == "auto" and found.up == "-y":  # A guessed leg bends any way, so knees cannot tell.
+        found = replace(found, handedness="right", notes=tuple(n for n in found.notes if n.code != "handedness"))
+    return found
+
+
+def of_hands(tracks: Tracks, points: Points, reading: Reading) -> Space:
+    """The same for hands alone. Only their shape and their turning count, so up is of no account."""
+    leg, notes = leg_length(tracks), list[Note]()
+    _check_depth(tracks, leg / 10)
+    unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
+    up, handedness = _told(reading.up) or points.up or "-y", _told(reading.handedness) or "right"
+    return Space(unit, up, handedness, leg * unit / ADULT_LEG, notes=tuple(notes))
 
 
 def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -> Space:
     """From a sample of VR trackers' `tracks` and of the headset's `turns`."""
     notes: list[Note] = []
-    reach = float(quantile(rotation.length(np.concatenate([tracks["head"] - tracks[f"{s}_wrist"] for s in SIDES]))))
+    others = [role for role in (*both("wrist"), "pelvis", "chest") if role in tracks][:2]
+    reach = float(quantile(rotation.length(np.concatenate([tracks["head"] - tracks[role] for role in others]))))
     if not reach > 0:
-        raise SourceError("The headset and the controllers are never seen apart. Choose a source with motion in it.")
+        raise SourceError("The headset and the other trackers are never seen apart. Choose a source with motion in it.")
     name = min(("m", "cm", "mm"), key=lambda name: abs(np.log(reach * UNITS[name] / 0.6)))
     unit = UNITS.get(reading.unit) or points.unit or _named_unit(name, notes)
-    up = _told(reading.up) or points.up or _up(gravity.device_axes(tracks, turns, unit), notes)
+    up = _told(reading.up) or points.up or _up(up_axis.device_axes(tracks, turns, unit), notes)
 
     # The arms may cross for a while, but not for most of a take with the feet crossed too.
     left = rotation.rotate(turns, axes(up)[0])
@@ -90,8 +112,12 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
         swapped and float(ahead) > -0.22, "the hands would cross", notes
     )
     if backwards := swapped and handedness == "right":
-        notes.append(Note("assumed", "Trackers that are not turned look down the negative axis, as in OpenVR."))
-    return Space(unit, up, handedness, np.eye(3), backwards=backwards, notes=tuple(notes))
+        notes.append(
+            Note(
+                "assumed", "Trackers that are not turned look down the negative axis, as in OpenVR.", code="handedness"
+            )
+        )
+    return Space(unit, up, handedness, backwards=backwards, notes=tuple(notes))
 
 
 def _told(choice: str) -> str | None:
@@ -111,32 +137,32 @@ def _unit(leg: float, stated: float | None, notes: list[Note]) -> float:
     if stated and 0.15 < leg * stated < 4:
         return stated
     if stated:
-        notes.append(Note("warning", f"In the source's own unit a leg would be {leg * stated:.3g} m long."))
+        notes.append(
+            Note("warning", f"In the source's own unit a leg would be {leg * stated:.3g} m long.", code="unit")
+        )
     for name, (shortest, longest) in LEGS.items():
         if shortest < leg * UNITS[name] < longest:
             return _named_unit(name, notes)
-    notes.append(
-        Note("assumed", "No usual unit fits, so the body got an adult's size. Set Unit (--unit) if it has one.")
-    )
+    notes.append(Note("assumed", "No usual unit fits, so the body got an adult's size.", code="unit"))
     return ADULT_LEG / leg
 
 
 def _named_unit(name: str, notes: list[Note]) -> float:
-    notes.append(Note("assumed", f"The unit is {name}, going by the body's size. Set Unit (--unit) if not."))
+    notes.append(Note("assumed", f"The unit is {name}, going by the body's size.", code="unit"))
     return UNITS[name]
 
 
 def _up(ranked: list[tuple[str, float]], notes: list[Note]) -> str:
     (best, chance), (second, _) = ranked[:2]
     if chance > SURE:
-        notes.append(Note("assumed", f"The up axis is {best}. Set Up (--up) if not."))
+        notes.append(Note("assumed", f"The up axis is {best}.", code="up"))
     else:
-        text = f"The take does not show whether {best} or {second} is up, and {best} was used. Up (--up) settles it."
-        notes.append(Note("warning", text))
+        text = f"The take does not show whether {best} or {second} is up, and {best} was used."
+        notes.append(Note("warning", text, code="up"))
     return best
 
 
 def _handedness(mirrored: bool, symptom: str, notes: list[Note]) -> str:
     text = f"The axes are left-handed, or else {symptom}." if mirrored else "The axes are right-handed."
-    notes.append(Note("assumed", text + " Set Handedness (--handedness) if not."))
+    notes.append(Note("assumed", text, code="handedness"))
     return "left" if mirrored else "right"

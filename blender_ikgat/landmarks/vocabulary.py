@@ -19,8 +19,8 @@ FILLER = _words(
 """Pieces of a name that say nothing."""
 
 SPINE_WORDS = _words(
-    "lowerback lowerspine lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel navalspine waist "
-    "spine spin abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine chestlower "
+    "lowerback lowerspine spinelower lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel navalspine waist "
+    "spine spin abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine spineupper chestlower "
     "chest spinechest chestspine t8 upperchest chestupper thorax"
 )
 """From the hips up. Each can carry a number."""
@@ -48,13 +48,13 @@ SIDED = {
     "wrist": "wrist wri wjc wristjc",
     "hand": "hand controller",
     "hand_root": "handroot handwrist hand0",
-    "palm": "palm handend wristend handcenter",
+    "palm": "palm handpalm handend wristend handcenter",
     "hip": "upleg upperleg legupper thigh thighbend femur hip hjc hipjc hjcstudy",
     "leg": "leg",
     "knee": "knee lowerleg lowleg loleg leglower shin calf kjc kneejc shank tibia",
-    "ankle": "ankle ajc anklejc",
+    "ankle": "ankle footankle ajc anklejc",
     "foot": "foot",
-    "toe": "toebase ball toe toes toe0 footend ankleend",
+    "toe": "toebase ball football toe toes toe0 footend ankleend",
     "heel": "heel",
     "big_toe": "bigtoe footindex toebig hallux toeend toebaseend toesend ballleaf",
     "small_toe": "smalltoe littletoe toesmall",
@@ -77,6 +77,7 @@ for _finger in FINGERS:
         _names = [stem + end for end in _ends.split() for stem in _stems]
         SIDED[_part] = " ".join([*_names, f"hand{HAND_POINTS.index(_part) + 1}"])
 SIDED["middle4"] += " handtip"
+SIDED["thumb0"] = "thumbmetacarpal handthumbmetacarpal"
 
 # Plug-in Gait, CMU, Helen Hayes, Qualisys (anatomical, sports and animation), IOR, OptiTrack, OpenSim and OpenCap.
 CENTRAL_MARKERS = {
@@ -86,6 +87,7 @@ CENTRAL_MARKERS = {
     "sternum": "strn sxs xiph xyph px sternum stern ster",
     "t10": "t10 tv8 tv7 tv10 tv12 mai",
     "forehead": "headfront fronthead forehead sgl glabella",
+    "temple": "headside",
     "occiput": "headback rearhead headrear backhead",
 }
 
@@ -114,6 +116,11 @@ SIDED_MARKERS = {
     "forefoot_in": "fmh" + _on(_METATARSAL, "1 first") + _on("forefoot toe", "in med"),
     "forefoot_out": "vmh 5metastudy" + _on(_METATARSAL, "5 fifth") + _on("forefoot toe", "out lat"),
     "toe_tip": "toetip",
+    **{
+        f"{segment}_cluster{number}": _on(stems, aspects)
+        for segment, stems in (("thigh", "thigh th thi"), ("shank", "shank sk shk"))
+        for number, aspects in enumerate(("upper 1 sup", "front 2 ant", "rear 3 post", "lower 4 inf"), 1)
+    },
     "acromion": "saj sae acromium acromion acrom acro acr ac caj shouldertop shoulderstudy",
     "shoulder_front": "fsh ash shoulderfront frontshoulder",
     "shoulder_back": "bsh psh shoulderback backshoulder",

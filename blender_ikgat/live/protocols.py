@@ -1,4 +1,4 @@
-"""The OSC messages that carry points: VMC's device poses, VRChat's trackers, and our own named points."""
+"""The OSC messages that carry points: VMC's devices and bones, VRChat's trackers, and our own named points."""
 
 from __future__ import annotations
 
@@ -23,8 +23,10 @@ HOST, PORT = "127.0.0.1", 39539
 """Loopback, and the port on which VMC's receivers commonly listen."""
 
 POINT = "/ikgat/point"
+ROOT = "root"
+"""The name of the object that carries a VMC avatar."""
 ADDRESS = re.compile(
-    rb"(?:/ikgat/point|/VMC/Ext/(?:Hmd|Con|Tra)/Pos(?:/Local)?"
+    rb"(?:/ikgat/point|/VMC/Ext/(?:Hmd|Con|Tra|Root|Bone)/Pos(?:/Local)?"
     rb"|/tracking/trackers/(?:[1-8]|head)/(?:position|rotation)|/tracking/vrsystem/(?:head|leftwrist|rightwrist)/pose)"
     rb"\0{1,4},[sfdihbTFN]+\0"
 )
@@ -44,6 +46,8 @@ class Update:
     turn: Array | None
     raw: bool = False
     """VMC sends each device twice: at the avatar's scale, and raw. The raw one counts."""
+    pose: list[float] | None = None
+    """In place of the others, a VMC bone's seven numbers as they came."""
 
 
 def read(address: str, arguments: Sequence[Any]) -> Update:
@@ -59,6 +63,9 @@ def read(address: str, arguments: Sequence[Any]) -> Update:
         raise ValueError("no name")
     if parts[0] == "VMC":
         values = _numbers(rest, 7)
+        if parts[2] in ("Root", "Bone"):
+            pose = values.tolist() if values[3:].any() else [*values[:3].tolist(), 0, 0, 0, 1]
+            return Update(ROOT if parts[2] == "Root" else name, None, None, pose=pose)
         turn = UNITY @ _turn(values[[6, 3, 4, 5]]) @ UNITY.T
         return Update("head" if parts[2] == "Hmd" else name, UNITY @ values[:3], turn, parts[-1] == "Local")
     values = _numbers(rest, 7 if len(rest) >= 7 else 3)

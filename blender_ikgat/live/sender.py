@@ -26,11 +26,12 @@ class Sender:
     ) -> None:
         if protocol not in protocols.PROTOCOLS:
             raise IKGATError(f"{protocol!r} is no valid protocol: choose from {', '.join(protocols.PROTOCOLS)}")
-        if protocol != "points" and not landmarks.turns:
+        if protocol != "points" and landmarks.kind != "trackers":
             raise SourceError(
                 f"The {protocol} protocol carries VR trackers, and this take has none. Send it as points."
             )
-        self._numbered = [role for role in landmarks.turns if role not in ESSENTIAL]
+        self._tracked = tuple(landmarks.turns) if landmarks.kind == "trackers" else ()
+        self._numbered = [role for role in self._tracked if role not in ESSENTIAL]
         if protocol == "vrchat" and len(self._numbered) > VRCHAT_TRACKERS:
             raise SourceError(f"VRChat has addresses for {VRCHAT_TRACKERS} trackers besides head and hands. Use vmc.")
         if not 0 < port < 1 << 16:
@@ -54,7 +55,7 @@ class Sender:
 
         messages: list[tuple[str, list[Any]]] = []
         for role, position in zip(self._landmarks.roles, self._landmarks.positions[frame], strict=True):
-            turn = self._landmarks.turns[role][frame] if role in self._landmarks.turns else None
+            turn = self._landmarks.turns[role][frame] if role in self._tracked else None
             if np.isfinite(position).all() and (turn is None or np.isfinite(turn).all()):
                 number = self._numbered.index(role) + 1 if role in self._numbered else 0
                 messages += protocols.write(self._protocol, role, position, turn, number)

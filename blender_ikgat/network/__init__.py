@@ -1,5 +1,5 @@
 """The trained networks: their files, their input, and the runtimes that run them."""
 
-from .model import Model, load
+from .model import Model, kind_of, load
 
-__all__ = ["Model", "load"]
+__all__ = ["Model", "kind_of", "load"]

@@ -35,6 +35,10 @@ def _reshape(x: Array, shape: Sequence[int], allowzero: int = 0) -> Array:
     return x.reshape([size if size or allowzero else x.shape[axis] for axis, size in enumerate(shape)])
 
 
+def _slice(x: Array, starts: Array, ends: Array, axes: Array, steps: Array | Sequence[int] = (1,)) -> Array:
+    return x[(slice(None),) * (int(axes[0]) % x.ndim) + (slice(starts[0], ends[0], steps[0]),)]
+
+
 OPERATORS: dict[str, Callable[..., Array]] = {
     "Add": np.add,
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
@@ -51,10 +55,12 @@ OPERATORS: dict[str, Callable[..., Array]] = {
     "Relu": lambda x: np.maximum(x, 0),
     "Reshape": _reshape,
     "Sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),
+    "Slice": _slice,
     "Softmax": _softmax,
     "Sub": np.subtract,
     "Tanh": np.tanh,
     "Transpose": lambda x, perm: x.transpose(perm),
+    "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes)),
 }
 
 

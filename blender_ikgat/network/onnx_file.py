@@ -35,9 +35,16 @@ class Graph:
     weights: dict[str, Array]
     input: str
     output: str
-    metadata: dict[str, str]
-    digest: str
-    """The SHA-256 of the nodes and weights as they are stored."""
+
+
+def stamp(data: bytes) -> tuple[dict[str, str], str]:
+    """The metadata, and the SHA-256 of the graph as it is stored. Raises ValueError if `data` is no ONNX file."""
+    try:
+        model = _message(data)
+        metadata = {_text(entry[1]): _text(entry[2]) for entry in map(_message, model[14])}
+        return metadata, hashlib.sha256(model[7][0]).hexdigest()
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError("not an ONNX file") from error
 
 
 def parse(data: bytes) -> Graph:
@@ -50,8 +57,6 @@ def parse(data: bytes) -> Graph:
             weights=dict(map(_tensor, graph[5])),
             input=_text(_message(graph[11][0])[1]),
             output=_text(_message(graph[12][0])[1]),
-            metadata={_text(entry[1]): _text(entry[2]) for entry in map(_message, model[14])},
-            digest=hashlib.sha256(model[7][0]).hexdigest(),
         )
     except (LookupError, TypeError, AttributeError, struct.error) as error:
         raise ValueError("not an ONNX file") from error

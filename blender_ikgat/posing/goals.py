@@ -17,7 +17,7 @@ HANDLE_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
-class Pulls:
+class Targets:
     positions: Mapping[int, Array] = field(default_factory=dict)
     """(T, 3) by joint."""
     frames: Mapping[int, Array] = field(default_factory=dict)
@@ -34,8 +34,8 @@ class Pulls:
         weights = [HANDLE_WEIGHT if joint in self.moved else 1.0 for joint in targets]
         return Goals(np.array(list(targets)), np.stack(list(targets.values()), 1), np.array(weights))
 
-    def along(self, origin: Placed, take: Placed, shares: Array, stay: bool) -> Pulls:
-        """These pulls on the one pose `origin`, put on the poses of `take` at `shares` (T,) of their strength."""
+    def along(self, origin: Placed, take: Placed, shares: Array, stay: bool) -> Targets:
+        """These targets on the one pose `origin`, put on the poses of `take` at `shares` (T,) of their strength."""
         positions, frames = {}, {}
         for joint, target in self.positions.items():
             base = take if stay and joint in self.moved else origin

@@ -16,7 +16,7 @@ from ..skeleton import Rig
 from ..solvers.iterative.problem import REACHED, Problem, reach
 from ..solvers.settings import Solving
 from . import fading
-from .goals import Pulls
+from .goals import Targets
 from .humanoid import Figure
 from .linkage import Linkage
 from .methods import method_of
@@ -61,6 +61,7 @@ class Poser:
         joints: Mapping[str, Joint] | None = None,
         chain: Mapping[str, float] | None = None,
         natural_twist: bool = True,
+        natural: bool = True,
     ) -> None:
         settings, joints = settings or Solving("optimise"), joints or {}
         if unknown := [name for name in joints if name not in rig.names]:
@@ -79,7 +80,7 @@ class Poser:
             self._method = method_of(settings, self._puppet.binding.body, self._puppet.rest)
             self._twist = NaturalTwist(self._puppet, settings) if natural_twist else None
         self._plain = self._values = self._puppet.start
-        self._pulls = Pulls()
+        self._targets = Targets()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -98,8 +99,8 @@ class Poser:
         hand, foot or head. A drag needs few `steps`, as each solve carries on from the last.
         """
         pinned = {self._joint(name): name for name in pins}
-        self._pulls = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
-        problem = replace(self._pulls.problem(self._puppet.chain, self._puppet.start), steps=steps)
+        self._targets = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
+        problem = replace(self._targets.problem(self._puppet.chain, self._puppet.start), steps=steps)
         self._plain = reach(problem, self._plain, self._method)
         self._values = self._repinned(problem, self._plain)
         if self._twist:
@@ -117,11 +118,11 @@ class Poser:
         """
         start, shares = fading.shares(len(take), first, last, fade)
         puppet = self._puppet.in_poses(fading.cut(take, start, start + len(shares)))
-        pulls = self._pulls.along(
+        targets = self._targets.along(
             self._puppet.chain.place(self._puppet.start), puppet.chain.place(puppet.start), shares, stay
         )
         guess = puppet.chain.clip(puppet.start + shares[:, None, None] * (self._values - self._puppet.start))
-        problem = pulls.problem(puppet.chain, guess)
+        problem = targets.problem(puppet.chain, guess)
         return fading.pasted(take, puppet.motion(self._repinned(problem, reach(problem, guess, self._method))), start)
 
     def _joint(self, name: str) -> int:
@@ -130,7 +131,7 @@ class Poser:
             raise IKGATError(f"There is no handle called {name!r}. Choose from {', '.join(handles)}.")
         return handles[name if name in handles else self._roles[name]]
 
-    def _gather(self, moved: Mapping[int, Handle], pinned: Iterable[int]) -> Pulls:
+    def _gather(self, moved: Mapping[int, Handle], pinned: Iterable[int]) -> Targets:
         square = {self._joint(role) for role in self._roles if role.endswith(HELD_SQUARE)}
         placed, positions, frames = self._puppet.chain.place(self._puppet.start), {}, {}
         for joint in pinned:
@@ -143,7 +144,7 @@ class Poser:
             if handle.rotation is not None:
                 axes = _checked(handle.rotation, (3, 3), "rotation")
                 frames[joint] = rotation.nearest(axes) @ self._puppet.own_axes[joint].T
-        return Pulls(positions, frames, frozenset(moved))
+        return Targets(positions, frames, frozenset(moved))
 
     def _repinned(self, problem: Problem, values: Array) -> Array:
         """Where a handle out of reach has drawn pins away, they are put back with that handle let go."""

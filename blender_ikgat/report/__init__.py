@@ -11,6 +11,7 @@ from ..cleanup.smoothing import CLEAN
 from ..formats import atomic
 from ..motion import Note
 from ..pipeline import Bake
+from ..roles import SIDES
 from ..rotation import Array
 from . import pictures, plots
 
@@ -43,6 +44,7 @@ def page(bake: Bake, title: str) -> str:
     misfit, clock = bake.misfit(), plots.Clock(bake.motion.start, bake.motion.fps, len(bake.motion))
     frames = np.unique(np.linspace(0, clock.frames - 1, SAMPLES).round().astype(int))
     apart = 100 * pictures.distances(bake, frames)
+    doubt = {limb: track[bake.frames] for limb, track in bake.quality.doubt.items()}
     parts = [
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}: IK-GAT report</title>',
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
@@ -50,7 +52,9 @@ def page(bake: Bake, title: str) -> str:
         _table(_facts(bake, misfit, apart)),
         "<h2>Poses</h2><p>The baked rig, left side blue and right side orange. The dots are the cleaned points.</p>",
         pictures.poses(bake, _moments(frames, apart)),
-        "<h2>Fit</h2><p>The mean angle between the keyed limbs and their points.</p>",
+        "<h2>Doubt</h2><p>How far the arms, and then the legs, are probably from the truth, by their points.</p>",
+        *(plots.curves(clock, {side: doubt[f"{side}_{limb}"] for side in SIDES}, "°") for limb in ("arm", "leg")),
+        "<h2>Fit</h2><p>The mean angle between the keyed limbs and their cleaned points.</p>",
         plots.curves(clock, {"middle": misfit}, "°"),
         "<p>The mean distance from the rig's joints to their points. A difference in build counts too.</p>",
         plots.curves(clock, {"middle": apart}, " cm"),
@@ -77,6 +81,12 @@ def _facts(bake: Bake, misfit: Array, apart: Array) -> list[tuple[str, str]]:
         ("Take", f"{len(motion):,} frames at {motion.fps:.5g} fps, {len(motion) / motion.fps:,.1f} s"),
         ("Points", f"{len(landmarks.roles)} used, with {jitter} mm of jitter before clean-up"),
         ("Rig", f"{len(motion.rotations)} bones keyed, at {bake.pose.scale:.2f} times the performer's size"),
+    ]
+    quality = bake.quality
+    facts += [
+        ("Doubt", ", ".join(f"{limb.replace('_', ' ')} {doubt.mean():.1f}°" for limb, doubt in quality.doubt.items())),
+        ("Feet", f"slide at {quality.slide:.1f} cm/s when planted, and sink {quality.penetration:.1f} cm at most"),
+        ("Flips", str(quality.flips)),
     ]
     for name, values, unit in (("Limbs", misfit, "°"), ("Joints", apart, " cm")):
         if np.isfinite(values).any():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -23,12 +22,7 @@ TIPS = {"head": 0.2, "left_hand": 0.15, "right_hand": 0.15}
 
 def joints(bake: Bake, frames: Array) -> tuple[Body, Array]:
     """The rig's body, and (F, J + tips, 3) where the keys put its joints and then the `TIPS` in those frames."""
-    motion = replace(
-        bake.motion,
-        rotations={name: keys[frames] for name, keys in bake.motion.rotations.items()},
-        locations={name: keys[frames] for name, keys in bake.motion.locations.items()},
-    )
-    pose = rigs.pose_of(bake.rig, motion)
+    pose = rigs.pose_of(bake.rig, bake.motion.at(frames))
     body, positions = pose.body, pose.positions()
     ends = [body.index(role) for role in TIPS]
     along = body.frames[ends, :, 1] * body.leg_length * np.array(list(TIPS.values()))[:, None]

@@ -1,1 +1,84 @@
-"""From a solved pose to a rig's keys: the edits of the pose, and then its channels."""
+"""From a solved pose to a rig's keys: a list of edits, each from a pose to a pose, and then its channels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ..corrections import Correction
+from ..motion import Landmarks, Motion, Pose
+from ..rigs import Binding
+from ..roles import SIDES, both
+from ..skeleton import Rig
+from ..solvers import fingers
+from . import feet, hands, keying, loop, offsets, replay, root_motion, soles, standing
+from .settings import Retargeting
+
+Edit = Callable[[Pose], Pose]
+
+SKINNED_TWIST = 0.5
+"""The share of a hand's twist that a skinned forearm takes unasked, so that the wrist does not pinch."""
+
+
+def retarget(
+    pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting, corrections: Sequence[Correction] = ()
+) -> Motion:
+    """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
+    unasked = SKINNED_TWIST if rig.soles and landmarks.kind != "skeleton" else 0.0
+    binding = Binding(rig, settings.forearm_twist or unasked)
+    for edit in edits(landmarks, binding, settings, corrections):
+        pose = edit(pose)
+    motion = keying.keys(pose, binding)
+    if landmarks.kind == "trackers" or "trunk" in landmarks.observed:
+        return motion
+    return keying.only(motion, rig, [f"{side}_hand" for side in SIDES if f"{side}_fingers" in landmarks.observed])
+
+
+def edits(
+    landmarks: Landmarks, binding: Binding, settings: Retargeting, corrections: Sequence[Correction] = ()
+) -> Iterator[Edit]:
+    yield partial(offsets.add, settings=settings)
+    yield partial(_with_fingers, settings=settings)
+    if settings.travel_scale:
+        yield partial(root_motion.rescale, scale=settings.travel_scale)
+    if settings.straighten:
+        yield root_motion.straighten
+    if settings.contacts:
+        yield partial(feet.with_contacts, given=settings.contacts)
+    if landmarks.kind != "trackers":  # A VR solve has put head, hands and feet just where they belong.
+        yield from _contact_edits(landmarks, binding, settings)
+    if settings.from_character:
+        yield partial(root_motion.start_at, stance=binding.stance)
+    for correction in corrections:
+        yield partial(replay.apply, correction=correction, binding=Binding(binding.rig))
+    if loop.is_loop(landmarks):
+        yield loop.close
+    elif settings.loop:
+        yield loop.cut
+    yield partial(root_motion.carry, stance=binding.stance, mode=settings.root_motion)
+
+
+def _contact_edits(landmarks: Landmarks, binding: Binding, settings: Retargeting) -> Iterator[Edit]:
+    if landmarks.observed.isdisjoint(both("leg")):
+        yield standing.stand
+    elif not settings.lock_feet:
+        yield feet.stand
+    else:
+        yield partial(feet.lock, landmarks=landmarks, user_locked=settings.contacts or ())
+        if skin := binding.rig.soles:
+            points = {role: skin[name] for role, name in binding.rig.roles.items() if name in skin}
+            yield partial(
+                soles.keep_above_floor, soles={role: binding.stance.to_body(at) for role, at in points.items()}
+            )
+    if settings.keep_contacts:
+        yield partial(hands.keep_contacts, landmarks=landmarks)
+
+
+def _with_fingers(pose: Pose, settings: Retargeting) -> Pose:
+    if not settings.fingers:
+        return replace(pose, fingers={})
+    untracked = [side for side in SIDES if not any(role.startswith(side) for role in pose.fingers)]
+    for side in untracked if settings.hand_pose != "keep" else ():
+        pose = replace(pose, fingers={**pose.fingers, **fingers.posed(settings.hand_pose, side, len(pose))})
+    return pose

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import rotation
@@ -21,7 +23,7 @@ class Draft:
 
     def __init__(self, pose: Pose) -> None:
         self.body, self.hips = pose.body, np.array(pose.hips, float)
-        self._turns = pose.turns
+        self._pose, self._turns = pose, pose.turns
         self._changed: dict[int, Array] = {}
 
     def __len__(self) -> int:
@@ -34,12 +36,11 @@ class Draft:
     def __setitem__(self, joint: int, turns: Array) -> None:
         self._changed[joint] = turns.astype(np.float32)
 
-    def block(self, frames: slice) -> Array:
-        """(N, J, 3, 3) every bone's turn."""
-        turns = np.array(self._turns[frames], float)
+    def pose(self) -> Pose:
+        turns = self._turns.copy() if self._changed else self._turns
         for joint, changed in self._changed.items():
-            turns[:, joint] = changed[frames]
-        return turns
+            turns[:, joint] = changed
+        return replace(self._pose, turns=turns, hips=self.hips)
 
     def position(self, joint: int) -> Array:
         """(T, 3) where a bone starts."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import rotation
 from ..filters import ease
-from ..motion import Landmarks
+from ..motion import Landmarks, Pose
 from ..roles import JOINT_OF, SIDES, both, opposite
 from ..rotation import Array
 from .draft import Draft
@@ -22,10 +22,11 @@ _SEGMENTS = (
 """What a hand can rest on: lines from the middle of some joints to the middle of others."""
 
 
-def keep_contacts(draft: Draft, landmarks: Landmarks, scale: float) -> None:
+def keep_contacts(pose: Pose, landmarks: Landmarks) -> Pose:
     """Bend the arms so that hands near the body, or near each other, are as near on the character."""
     if not all(JOINT_OF[role] in landmarks for role in both("hand", "upper_arm", "thigh")):
-        return
+        return pose
+    draft, scale = Draft(pose), pose.scale
     body, leg, girth = draft.body, draft.body.leg_length / scale, _girth(draft, landmarks, scale)
     wrists = [landmarks[f"{side}_wrist"] for side in SIDES]
     targets = [_beside_body(draft, landmarks, side, leg, girth) for side in SIDES]
@@ -41,6 +42,7 @@ def keep_contacts(draft: Draft, landmarks: Landmarks, scale: float) -> None:
         middle -= rotation.unit(reach) * np.maximum(rotation.length(reach) - spans[arm], 0)[:, None]
     for arm, (target, half) in enumerate(zip(targets, halves, strict=True)):
         draft.reach(arm, target + together * (middle + half - target))
+    return draft.pose()
 
 
 def _nearness(distance: Array) -> Array:

@@ -1,94 +1,69 @@
-"""From a solved `Pose` to the keys of a rig."""
+"""A pose as the channels of a rig's bones."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .. import rotation
-from ..grounding import contacts as footfalls
-from ..motion import Landmarks, Motion, Note, Pose
-from ..rigs.binding import Binding
+from ..motion import Motion, Note, Pose
+from ..rigs.binding import Binding, own_axes
 from ..rigs.playback import blocks
-from ..roles import both
+from ..rigs.tree import Tree
 from ..rotation import Array
-from ..skeleton import FORWARD, LEFT, UP, Rig
-from . import feet, fingers, hands, root_motion
-from .draft import Draft
-from .settings import Retargeting
+from ..skeleton import UP, Rig
+from .root_motion import FLOOR, facing
+
+NO_ROOT = Note("warning", "Travel is keyed on the hips: the rig has no root bone above them.", code="root_motion")
 
 
-def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting | None = None) -> Motion:
-    """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
-    settings = settings or Retargeting()
-    binding, draft = Binding(rig, settings.forearm_twist), Draft(pose)
-    add_offsets(draft, settings)
-    contacts = _contacts(landmarks, settings)
-    if "head" not in landmarks.turns:  # A VR solve has put head, hands and feet just where they belong.
-        if settings.lock_feet:
-            feet.lock(draft, contacts, landmarks, pose.scale, firm=settings.contacts or ())
+def keys(pose: Pose, binding: Binding) -> Motion:
+    """`Pose.root` goes on the root bone or, where there is none, on the armature object."""
+    carrier, notes = None, pose.notes
+    if pose.root and not binding.has_root:
+        if binding.rig.has_object:
+            pose, carrier = _on_object(pose, binding)
         else:
-            feet.stand(draft, contacts)
-        if settings.keep_contacts:
-            hands.keep_contacts(draft, landmarks, pose.scale)
-    rotations, locations = _keys(draft, binding, settings, landmarks.fps)
-    if settings.fingers:
-        rotations.update(fingers.follow(landmarks, rig))
-    notes = []
-    if settings.root_motion == "root" and not binding.has_root:
-        notes.append(Note("warning", "Travel is keyed on the hips: the rig has no root bone above them to take it."))
-    return Motion(rotations, locations, landmarks.fps, landmarks.start, contacts, tuple(notes))
-
-
-def _contacts(landmarks: Landmarks, settings: Retargeting) -> dict[str, Array]:
-    """The user's contacts for each foot that has them, and otherwise those that the take shows."""
-    given = settings.contacts or {}
-    contacts = {} if set(both("foot")) <= set(given) else dict(footfalls.find(landmarks))
-    for foot, spans in given.items():
-        contacts[foot] = np.zeros(len(landmarks), bool)
-        for span in spans:
-            first, last = np.clip((np.array(span) - landmarks.start) * landmarks.fps, -1, len(landmarks)).round()
-            contacts[foot][max(int(first), 0) : int(last) + 1] = True
-    return contacts
-
-
-def add_offsets(draft: Draft, settings: Retargeting) -> None:
-    """Turn bones further as the settings ask. All that hangs from a bone turns with it."""
-    body = draft.body
-
-    def turn(role: str, further: Array, within: str) -> None:
-        frame = draft[body.index(within)]
-        draft.turn_from(body.index(role), frame @ further @ rotation.inverse(frame))
-
-    if settings.arm_spacing:
-        for arm, sign in zip(both("upper_arm"), (1, -1), strict=True):
-            turn(arm, rotation.about(FORWARD, sign * np.radians(settings.arm_spacing)), "chest")
-    if settings.head_pitch:
-        turn("head", rotation.about(LEFT, -np.radians(settings.head_pitch)), "head")
-    for role in body.roles:
-        if role in settings.offsets:
-            turn(role, rotation.from_euler(np.radians(settings.offsets[role]), "XYZ"), role)
-
-
-def _keys(draft: Draft, binding: Binding, settings: Retargeting, fps: float) -> tuple[dict, dict]:
-    """The draft as channels, with its travel where the settings want it."""
-    stance, on_root = binding.stance, settings.root_motion == "root" and binding.has_root
-    heading = root_motion.heading(draft[0], fps) if on_root or settings.from_character else np.zeros(1)
-    spin, hips = np.eye(3), draft.hips
-    if settings.from_character:
-        angle = root_motion.heading(stance.facing[None], fps)[0] - heading[0]
-        spin, heading = rotation.about(UP, angle), heading + angle
-        hips = (hips - hips[0] * (1, 1, 0)) @ spin.T + stance.origin * (1, 1, 0)
-    if settings.root_motion == "in_place":
-        hips = hips - root_motion.path(hips, fps) + stance.origin * (1, 1, 0)
-    path = root_motion.path(hips, fps) if on_root else hips
-
-    rotations = np.empty((len(binding.names), len(draft), 4), np.float32)
-    locations = np.empty((len(binding.moved), len(draft), 3))
-    for block in blocks(len(draft)):
-        turns = spin @ draft.block(block) if settings.from_character else draft.block(block)
-        ground = (rotation.about(UP, heading[block]), path[block]) if on_root else None
-        quaternions, offsets = binding.channels(turns, hips[block], ground)
-        rotations[:, block], locations[:, block] = quaternions.swapaxes(0, 1), offsets.swapaxes(0, 1)
-    for track in rotations:
+            pose, notes = replace(pose, root=None), (*notes, NO_ROOT)
+    quaternions = np.empty((len(binding.names), len(pose), 4), np.float32)
+    offsets = np.empty((len(binding.moved), len(pose), 3))
+    for block in blocks(len(pose)):
+        ground = pose.root and (rotation.about(UP, pose.root.heading[block]), pose.root.path[block])
+        turned, moved = binding.channels(pose.turns[block], pose.hips[block], ground)
+        quaternions[:, block], offsets[:, block] = turned.swapaxes(0, 1), moved.swapaxes(0, 1)
+    for track in quaternions if len(pose) > 1 else ():
         track[:] = rotation.continuous(track)
-    return dict(zip(binding.names, rotations, strict=True)), dict(zip(binding.moved, locations, strict=True))
+    rotations = dict(zip(binding.names, quaternions, strict=True)) | dict(_fingers(pose, binding))
+    locations = dict(zip(binding.moved, offsets, strict=True))
+    return Motion(rotations, locations, pose.fps, pose.start, pose.contacts, notes, carrier)
+
+
+def only(motion: Motion, rig: Rig, roles: Sequence[str]) -> Motion:
+    """With keys for these bones and all that hang from them, and for no others."""
+    tree, tops = Tree(rig.parents, rig.heads), [rig.index(rig.roles[role]) for role in roles]
+    names = {rig.names[bone] for top in tops for bone in (top, *tree.below(top))}
+    rotations = {name: track for name, track in motion.rotations.items() if name in names}
+    return replace(motion, rotations=rotations, locations={}, contacts={}, carrier=None)
+
+
+def _on_object(pose: Pose, binding: Binding) -> tuple[Pose, Array]:
+    """The pose as seen from an object that travels with it, and `Motion.carrier`."""
+    assert pose.root
+    spin = rotation.about(UP, pose.root.heading - facing(binding.stance.facing))
+    carrier = np.tile(np.eye(4), (len(pose), 1, 1))
+    carrier[:, :3, :3], carrier[:, :3, 3] = spin, pose.root.path - spin @ (binding.stance.origin * FLOOR)
+    back = rotation.inverse(spin)
+    hips = rotation.rotate(back, pose.hips - carrier[:, :3, 3])
+    return replace(pose, turns=back[:, None] @ pose.turns, hips=hips, root=None), carrier
+
+
+def _fingers(pose: Pose, binding: Binding) -> Iterator[tuple[str, Array]]:
+    rig = binding.rig
+    for role, (before, own) in binding.finger_frames.items() if pose.fingers else ():
+        if (frames := pose.fingers.get(role)) is not None:
+            name, held = rig.roles[role], not frames.strides[0]  # A set pose is one frame, repeated.
+            axes = own_axes(rig.rest[rig.index(name), :3, :3])
+            quaternions = rotation.to_quaternion(axes.T @ before @ (frames[:1] if held else frames) @ (own.T @ axes))
+            yield name, np.broadcast_to(rotation.continuous(quaternions.astype(np.float32)), (len(pose), 4))

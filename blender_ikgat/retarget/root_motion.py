@@ -1,25 +1,93 @@
-"""Where a take goes: its path over the floor, and the way that it faces."""
+"""Where a take goes: its path over the floor and the way that it faces, and what carries them."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Final
+
 import numpy as np
 
-from .. import filters
+from .. import filters, rotation
+from ..motion import Pose, Root
+from ..rigs.stance import Stance
 from ..rotation import Array
+from ..skeleton import UP
 
-_SWAY_SECONDS = 0.5
+SWAY_SECONDS: Final = 0.5
 """Movement quicker than this is the hips' own sway, and slower is travel."""
+LAG_SECONDS: Final = 0.3
+"""Live, the heading follows the hips' with this lag, and so leaves them their sway."""
+WALKING: Final = 0.4
+"""Leg lengths a second. A performer who turns at this speed or more follows a curve, and a slower one spins."""
+FLOOR: Final = np.array([1.0, 1.0, 0.0])
+
+Follow = Callable[[Pose], Root]
+"""A filter that tells travel from sway."""
 
 
-def path(hips: Array, fps: float) -> Array:
-    """(T, 3) the hips' steady progress along the floor. It starts and ends exactly under them."""
-    radius = min(round(_SWAY_SECONDS * fps), len(hips) - 1)
-    carried_on = np.pad(hips * (1, 1, 0), [(radius, radius), (0, 0)], mode="reflect", reflect_type="odd")
-    return filters.blur(carried_on, radius)[radius : radius + len(hips)]
+def facing(turns: Array) -> Array:
+    """(...) the angle about Z by which turns (..., 3, 3) face away from -Y."""
+    return np.arctan2(turns[..., 1, 0] - turns[..., 0, 1], turns[..., 0, 0] + turns[..., 1, 1])
 
 
-def heading(turns: Array, fps: float) -> Array:
-    """(T,) the steady angle about Z by which the hips' turns (T, 3, 3) face away from -Y."""
-    cosine_sine = np.stack([turns[:, 0, 0] + turns[:, 1, 1], turns[:, 1, 0] - turns[:, 0, 1]], -1)
-    cosine, sine = filters.blur(cosine_sine, round(_SWAY_SECONDS * fps)).T
-    return np.arctan2(sine, cosine)
+def steadied(pose: Pose) -> Root:
+    """The filter for a whole take. Its path starts and ends exactly under the hips."""
+    radius = min(round(SWAY_SECONDS * pose.fps), len(pose) - 1)
+    carried_on = np.pad(pose.hips * FLOOR, [(radius, radius), (0, 0)], mode="reflect", reflect_type="odd")
+    heading = np.unwrap(facing(filters.blur(pose.turns[:, 0, :2, :2], radius)))
+    return Root(heading, filters.blur(carried_on, radius)[radius : radius + len(pose)])
+
+
+class Lagging:
+    """The filter for one frame after another."""
+
+    def __init__(self) -> None:
+        self._direction = 0j
+
+    def __call__(self, pose: Pose) -> Root:
+        share = -math.expm1(-1 / pose.fps / LAG_SECONDS)
+        self._direction += (np.exp(1j * facing(pose.turns[0, 0])) - self._direction) * share
+        return Root(np.angle([self._direction]), pose.hips * FLOOR)
+
+
+def start_at(pose: Pose, stance: Stance, start: Root | None = None) -> Pose:
+    """From where the character stands and faces. `start` is where the take begins, if not in its first frame."""
+    start = start or steadied(pose)
+    spin = rotation.about(UP, facing(stance.facing) - start.heading[0])
+    hips = (pose.hips - start.path[0]) @ spin.T + stance.origin * FLOOR
+    return replace(pose, turns=spin.astype(pose.turns.dtype) @ pose.turns, hips=hips)
+
+
+def carry(pose: Pose, stance: Stance, mode: str, follow: Follow = steadied) -> Pose:
+    """With the travel where `mode`, the setting, wants it: on the "hips", on the "root", or nowhere."""
+    if mode == "hips":
+        return pose
+    root = follow(pose)
+    if mode == "root":
+        return replace(pose, root=root)
+    walking = filters.ease(rotation.length(np.diff(root.path, axis=0)) * pose.fps / (WALKING * pose.body.leg_length))
+    curve = np.cumsum(np.pad(np.diff(root.heading) * walking, (1, 0)))
+    return _relaid(pose, root, -curve, stance.origin * FLOOR)
+
+
+def rescale(pose: Pose, scale: float) -> Pose:
+    """With its path at `scale` times the performer's, whatever the character's size."""
+    return replace(pose, hips=pose.hips + (scale / pose.scale - 1) * steadied(pose).path)
+
+
+def straighten(pose: Pose) -> Pose:
+    """As far along one line as the take goes along its curve, and facing as it starts."""
+    root = steadied(pose)
+    back = root.heading[0] - root.heading
+    steps = rotation.rotate(rotation.about(UP, back[1:]), np.diff(root.path, axis=0))
+    along = rotation.unit(steps.sum(0))
+    return _relaid(pose, root, back, root.path[0] + np.outer(np.cumsum(np.pad(steps @ along, (1, 0))), along))
+
+
+def _relaid(pose: Pose, root: Root, angles: Array, path: Array) -> Pose:
+    """Each frame turned by its angle about its place on `root`'s path, and moved onto another path."""
+    spin = rotation.about(UP, angles)
+    turns = spin.astype(pose.turns.dtype)[:, None] @ pose.turns
+    return replace(pose, turns=turns, hips=rotation.rotate(spin, pose.hips - root.path) + path)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
 from .. import rotation
 from ..rotation import Array
 from ..skeleton import UP, Rig
-from . import orphans, twist
+from . import fingers, orphans, twist
 from .stance import Stance, body_of
 from .tree import Tree
 
@@ -30,6 +31,7 @@ class Binding:
         fork = tree.fork(bones["hips"], bones["chest"])
         carrier = bones["hips"] if fork < 0 or rig.names[fork] == rig.roles.get("root") else fork
         riders = dict(orphans.find(rig, tree, self.body, self.stance.to_body(rig.heads)[:, 2]))
+        riders |= orphans.ik_targets(rig, tree, self.body)
         sources = {carrier: 0} | riders | {each.bone: self.body.index(each.role) for each in twists}
         sources |= {bone: joint for joint, bone in enumerate(bones.values())}
         while rig.names[carrier] in rig.connected:
@@ -68,6 +70,10 @@ class Binding:
     def has_root(self) -> bool:
         """Whether there is a bone above the hips that can take the travel."""
         return self._root is not None
+
+    @cached_property
+    def finger_frames(self) -> dict[str, tuple[Array, Array]]:
+        return fingers.rest_frames(self.rig)
 
     def channels(self, turns: Array, hips: Array, ground: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
         """Quaternions (..., K, 4) for `names` and locations (..., M, 3) for `moved`.

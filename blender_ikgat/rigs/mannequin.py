@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
+from .. import proportions, rotation
 from ..motion import Landmarks
 from ..roles import BODY_TREE, FINGER_TREE, FINGERS, JOINT_OF, SIDES, both, opposite
 from ..rotation import Array
 from ..skeleton import FORWARD, LEFT, UP, Body, Rig, default_body
+from ..tracks import Tracks, mean
 
 _NAMES = {
     "hips": "Hips",
@@ -36,17 +37,22 @@ _FINGERS = {
     "pinky": ((0.080, 0.032, 0), (0.024, 0, 0)),
 }
 """An adult's left hand, in metres: from the wrist to each finger's base, and one of its three bones."""
-_SAMPLES = 2000
 
 
 def mannequin_for(landmarks: Landmarks | None = None) -> Rig:
     """A recognised rig with the performer's limb lengths, widths and height, and fingers if they were tracked."""
     if landmarks is None:
         return rig_of(default_body())
-    if "head" in landmarks.turns:
+    if landmarks.kind == "trackers":
         return rig_of(_under_headset(landmarks))
     fingers = any(f"{side}_index2" in landmarks for side in SIDES)
     return rig_of(_fitted(landmarks), fingers)
+
+
+def in_t_pose(body: Body) -> Rig:
+    """A mannequin with fingers that has the hips' height of `body`, by which players scale a VRM animation's travel."""
+    standard = default_body()
+    return rig_of(Body(standard.roles, standard.rest * body.rest[0, 2] / standard.rest[0, 2]), fingers=True)
 
 
 def rig_of(body: Body, fingers: bool = False) -> Rig:
@@ -117,25 +123,21 @@ def _fitted(landmarks: Landmarks) -> Body:
     """The default body, stretched to what the take shows. Whatever it does not show keeps to scale."""
     body = default_body()
     rest = dict(zip(body.roles, body.rest, strict=True))
-    stride = max(1, len(landmarks) // _SAMPLES)
+    tracks, size = Tracks.sampled(landmarks), proportions.size(landmarks)
 
     def ratio(*pairs: tuple[tuple[str, ...], tuple[str, ...]]) -> float:
         """The performer's over the default distance between the middles of two groups of joints. NaN if unseen."""
-        seen = [np.zeros(0)]
+        found = []
         for pair in pairs:
-            if all(JOINT_OF[role] in landmarks for group in pair for role in group):
-                start, end = (np.mean([landmarks[JOINT_OF[role]][::stride] for role in group], 0) for group in pair)
-                usual = np.subtract(*(np.mean([rest[role] for role in group], 0) for group in pair))
-                seen.append(rotation.length(end - start) / rotation.length(usual))
-        ratios = np.concatenate(seen)
-        ratios = ratios[ratios > 0]
-        return float(np.median(ratios)) if len(ratios) else np.nan
+            start, end = (np.mean([tracks[JOINT_OF[role]] for role in group], 0) for group in pair)
+            usual = np.subtract(*(np.mean([rest[role] for role in group], 0) for group in pair))
+            found.append(proportions.span(start, end) / rotation.length(usual))
+        return float(mean(np.array(found)))
 
     def segment(upper: str, lower: str) -> float:
         return ratio(*(((f"{side}_{upper}",), (f"{side}_{lower}",)) for side in SIDES))
 
     thigh, shin = segment("thigh", "shin"), segment("shin", "foot")
-    size = next((value for value in ((thigh + shin) / 2, thigh, shin) if np.isfinite(value)), 1.0)
     upper_arm, forearm, trunk, hips, shoulders, thigh, shin = np.clip(
         np.nan_to_num(
             [

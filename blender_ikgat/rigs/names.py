@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
+from ..tokens import SIDE_WORDS, pattern, split_namespace
 from . import vocabulary
 
 _WORDS = {word for words in vocabulary.PARTS.values() for word in words}
 _MARKS = vocabulary.TWIST | vocabulary.TIPS | vocabulary.HELPERS
-_SIDES = {word: side for side, words in vocabulary.SIDES.items() for word in words}
-_JAPANESE = sorted((word for word in _WORDS | _MARKS | set(_SIDES) if not word.isascii()), key=len, reverse=True)
-_TOKEN = re.compile("|".join([*_JAPANESE, r"IK|FK|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_]"]))
+_TOKEN = pattern("IK", "FK", *(word for word in _WORDS | _MARKS if not word.isascii()))
 _GLUED = re.compile(
     "(.*?)(left|right|^l|^r|)({})(left|right|l|r|)({}|)".format(
         "|".join(sorted(_WORDS, key=len, reverse=True)), "|".join(sorted(_MARKS))
@@ -78,8 +77,8 @@ def read(names: tuple[str, ...]) -> tuple[Name, ...]:
 
 
 def _tokens(name: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", re.split(r"[:|]", name)[-1])
-    return [piece for token in _TOKEN.findall(plain) for piece in _unglued(token.lower())]
+    plain = unicodedata.normalize("NFKC", split_namespace(name)[1])
+    return [piece for token in _TOKEN.findall(plain) if not token.isdigit() for piece in _unglued(token.lower())]
 
 
 def _without(tokens: list[str], once: set[str]) -> list[str]:
@@ -87,8 +86,8 @@ def _without(tokens: list[str], once: set[str]) -> list[str]:
 
 
 def _parse(tokens: list[str]) -> Name:
-    side = next((_SIDES[token] for token in tokens if token in _SIDES), "")
-    tokens = [token for token in tokens if token not in _SIDES]
+    side = next((SIDE_WORDS[token] for token in tokens if token in SIDE_WORDS), "")
+    tokens = [token for token in tokens if token not in SIDE_WORDS]
     runs = [run for run in combinations(range(len(tokens) + 1), 2) if "".join(tokens[slice(*run)]) in _WORDS]
     # The last word says what a bone is, and those before it whose it is: "LeftHandIndex1" is no hand.
     start, end = max(runs, key=lambda run: (run[1], -run[0]), default=(0, 0))

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from ..roles import NECK, SPINE
+from ..roles import LIMBS, NECK, SPINE
 from ..rotation import Array
 from ..skeleton import Body, Rig
 from . import names
 from .tree import Tree
+
+ON_JOINT = 0.03
+"""In leg lengths."""
+_IK = re.compile(r"(?i)(?<![a-z])ik(?![a-z])")
 
 
 def find(rig: Rig, tree: Tree, body: Body, heights: Array) -> Iterator[tuple[int, int]]:
@@ -27,3 +32,14 @@ def find(rig: Rig, tree: Tree, body: Body, heights: Array) -> Iterator[tuple[int
             below = [role for role in trunk if body.rest[body.index(role), 2] < heights[bone] + 0.02 * body.leg_length]
             role = below[-1] if below else "hips"
             yield bone, body.index("head" if role in NECK else role)
+
+
+def ik_targets(rig: Rig, tree: Tree, body: Body) -> Iterator[tuple[int, int]]:
+    """The same for bones such as Unreal's ik_hand_l, which rest on a hand or a foot and are meant to stay on it."""
+    taken = {above for name in rig.roles.values() for above in tree.lineage(rig.index(name))}
+    ends = [(rig.index(rig.roles[limb[2]]), body.index(limb[2])) for limb in LIMBS]
+    for bone, name in enumerate(rig.names):
+        if _IK.search(name) and bone not in taken and name not in rig.connected:
+            end, joint = min(ends, key=lambda each: tree.span(bone, each[0]))
+            if tree.span(bone, end) < ON_JOINT * body.leg_length and not tree.is_above(end, bone):
+                yield bone, joint

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from .. import rotation
 from ..motion import Motion, Pose
 from ..skeleton import Rig
 from .binding import Binding
@@ -19,7 +20,10 @@ def pose_of(rig: Rig, motion: Motion) -> Pose:
     for block in blocks(len(motion)):
         part = motion[block]
         turns[block], hips[block] = binding.pose(part.rotations, part.locations)
-    return Pose(binding.body, turns, hips)
+    if motion.carrier is not None:
+        turns = motion.carrier[:, None, :3, :3].astype(np.float32) @ turns
+        hips = rotation.rotate(motion.carrier[:, :3, :3], hips) + motion.carrier[:, :3, 3]
+    return Pose(binding.body, turns, hips, fps=motion.fps, start=motion.start, contacts=motion.contacts)
 
 
 def blocks(count: int) -> list[slice]:

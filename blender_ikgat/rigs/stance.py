@@ -77,7 +77,10 @@ def _snapped(direction: Array, within: float) -> Array:
 
 
 def _floor(rig: Rig, joints: Mapping[str, Array], up: Array) -> float:
-    """The world's floor or the root bone's, if the feet stand on it. Otherwise a sole's depth under the ankles."""
+    """Under the skin. With none, the world's floor or the root bone's, or else a sole's depth under the ankles."""
+    skin = [rig.soles[name] for role in both("foot", "toe") if (name := rig.roles.get(role, "")) in rig.soles]
+    if skin:
+        return float((np.concatenate(skin) @ up).min())
     tree = Tree(rig.parents, rig.heads)
     feet = [rig.index(rig.roles[role]) for role in both("foot")]
     ankle = float((rig.heads[feet] @ up).min())

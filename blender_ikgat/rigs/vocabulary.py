@@ -27,8 +27,6 @@ _PARTS = {
 }
 PARTS = {part: tuple(words.split()) for part, words in _PARTS.items()}
 
-SIDES = {"left": ("left", "l", "lf", "lft", "lt", "左"), "right": ("right", "r", "rt", "rgt", "右")}
-
 TWIST = frozenset(["twist", "roll", "twk", "捩"])
 TIPS = frozenset(["end", "nub", "leaf", "tip", "top", "site", "先"])
 """Of bones that only mark where another ends."""

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 
 from ..motion import Landmarks, Pose
 from ..skeleton import Body
 from ..steps import Steps
+from . import fingers, speed_limit
 from .settings import Solving
 
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
-    """Pose `body` as `landmarks` move, with the solver that the settings name."""
-    name = "vr" if {"head", "left_wrist", "right_wrist"} <= landmarks.turns.keys() else settings.solver
-    package = "" if name in ("ikgat", "analytic", "vr") else ".iterative"
-    return import_module(f"{package}.{name}", __package__).solve(landmarks, body, settings)
+    """Pose `body` as `landmarks` move, with the solver that their kind calls for, or else the settings name."""
+    pose = yield from import_module(_module(landmarks, settings), __package__).solve(landmarks, body, settings)
+    if not landmarks.turns:
+        speed_limit.apply(pose.turns, speed_limit.HUMAN / landmarks.fps)
+    tracks = {"contacts": landmarks.contacts, "fingers": fingers.solve(landmarks)}
+    return replace(pose, fps=landmarks.fps, start=landmarks.start, **tracks)  # type: ignore[arg-type]
+
+
+def _module(landmarks: Landmarks, settings: Solving) -> str:
+    if landmarks.kind == "trackers":
+        return ".vr"
+    if landmarks.turns:
+        return ".rotations"
+    if "trunk" not in landmarks.observed:
+        return ".hands"
+    return f".{settings.solver}" if settings.solver in ("ikgat", "analytic") else f".iterative.{settings.solver}"

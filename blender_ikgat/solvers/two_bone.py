@@ -1,4 +1,4 @@
-"""Closed forms that several solvers share."""
+"""Two-bone IK in closed form."""
 
 from __future__ import annotations
 
@@ -9,24 +9,25 @@ from ..rotation import Array
 from ..skeleton import Body
 
 
-def bend_limb(body: Body, limb: int, reach: Array, goal: Array) -> tuple[Array, Array]:
-    """Two-bone IK: the turns (..., 3, 3) of the upper and lower bone of `body.limbs[limb]`.
+def bones(reach: Array, first: Array | float, second: Array | float, goal: Array) -> tuple[Array, Array, Array]:
+    """The directions of two bones of these lengths, and their hinge, each (..., 3).
 
-    The limb's end comes to `reach` from its start, or as near as it can. The elbow or knee juts towards the
-    direction `goal`, and bends about its own hinge.
+    Their end comes to `reach` from their start, or as near as it can. The joint between them juts towards `goal`.
     """
-    upper, lower, end = body.limbs[limb]
-    first, second = rotation.length(body.offsets[[lower, end]])
-    span = np.clip(rotation.length(reach), abs(first - second) + 1e-9, first + second)
-    along = rotation.unit(reach + 1e-12 * body.offsets[lower])
+    span = np.clip(rotation.length(reach), np.abs(first - second) + 1e-9, first + second)
+    along = rotation.unit(reach)
     out = rotation.unit(rotation.reject(goal, along) + 1e-9 * rotation.perpendicular(along))
     cosine = np.clip((first**2 + span**2 - second**2) / (2 * first * span), -1, 1)[..., None]
-    bone = cosine * along + np.sqrt(1 - cosine**2) * out
-    hinge = rotation.cross(out, along)
-    return (
-        rotation.frame(hinge, bone) @ body.frames[upper].T,
-        rotation.frame(hinge, span[..., None] * along - first * bone) @ body.frames[lower].T,
-    )
+    upper = cosine * along + np.sqrt(1 - cosine**2) * out
+    lower = rotation.unit(span[..., None] * along - np.asarray(first)[..., None] * upper)
+    return upper, lower, rotation.cross(out, along)
+
+
+def bend_limb(body: Body, limb: int, reach: Array, goal: Array) -> tuple[Array, Array]:
+    """The same as the turns (..., 3, 3) of the upper and lower bone of `body.limbs[limb]`."""
+    upper, lower, end = body.limbs[limb]
+    first, second, hinge = bones(reach + 1e-9 * body.offsets[lower], *rotation.length(body.offsets[[lower, end]]), goal)
+    return rotation.frame(hinge, first) @ body.frames[upper].T, rotation.frame(hinge, second) @ body.frames[lower].T
 
 
 def bend_goal(body: Body, limb: int, turns: Array) -> Array:

@@ -11,6 +11,7 @@ from blender_ikgat import rotation
 from blender_ikgat.motion import Landmarks, Pose
 from blender_ikgat.roles import FACE, JOINT_OF, LIMB_JOINTS, NECK, SIDES, SPINE, both
 from blender_ikgat.rotation import Array
+from blender_ikgat.skeleton import Body
 
 TRUNK = ("pelvis", *SPINE, *NECK, "head", *both("clavicle"))
 LAYOUTS = {
@@ -31,9 +32,8 @@ _LOSSES = (
 )
 
 
-def _surface(pose: Pose) -> dict[str, tuple[str, Array]]:
+def surface(body: Body) -> dict[str, tuple[str, Array]]:
     """For each point that is no joint: its bone, and its place in that bone's frame on an adult."""
-    body = pose.body
     places: dict[str, tuple[str, ArrayLike]] = {
         "nose": ("head", (0, 0.04, 0.11)),
         "head_top": ("head", (0, 0.18, 0.01)),
@@ -60,7 +60,7 @@ def observe(pose: Pose, fps: float, roles: Collection[str], noise: float, random
     """Those of `roles` that the body has, with `noise` metres of jitter. No two faces, hands or feet are alike."""
     body, joints = pose.body, pose.positions()
     tracks = {JOINT_OF[role]: joints[:, bone] for bone, role in enumerate(body.roles)}
-    for role, (carrier, place) in _surface(pose).items():
+    for role, (carrier, place) in surface(body).items():
         if role in roles:
             bone = body.index(carrier)
             offset = body.frames[bone] @ (place + random.normal(0, 0.005, 3))

@@ -13,9 +13,8 @@ from .. import compat
 LOWER_BODY = ("root", "hips", *roles.both("thigh", "shin", "foot", "toe"))
 
 
-def chosen(armature: bpy.types.Object, rig: Rig, names: Collection[str]) -> set[str]:
-    """Those of `names` that are in the set which the Output panel names."""
-    choice = armature.ikgat.output.bones
+def chosen(armature: bpy.types.Object, rig: Rig, names: Collection[str], choice: str) -> set[str]:
+    """Those of `names` that are in `choice`, one of `properties.BONE_SETS`."""
     if choice == "all":
         return set(names)
     if choice == "selected":

@@ -47,10 +47,9 @@ def channels(armature: bpy.types.Object, motion: Motion, frames: Array) -> Itera
     for name, offsets in motion.locations.items():
         yield Channel(armature.pose.bones[name].path_from_id("location"), name, frames, offsets)
     for name, quaternions in motion.rotations.items():
-        bone = armature.pose.bones[name]
-        yield Channel(
-            bone.path_from_id(rotation_property(bone)), name, frames, in_mode(quaternions, bone.rotation_mode)
-        )
+        bone, rows = armature.pose.bones[name], slice(None if quaternions.strides[0] else 1)  # A set pose is one key.
+        values = in_mode(quaternions[rows], bone.rotation_mode)
+        yield Channel(bone.path_from_id(rotation_property(bone)), name, frames[rows], values)
 
 
 def held(values: Mapping[str, Array | float], frame: float) -> Iterator[Channel]:

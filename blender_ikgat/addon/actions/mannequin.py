@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import bmesh
@@ -11,7 +12,8 @@ import numpy as np
 from ... import rigs
 from ...rotation import Array
 from ...skeleton import Rig, default_body
-from . import shapes, takes
+from ..scene import skin
+from . import shapes
 
 _MATERIALS = {"Skin": (0.8, 0.72, 0.6, 1), "Stripe": (0.9, 0.25, 0.04, 1), "Joint": (0.06, 0.07, 0.09, 1)}
 """In the order of `shapes.SKIN`, `STRIPE` and `JOINT`."""
@@ -24,7 +26,7 @@ def add(rig: Rig, context: bpy.types.Context) -> bpy.types.Object:
     for other in context.view_layer.objects.selected[:]:
         other.select_set(False)
     armature = bpy.data.objects.new("Mannequin", bpy.data.armatures.new("Mannequin"))
-    armature.data.display_type = "STICK"
+    armature.data.display_type, armature.data[skin.PLAIN] = "STICK", True
     context.scene.collection.objects.link(armature)
     context.view_layer.objects.active = armature
     armature.select_set(True)
@@ -49,7 +51,7 @@ def add(rig: Rig, context: bpy.types.Context) -> bpy.types.Object:
 def remove(armature: bpy.types.Object) -> None:
     """Undo `add`."""
     bpy.data.batch_remove([part for each in (armature, *armature.children) for part in (each, each.data)])
-    takes.remove_unused_materials()
+    bpy.data.batch_remove([each for each in bpy.data.materials if each.name.startswith("IK-GAT ") and not each.users])
 
 
 def _tip(rig: Rig, bone: int) -> Array:
@@ -63,7 +65,7 @@ def _skinned(tubes: list[shapes.Tube], rig: Rig) -> bpy.types.Object:
     body: Any = bpy.data.objects.new("Mannequin Body", bpy.data.meshes.new("Mannequin Body"))
     groups = {role: body.vertex_groups.new(name=name).index for role, name in rig.roles.items()}
     for name, colour in _MATERIALS.items():
-        body.data.materials.append(takes.material(name, colour))
+        body.data.materials.append(_material(name, colour))
     mesh = bmesh.new()
     deform: Any = mesh.verts.layers.deform.new()
     for tube in tubes:
@@ -81,3 +83,15 @@ def _skinned(tubes: list[shapes.Tube], rig: Rig) -> bpy.types.Object:
     mesh.to_mesh(body.data)
     mesh.free()
     return body
+
+
+def _material(name: str, colour: Sequence[float]) -> bpy.types.Material:
+    """One of the add-on's plain materials, made on first use."""
+    found: Any = bpy.data.materials.get((f"IK-GAT {name}", None))
+    if found is None:
+        found = bpy.data.materials.new(f"IK-GAT {name}")
+        found.diffuse_color, found.roughness = colour, 0.6
+        if found.node_tree:
+            shader = next(node for node in found.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+            shader.inputs["Base Color"].default_value = colour
+    return found

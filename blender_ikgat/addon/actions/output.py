@@ -8,10 +8,12 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...motion import Note
 from ...rotation import Array
 from .. import compat
+from ..scene.armature import HOME
 from . import keys
 
 FINGERPRINT = "ikgat_keys"
@@ -23,8 +25,33 @@ def activate(armature: bpy.types.Object, action: bpy.types.Action) -> None:
     data = armature.animation_data or armature.animation_data_create()
     if data.action and not data.action.library:
         data.action.use_fake_user = True
+    go_home(armature)
     compat.assign(data, action)
     data.action_blend_type, data.action_influence = "REPLACE", 1.0
+
+
+def go_home(armature: bpy.types.Object) -> None:
+    """Put the object back where it stood before the playing action moved it."""
+    if (action := armature.animation_data.action) and HOME in action:
+        armature.matrix_basis = Matrix(np.reshape(action[HOME], (4, 4)).tolist())
+
+
+def is_as_baked(action: bpy.types.Action | None) -> bool:
+    return action is not None and action.get(FINGERPRINT) == fingerprint(action)
+
+
+def unblock(armature: bpy.types.Object, destination: str) -> list[Note]:
+    """Switch off what would keep a bake from playing."""
+    data, notes = armature.animation_data, []
+    for track in (track for track in data.nla_tracks if track.is_solo):
+        track.is_solo = False
+        notes.append(
+            Note("repaired", f"Solo was switched off on the NLA track '{track.name}', which hid the take.", code="nla")
+        )
+    if destination == "nla" and not data.use_nla:
+        data.use_nla = True
+        notes.append(Note("repaired", "The NLA was switched on, so that the take's strip plays.", code="nla"))
+    return notes
 
 
 def place(armature: bpy.types.Object, action: bpy.types.Action, destination: str) -> list[Note]:
@@ -37,19 +64,26 @@ def place(armature: bpy.types.Object, action: bpy.types.Action, destination: str
         strip.extrapolation = "HOLD" if len(data.nla_tracks) == 1 else "NOTHING"
         return []
     user = _earlier_bake(data) if destination == "replace" else None
+    if user and any(
+        take.action == user.action and take.source != armature.ikgat.source for take in armature.ikgat.takes
+    ):
+        user = None  # That is another take's.
     if user is None:
         activate(armature, action)
         return []
     earlier = user.action
-    if earlier[FINGERPRINT] != fingerprint(earlier):
+    if not is_as_baked(earlier):
         reason = "has been edited"
-    elif earlier.library or earlier.users - earlier.use_fake_user > 1:
+    elif earlier.library or earlier.users - earlier.use_fake_user - _listings(armature, earlier) > 1:
         reason = "is used elsewhere too"
     else:
+        go_home(armature)
         _replace(user, action)
         return []
     activate(armature, action)
-    return [Note("warning", f"'{earlier.name}' {reason}, so it was kept, and the keys are in '{action.name}'.")]
+    return [
+        Note("warning", f"'{earlier.name}' {reason}, so it was kept, and the keys are in '{action.name}'.", code="kept")
+    ]
 
 
 def seal(action: bpy.types.Action, channels: Iterable[keys.Channel]) -> None:
@@ -88,6 +122,10 @@ def _earlier_bake(data: Any) -> Any:
     users = [data, *(strip for track in reversed(data.nla_tracks) for strip in track.strips if not track.mute)]
     users = users[:1] if data.action else users
     return next((user for user in users if user.action and FINGERPRINT in user.action), None)
+
+
+def _listings(armature: bpy.types.Object, action: bpy.types.Action) -> int:
+    return sum(take.action == action for take in armature.ikgat.takes)
 
 
 def _replace(user: Any, action: bpy.types.Action) -> None:

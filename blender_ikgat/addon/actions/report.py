@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ...formats.settings import Exporting
 from ...motion import Motion, Note
 from ...pipeline import GLANCE, Bake
 from ..scene import sources
@@ -15,6 +18,8 @@ from . import keys
 
 MARK = "IK-GAT? "
 """How the names of the timeline's markers for doubtful frames start."""
+CORRECTION = "IK-GAT: "
+"""The same for corrections."""
 MOST_MARKS = 60
 
 
@@ -28,26 +33,38 @@ def record(
 ) -> None:
     """Fill in `armature.ikgat.report` for `bake`, whose motion starts on the frame `first`."""
     settings, misfit = armature.ikgat, bake.misfit(GLANCE)
-    imported = [Note(note.kind, note.text) for note in source.take.notes] if source.take is not None else []
+    imported = (
+        [Note(note.kind, note.text, code=note.code) for note in source.take.notes] if source.take is not None else []
+    )
     notes = (*imported, *bake.notes, *further)
     settings.report.misfit = np.nanmean(misfit) if np.isfinite(misfit).any() else -1
+    settings.report.quality, settings.report.signature = str(bake.quality), signature(armature)
     store(settings.report.notes, notes)
     if not settings.edit_contacts:
         _list_contacts(settings, bake.motion, keys.rate(scene))
     if settings.output.markers:
         _mark(scene, notes, bake.motion, first)
+        for correction in (each for each in settings.corrections if not each.mute):
+            name = f"{CORRECTION}{correction.kind} {correction.role.replace('_', ' ') * (correction.kind != 'reject')}"
+            shift = first - bake.motion.start * bake.motion.fps
+            scene.timeline_markers.new(name.strip(), frame=round(correction.first + shift)).select = False
+
+
+def signature(armature: bpy.types.Object) -> str:
+    """It changes with the source and with any setting that a bake goes by."""
+    settings = replace(armature.ikgat.settings(), exporting=Exporting())
+    return f"{zlib.crc32(repr((sources.of(armature).name, settings)).encode(errors='replace')):x}"
 
 
 def summary(report: Any) -> str:
-    fit = f". Limbs follow their points within {report.misfit:.1f}° on average" if report.misfit >= 0 else ""
-    return f"Baked {report.frames} frames in {report.seconds:.2f} s{fit}"
+    return f"Baked {report.frames} frames onto '{report.id_data.name}' in {report.seconds:.2f} s: {report.quality}"
 
 
 def store(collection: Any, notes: Iterable[Note]) -> None:
     collection.clear()
-    for kind, text in dict.fromkeys((note.kind, note.text) for note in notes):
+    for kind, text, code in dict.fromkeys((note.kind, note.text, note.code) for note in notes):
         entry = collection.add()
-        entry.kind, entry.text = kind, text
+        entry.kind, entry.text, entry.code = kind, text, code
 
 
 def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
@@ -62,13 +79,13 @@ def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
 
 def _mark(scene: bpy.types.Scene, notes: Sequence[Note], motion: Motion, first: float) -> None:
     """One marker where each of the longest doubtful stretches starts, in place of the last bake's."""
-    for marker in [marker for marker in scene.timeline_markers if marker.name.startswith(MARK)]:
+    for marker in [marker for marker in scene.timeline_markers if marker.name.startswith((MARK, CORRECTION))]:
         scene.timeline_markers.remove(marker)
-    spans = sorted(((end - start, start, note.text) for note in notes for start, end in note.spans), reverse=True)
+    spans = [(end - start, start, note) for note in notes for start, end in note.spans if note.subject]
     marks: dict[int, str] = {}
-    for length, start, text in spans:
+    for length, start, note in sorted(spans, key=lambda span: -span[0]):
         frame = round(first + (start - motion.start) * motion.fps)
         if len(marks) < MOST_MARKS:
-            marks.setdefault(frame, f"{MARK}{round(length * motion.fps) + 1} f: {text}")
+            marks.setdefault(frame, f"{MARK}{note.subject}, {round(length * motion.fps) + 1} f")
     for frame, name in marks.items():
         scene.timeline_markers.new(name, frame=frame).select = False

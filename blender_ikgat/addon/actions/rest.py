@@ -46,13 +46,18 @@ def reset(armature: bpy.types.Object, bones: Iterable[str]) -> None:
             setattr(bone, channel, AT_REST[channel])
 
 
-def overridden(armature: bpy.types.Object, bones: Iterable[str], keyed: Collection[str]) -> dict[str, Array]:
-    """The rest value of each channel of `bones` that is not `keyed`, and that other animation would move."""
+def overridden(
+    armature: bpy.types.Object, bones: Iterable[str], keyed: Collection[str], over_active: bool
+) -> dict[str, Array]:
+    """The rest value of each channel of `bones` that is not `keyed`, and that NLA strips would move.
+
+    With `over_active`, the action that plays now counts too: it is about to become a strip.
+    """
     data = armature.animation_data
     if data is None:
         return {}
     users: list[Any] = [strip for track in data.nla_tracks if not track.mute for strip in track.strips]
-    users += [data] * (armature.ikgat.output.destination == "nla")
+    users += [data] * over_active
     moved = {curve.data_path for user in users for curve in compat.playing(user)}.difference(keyed)
     paths = ((armature.pose.bones[name].path_from_id(channel), channel) for name in bones for channel in AT_REST)
     return {path: np.array(AT_REST[channel]) for path, channel in paths if path in moved} if moved else {}

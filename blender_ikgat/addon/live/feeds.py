@@ -11,6 +11,8 @@ import numpy as np
 
 from ...landmarks.settings import Reading
 from ...live import Listener
+from ...live.source import joined
+from ...live.tape import Tape
 from ...motion import Points
 from ...steps import finish
 from ..actions import keys
@@ -33,6 +35,15 @@ class SceneFeed:
         self._clock, self._frame = 0.0, -np.inf
         self._last: Points | None = None
         self._polled = self._dragged = -np.inf
+        self._kept: list[Points] | None = None
+
+    def record(self) -> None:
+        """Keep every frame, from the one that is showing."""
+        self._kept = [] if self._last is None else [replace(self._last, times=np.array([self._clock]))]
+
+    def recorded(self) -> Points | None:
+        kept, self._kept = self._kept, None
+        return joined(kept) if kept else None
 
     def reading(self, reading: Reading) -> Reading:
         return reading
@@ -58,7 +69,10 @@ class SceneFeed:
                 return None
             elapsed = min(waited, LONGEST_SKIP_SECONDS)
         self._clock, self._last = self._clock + elapsed, points
-        return replace(points, times=np.array([self._clock]))
+        points = replace(points, times=np.array([self._clock]))
+        if self._kept is not None:
+            self._kept.append(points)
+        return points
 
     def close(self) -> None:
         pass
@@ -77,6 +91,14 @@ class OscFeed:
     def __init__(self, port: int, host: str) -> None:
         self.listener = Listener(port, host)
         self.clock: Callable[[], float] = time.perf_counter
+
+    def record(self) -> None:
+        self.listener.tape = Tape()
+
+    def recorded(self) -> Points | None:
+        self.listener.poll(self.clock())
+        tape, self.listener.tape = self.listener.tape, None
+        return tape.points() if tape else None
 
     def reading(self, reading: Reading) -> Reading:
         """The protocols fix unit and axes, and the map is of the scene's points."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
@@ -13,7 +15,7 @@ from .. import baking
 from ..modal import refuse
 from ..operators.base import OnArmature, character
 from . import calibration, running
-from .feeds import OscFeed
+from .feeds import OscFeed, SceneFeed
 
 
 class IKGAT_OT_start_live(OnArmature, bpy.types.Operator):
@@ -32,7 +34,7 @@ class IKGAT_OT_start_live(OnArmature, bpy.types.Operator):
 
 
 class IKGAT_OT_stop_live(bpy.types.Operator):
-    """Leave live mode. A recording becomes a new action"""
+    """Leave live mode. A recording becomes a take"""
 
     bl_idname = "ikgat.stop_live"
     bl_label = "Stop"
@@ -43,20 +45,15 @@ class IKGAT_OT_stop_live(bpy.types.Operator):
         return running.session is not None
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
-        recording = running.session.recording if running.session else None
-        if action := running.stop():
-            self.report({"INFO"}, f"Recorded {len(recording or ())} frames into '{action.name}'")
-        elif recording is not None:
-            self.report({"WARNING"}, "Nothing was recorded: no frame arrived")
-        return {"FINISHED"}
+        return _ended(self, running.stop)
 
 
 class IKGAT_OT_record(OnArmature, bpy.types.Operator):
-    """Keep what the character does from now until Stop, as a new action that starts at the playhead"""
+    """Keep every frame from now on, as a take that starts at the playhead. Press again to end it"""
 
     bl_idname = "ikgat.record"
     bl_label = "Record"
-    bl_options = {"INTERNAL"}
+    bl_options = {"INTERNAL", "UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
         armature = character(context)
@@ -64,9 +61,25 @@ class IKGAT_OT_record(OnArmature, bpy.types.Operator):
             session = running.of(armature) or running.start(armature, context.scene)
         except IKGATError as error:
             return refuse(self, error)
-        if session.recording is None:
-            session.record(context.scene)
+        if session.recording is not None:
+            return _ended(
+                self,
+                running.stop if isinstance(session.feed, SceneFeed) else partial(session.end_recording, context.scene),
+            )
+        session.record(context.scene)
         return {"FINISHED"}
+
+
+def _ended(operator: Any, end: Callable[[], Any]) -> set[Any]:
+    recording = running.session is not None and running.session.recording is not None
+    try:
+        if take := end():
+            operator.report({"INFO"}, f"Recorded the take '{take.name}'")
+        elif recording:
+            operator.report({"WARNING"}, "Nothing was recorded: no frame arrived")
+    except IKGATError as error:
+        operator.report({"WARNING"}, f"The recording was kept as a take, but not baked. {error}")
+    return {"FINISHED"}
 
 
 class IKGAT_OT_calibrate(OnArmature, bpy.types.Operator):

@@ -42,16 +42,29 @@ class IKGAT_PT_live(Section, bpy.types.Panel):
 
 def _status(layout: Any, session: Session) -> None:
     silent = time.perf_counter() - session.heard > SILENCE_SECONDS
-    if isinstance(session.feed, OscFeed) and silent:
-        paragraph(layout, f"Waiting on port {session.feed.listener.port}. To try it, run: ikgat stream FILE", "TIME")
-    elif session.fault:
-        paragraph(layout, session.fault, "ERROR")
-    elif session.points is not None:
+    if isinstance(session.feed, OscFeed):
+        listener = session.feed.listener
+        if silent:
+            text = f"No points yet. In your tracking program, send VMC or OSC to this computer, port {listener.port}."
+            paragraph(layout, f"{text} With no tracker, choose Points and play a take.", "TIME")
+        if not silent or listener.stream.ignored or listener.stream.bones:
+            paragraph(layout, str(listener.stream), "INFO")
+    elif session.points is not None and not session.fault:
         paragraph(layout, f"Following {len(session.points.names)} points", "CHECKMARK")
+    if session.fault and not (silent and isinstance(session.feed, OscFeed)):
+        paragraph(layout, session.fault, "ERROR")
     if session.recording is not None:
-        paragraph(layout, f"{len(session.recording)} frames recorded", "REC")
-    for note in session.puppet.notes if session.puppet else ():
-        paragraph(layout, note.text, "ERROR")
+        paragraph(layout, f"Recording: {time.perf_counter() - session.recording:.0f} s", "REC")
+    for note in session.notes:
+        paragraph(layout, note.text, "ERROR" if note.kind == "warning" else "INFO")
+
+
+def in_header(header: Any, context: bpy.types.Context) -> None:
+    """Live mode shows in the viewport's header, and can be stopped there, whatever is selected."""
+    if session := running.session:
+        row = header.layout.row()
+        row.alert = session.recording is not None
+        row.operator("ikgat.stop_live", text="Stop Recording" if row.alert else "Stop Live", icon="REC")
 
 
 class IKGAT_PT_vr(Section, bpy.types.Panel):

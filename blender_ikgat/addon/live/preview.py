@@ -17,7 +17,7 @@ from ..actions import keys, rest
 from ..scene import armature as armatures
 
 
-class Puppet:
+class Preview:
     """An undo replaces Blender's data, so this holds none of it, and is handed the armature each time."""
 
     def __init__(self, armature: Any) -> None:

@@ -9,7 +9,7 @@ from ..fields import items, stored
 
 INPUTS = [
     ("scene", "Points", "The character's own source, as the timeline plays or its empties are moved", 0),
-    ("osc", "OSC", "VMC devices, VRChat trackers or named points that another program sends", 1),
+    ("osc", "OSC", "VMC bones or devices, VRChat trackers or named points that another program sends", 1),
 ]
 
 

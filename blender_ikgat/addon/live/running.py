@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
+from bpy.app.handlers import persistent
 
 from ...errors import IKGATError
+from ...steps import finish
+from .. import baking
+from ..actions import recordings
 from .feeds import OscFeed
 from .session import Session
 
@@ -34,7 +39,7 @@ def start(armature: Any, scene: Any) -> Session:
 
 
 def stop() -> Any:
-    """Close the port and give the armature back. Returns the action that was recorded, if one was."""
+    """Close the port and give the armature back. Returns the take that was recorded, if one was."""
     global session
     if session is None:
         return None
@@ -62,8 +67,9 @@ def _advance(review: bool) -> None:
     if session is None:
         return
     armature, scene = session.armature, bpy.context.scene
-    if armature is None or (session.puppet and armature.animation_data and armature.animation_data.action):
-        stop()  # It was deleted, or given an action by a bake, an undo or the user.
+    if armature is None or (session.preview and armature.animation_data and armature.animation_data.action):
+        with suppress(IKGATError):  # A recording that cannot be baked is still a take.
+            stop()  # It was deleted, or given an action by a bake or the user.
         return
     if armature.mode == "EDIT":
         return
@@ -96,7 +102,23 @@ def _before_save(*_: Any) -> None:
 
 
 def _before_load(*_: Any) -> None:
-    stop()
+    with suppress(IKGATError):
+        stop()
+
+
+@persistent
+def after_undo(*_: Any) -> None:
+    """Live mode goes on through an undo, and a recording that it took away comes back."""
+    if session:
+        session.preview = None
+    for armature in recordings.restore_missing(bpy.context.scene):
+        with suppress(IKGATError):
+            finish(baking.bake(armature, bpy.context.scene))
+
+
+@persistent
+def after_load(*_: Any) -> None:
+    recordings.clear()
 
 
 def _handlers() -> list[tuple[list[Any], Any]]:
@@ -112,5 +134,5 @@ def _redraw() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
-                if area.type == "VIEW_3D" and region.type == "UI":
+                if area.type == "VIEW_3D" and region.type in ("UI", "HEADER"):
                     region.tag_redraw()

@@ -13,15 +13,16 @@ import numpy as np
 
 from ... import live
 from ...errors import IKGATError, RigError, SourceError
-from ...motion import Motion, Points
+from ...landmarks import points_of
+from ...motion import Note, Points
 from ...steps import finish
 from .. import baking
-from ..actions import keys, output, rest
+from ..actions import recordings
 from ..scene import armature as armatures
 from ..scene import sources
 from . import calibration
 from .feeds import OscFeed, SceneFeed
-from .preview import Puppet
+from .preview import Preview
 
 REVIEW_SECONDS = 0.5
 """How often the settings are looked at for changes."""
@@ -37,12 +38,14 @@ class Session:
         self.points: Points | None = None
         """The newest frame, and when it came."""
         self.heard = -np.inf
-        self.recording: live.Recording | None = None
+        self.recording: float | None = None
+        """When Record was pressed, if it is on."""
         self.calibrate_at: float | None = None
         self.news = ""
         """How the last calibration went."""
         self._first_key, self._refusal = 1, ""
-        self._shown: Motion | None = None
+        self.notes: tuple[Note, ...] = ()
+        """On the pose that is showing."""
         choices = armature.ikgat_live
         self.feed = OscFeed(choices.port, choices.host) if choices.input == "osc" else SceneFeed()
         try:
@@ -50,7 +53,7 @@ class Session:
         except BaseException:
             self.feed.close()
             raise
-        self.puppet: Puppet | None = Puppet(armature)
+        self.preview: Preview | None = Preview(armature)
 
     @property
     def armature(self) -> Any:
@@ -86,8 +89,8 @@ class Session:
             try:
                 if self._signature(armature) != self._built:
                     self._build(armature, scene)
-                    if self.puppet:
-                        self.puppet.rebind()
+                    if self.preview:
+                        self.preview.rebind()
             except IKGATError as error:
                 self._refusal = str(error)
 
@@ -107,36 +110,40 @@ class Session:
         if self.feed.cut:
             self._solver.restart()
         motion = self._solver.step(points)
-        if self.puppet is None:
-            self.puppet = Puppet(armature)
-        self.puppet.show(armature, self._solver.rig, motion, self.settings.retargeting)
-        self.fault, self._shown = "", motion
-        if self.recording is not None:
-            self.recording.add(motion)
+        if self.preview is None:
+            self.preview = Preview(armature)
+        self.preview.show(armature, self._solver.rig, motion, self.settings.retargeting)
+        self.fault, self.notes = "", (*self.preview.notes, *(self._solver.pose.notes if self._solver.pose else ()))
 
     def record(self, scene: Any) -> None:
-        """From the playhead on. The scene's own points start with the frame that is showing."""
-        self.recording, self._first_key = live.Recording(keys.rate(scene)), scene.frame_current
-        if isinstance(self.feed, SceneFeed) and self._shown is not None and not self.fault:
-            self.recording.add(self._shown)
+        """From the playhead on."""
+        self.recording, self._first_key = time.perf_counter(), scene.frame_current
+        self.feed.record()
+
+    def end_recording(self, scene: Any) -> Any:
+        """Keep what was recorded as a take, and bake it. Returns the take, or None if no frame came."""
+        points, self.recording = self.feed.recorded() if self.recording else None, None
+        if points is None or (armature := self.armature) is None:
+            return None
+        self.let_go()
+        try:
+            kept, understood = points_of(self._solver.take(points)), True
+        except IKGATError:  # They are kept all the same, for the user to assign.
+            kept, understood = points, False
+        take = recordings.add(armature, kept, self._first_key, scene, understood)
+        finish(baking.bake(armature, scene))
+        return take
 
     def let_go(self) -> None:
         """Give the armature its own pose and animation back, until the next step."""
-        if self.puppet and (armature := self.armature):
-            self.puppet.release(armature)
-        self.puppet = None
+        if self.preview and (armature := self.armature):
+            self.preview.release(armature)
+        self.preview = None
 
     def close(self) -> Any:
-        """Stop. Returns the action that a recording has become, which is now the active one, or None."""
-        self.feed.close()
-        self.let_go()
-        if not self.recording or (armature := self.armature) is None:
-            return None
-        rig = self._solver.rig
-        motion = armatures.finish(armature, rig, self.recording.motion(), self.settings.retargeting)
-        channels = list(keys.channels(armature, motion, self._first_key + np.arange(len(motion))))
-        channels += keys.held(armatures.constants(armature, rig, motion), self._first_key)
-        action = finish(keys.new_action(f"{armature.name} Live", armature, channels))
-        rest.reset(armature, rest.carriers(rig, motion))
-        output.activate(armature, action)
-        return action
+        """Stop. Returns the take that a recording has become, or None."""
+        try:
+            return self.end_recording(bpy.context.scene)
+        finally:
+            self.feed.close()
+            self.let_go()

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any
 
 import bpy
+from bpy.props import BoolProperty
 
-from ...steps import Steps
-from .. import baking, modal
-from ..actions import report
+from ...errors import IKGATError
+from ...steps import Steps, between
+from .. import baking, fields, modal, viewing
+from ..actions import report, take_list
 from .base import OnArmature, character
 
 
@@ -22,18 +25,54 @@ class IKGAT_OT_bake(modal.Stepped, OnArmature, bpy.types.Operator):
         return self.start(context)
 
     def steps(self, context: bpy.types.Context) -> Steps[None]:
-        armature, scene = character(context), context.scene
-        result = yield from baking.prepare(armature, scene, baking.Job.of(armature, scene))
-        baking.apply(armature, scene, result)
-        announce(self, armature)
+        yield from baking.bake(character(context), context.scene)
+        announce(self, character(context))
+
+
+class IKGAT_OT_bake_all(modal.Stepped, OnArmature, bpy.types.Operator):
+    """Bake every take of the character, each with its own settings"""
+
+    bl_idname = "ikgat.bake_all"
+    bl_label = "Bake All"
+
+    only_new: BoolProperty(name="Only New", description="Pass over the takes that have a bake", options={"SKIP_SAVE"})
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[Any]:
+        return self.start(context)
+
+    def steps(self, context: bpy.types.Context) -> Steps[None]:
+        armature, scene, results = character(context), context.scene, {}
+        take_list.remember(armature, scene)
+        current = armature.ikgat.current
+        numbers = [n for n, entry in enumerate(armature.ikgat.takes) if not (self.only_new and entry.action)]
+        with ExitStack() as undo:
+            undo.callback(take_list.choose, armature, current)
+            for done, number in enumerate(numbers):
+                take_list.choose(armature, number)
+                steps = baking.prepare(armature, scene, baking.Job.of(armature, scene))
+                try:
+                    results[number] = yield from between(done / len(numbers), (done + 1) / len(numbers), steps)
+                except IKGATError as error:
+                    raise IKGATError(f"{take_list.title(armature.ikgat.takes[number])}: {error}") from error
+                undo.callback(bpy.data.actions.remove, results[number].action)
+            undo.pop_all()
+        for number, result in sorted(results.items(), key=lambda each: each[0] == current):
+            take_list.choose(armature, number)
+            baking.apply(armature, scene, result)
+        take_list.choose(armature, current)
+        viewing.frame(armature)
+        if len(results) == 1:
+            announce(self, armature)
+        else:
+            self.report({"INFO"}, f"Baked {len(results)} takes onto '{armature.name}'")
 
 
 def announce(operator: Any, armature: bpy.types.Object) -> None:
     """Report the armature's last bake, after its warnings."""
     for note in armature.ikgat.report.notes:
         if note.kind == "warning":
-            operator.report({"WARNING"}, note.text)
+            operator.report({"WARNING"}, fields.with_remedy(note))
     operator.report({"INFO"}, report.summary(armature.ikgat.report))
 
 
-CLASSES = (IKGAT_OT_bake,)
+CLASSES = (IKGAT_OT_bake, IKGAT_OT_bake_all)

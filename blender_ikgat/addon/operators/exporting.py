@@ -1,18 +1,77 @@
-"""The take as SMPL parameters."""
+"""The character's takes as a file for an engine, and the current take as SMPL parameters."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ... import smpl
+from ... import standard
 from ...errors import IKGATError
+from ...formats.settings import Exporting
 from ...steps import finish
 from .. import baking, fields, modal
+from ..actions import export, take_list
+from ..scene import armature as armatures
 from .base import OnArmature, character
+
+FORMATS = {
+    "glb": "glTF: the character and a clip for each take",
+    "fbx": "FBX: the character and a clip for each take",
+    "vrma": "VRM Animation: the current take, for any VRM avatar",
+}
+
+
+class IKGAT_OT_export(OnArmature, bpy.types.Operator, ExportHelper):  # type: ignore[misc]
+    """Save the character with a named clip for each baked take, for a game engine or a VRM player"""
+
+    bl_idname = "ikgat.export"
+    bl_label = "Export"
+    bl_options: Any = set()
+
+    filter_glob: StringProperty(default=";".join(f"*.{name}" for name in FORMATS), options={"HIDDEN"})
+    format: EnumProperty(name="Format", description="The kind of file", items=fields.items(FORMATS), default="glb")
+
+    @property
+    def filename_ext(self) -> str:
+        return f".{self.format}"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.layout.prop(self, "format")
+        for setting in fields.options(Exporting) if self.format != "vrma" else ():
+            self.layout.prop(character(context).ikgat.exporting, setting.name)
+
+    def execute(self, context: bpy.types.Context) -> set[Any]:
+        armature, path = character(context), Path(bpy.path.abspath(self.filepath))
+        if path.suffix.lower()[1:] not in FORMATS:
+            path = path.with_name(path.name + self.filename_ext)
+        try:
+            count = self._write(armature, context.scene, path)
+        except IKGATError as error:
+            return modal.refuse(self, error)
+        self.report({"INFO"}, f"Saved {count} take{'s' * (count != 1)} in {path.name}")
+        return {"FINISHED"}
+
+    def _write(self, armature: Any, scene: Any, path: Path) -> int:
+        if path.suffix.lower() == ".vrma":
+            job = baking.Job.of(armature, scene)
+            finish(
+                standard.export_vrma(
+                    finish(job.read(scene)), path, job.settings, armatures.read(armature), job.source.name
+                )
+            )
+            return 1
+        if reason := baking.hindrance(armature):
+            raise IKGATError(reason)
+        clips = {take_list.title(entry): entry.action for entry in armature.ikgat.takes if entry.action}
+        if not clips:
+            raise IKGATError(f"'{armature.name}' has no baked take to export. Bake one first.")
+        export.write(armature, clips, path, Exporting(**fields.values(armature.ikgat.exporting, Exporting)))
+        return len(clips)
 
 
 class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):  # type: ignore[misc]
@@ -24,16 +83,18 @@ class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):  # typ
 
     filename_ext = ".npz"
     filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
-    model: EnumProperty(name="Model", items=fields.items(("smpl", "smplx")), default="smpl")
+    model: EnumProperty(name="Model", description="The body", items=fields.items(("smpl", "smplx")), default="smpl")
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
         try:
             job = baking.Job.of(character(context), context.scene)
-            smpl.export(finish(job.read(context.scene)), bpy.path.abspath(self.filepath), job.settings, self.model)
+            standard.export_smpl(
+                finish(job.read(context.scene)), bpy.path.abspath(self.filepath), job.settings, self.model
+            )
         except IKGATError as error:
             return modal.refuse(self, error)
         self.report({"INFO"}, f"Saved {bpy.path.basename(self.filepath)}")
         return {"FINISHED"}
 
 
-CLASSES = (IKGAT_OT_export_smpl,)
+CLASSES = (IKGAT_OT_export, IKGAT_OT_export_smpl)

@@ -8,12 +8,13 @@ from typing import Any
 import bpy
 
 from ... import roles
-from ...landmarks.settings import Reading
+from ...landmarks.settings import SETTLED, Reading
 from .. import fields
 from ..operators.base import character
 from ..scene import skeletons, sources
 from .base import Section, options, paragraph
 
+FIELD_LETTERS = 13
 _HANDS = {f"{side.title()} Hand": [f"{side}_{part}" for part in ("palm", *roles.HAND_POINTS)] for side in roles.SIDES}
 _JOINTS = [roles.JOINT_OF[bone] for bone in roles.BODY_TREE]
 POINT_GROUPS = {
@@ -32,26 +33,44 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
 
     def draw_header_preset(self, context: bpy.types.Context) -> None:
         armature = character(context)
-        _count(self.layout, sources.of(armature).matched(armature.ikgat.reading.subject))
+        choices = (getattr(armature.ikgat.points, role) for role in roles.LANDMARKS)
+        by_hand = sum(bool(choice.object or choice.bone or not choice.use) for choice in choices)
+        _count(self.layout, sources.of(armature).matched(armature.ikgat.reading.subject), by_hand)
 
     def fill(self, layout: Any, armature: Any) -> None:
         settings, source, other = armature.ikgat, sources.of(armature), sources.performer(armature)
         layout.prop(settings.reading, "mirror")
+        if source.rest or (source.stored and source.stored.kind == "skeleton"):
+            layout.prop(settings.reading, "positions_only")
+        if source.stored:
+            row = layout.row(align=True)
+            row.use_property_split = False
+            row.prop(settings, "show_points", toggle=True)
+            row.prop(settings, "show_names", toggle=True)
+            layout.prop(source.take, "frame_start")
         header, body = layout.panel("ikgat_reading", default_closed=True)
         header.label(text="Overrides")
         if body:
-            options(body, settings.reading, Reading, but=["mirror", *(sources.SETTLED if source.understood else ())])
+            options(
+                body,
+                settings.reading,
+                Reading,
+                but=["mirror", "positions_only", *(SETTLED if source.understood else ())],
+            )
             body.prop(settings, "point_kind")
         if body and source.understood:
             paragraph(body, "Unit, axes and subject were settled by the import.")
-            body.operator("ikgat.import_points", text="Import Again", icon="IMPORT").filepath = source.take.filepath
+            again = body.operator("ikgat.import_points", text="Import Again", icon="IMPORT")
+            again.filepath, again.ask = source.take.filepath, True
+        if body and source.stored:
+            body.operator("ikgat.make_empties", icon="EMPTY_DATA")
         found = source.matched(settings.reading.subject)
         for role, row in _rows(layout, "points", settings.points, POINT_GROUPS, found, required=()):
-            choice, name = getattr(settings.points, role), found.get(role, " ")
-            if choice.object or not other:
+            choice, name = getattr(settings.points, role), shortened(found.get(role, " "))
+            if choice.object or not (other or source.stored):
                 row.prop(choice, "object", text="", icon="EMPTY_DATA", placeholder=name)
             owner = choice.object or other
-            if owner and owner.type == "ARMATURE":
+            if (owner and owner.type == "ARMATURE") or (source.stored and not owner):
                 _bone_field(row, choice, name)
 
 
@@ -65,12 +84,18 @@ class IKGAT_PT_bones(Section, bpy.types.Panel):
     def fill(self, layout: Any, armature: Any) -> None:
         found, choices = skeletons.of(armature).roles, armature.ikgat.bones
         for role, row in _rows(layout, "bones", choices, BONE_GROUPS, found, roles.REQUIRED_BONES):
-            _bone_field(row, getattr(choices, role), found.get(role, " "))
+            _bone_field(row, getattr(choices, role), shortened(found.get(role, " ")))
 
 
-def _count(layout: Any, found: Mapping[str, str]) -> None:
-    layout.active = False
-    layout.label(text=f"{len(found)} matched  ")
+def _count(layout: Any, found: Mapping[str, str], by_hand: int = 0) -> None:
+    layout.active = bool(by_hand)
+    layout.label(text=f"{by_hand} by hand  " if by_hand else f"{len(found)} matched  ")
+
+
+def shortened(name: str) -> str:
+    """With its middle left out if it is long, since the side may be at either end."""
+    name = name.rpartition(":")[2]
+    return name if len(name) <= FIELD_LETTERS else f"{name[: FIELD_LETTERS - 6]}…{name[-5:]}"
 
 
 def _bone_field(layout: Any, choice: Any, match: str) -> None:

@@ -10,6 +10,7 @@ from ...cleanup.settings import Cleaning
 from ...retarget.settings import Retargeting
 from ...solvers.settings import Solving
 from .base import Section, options, paragraph
+from .corrections import CLIP_OPTIONS
 
 VR_OPTIONS = ("legs", "calibration", "estimate_size")
 """The VR panel has these."""
@@ -33,7 +34,7 @@ class IKGAT_PT_character(Section, bpy.types.Panel):
     bl_order = 4
 
     def fill(self, layout: Any, armature: Any) -> None:
-        options(layout, armature.ikgat.retargeting, Retargeting)
+        options(layout, armature.ikgat.retargeting, Retargeting, but=CLIP_OPTIONS)
         for index, offset in enumerate(armature.ikgat.offsets):
             column = layout.column(align=True)
             column.use_property_split = False

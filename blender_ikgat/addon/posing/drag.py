@@ -15,8 +15,10 @@ from ...errors import IKGATError
 from ...posing import Handle, Poser
 from ...posing.methods import QUICK_STEPS
 from ...solvers.iterative.problem import Problem
+from ..actions import output, take_list
+from ..operators import correcting
 from ..scene import armature as reading
-from ..scene import obstacles
+from ..scene import obstacles, sources
 from . import channels, handles, keying
 
 
@@ -65,6 +67,7 @@ class Drag:
         """Pose the armature with the handle moved, and turned by XYZ Euler angles, in the world."""
         turned = np.array(Euler(turn).to_matrix()) @ np.asarray(self._start.rotation) if any(turn) else None
         wanted = Handle(np.add(np.asarray(self._start.position), offset[:]), turned)
+        self._change = {"offset": offset[:], "turn": turn[:]}
         posed = self._poser.solve({self.name: wanted}, self._pins, QUICK_STEPS if quick else Problem.steps)
         if not self._held:
             reading.hold(self.armature)
@@ -84,9 +87,23 @@ class Drag:
         self._before.restore()
 
     def finish(self, context: Any) -> None:
-        if not self.armature.ikgat_posing.correct:
+        own, scene, role_of = self.armature.ikgat_posing, context.scene, {b: r for r, b in self._rig.roles.items()}
+        on_take = self._on_body and plays_its_take(self.armature)
+        if not own.correct and (not on_take or scene.tool_settings.use_keyframe_insert_auto):
             keying.auto_key(context, self._before.changed())
             return
         self._before.restore()
-        keying.correct(self.armature, self._rig, self._poser, context.scene.frame_current)
-        context.scene.frame_set(context.scene.frame_current)
+        if on_take:
+            pins = " ".join(role_of[pin] for pin in self._pins)
+            details = {"role": role_of[self.name], "fade": own.fade, "stay": own.stay, "pins": pins, **self._change}
+            correcting.add(self.armature, scene, scene.frame_current, own.before, own.after, **details)
+        else:
+            keying.correct(self.armature, self._rig, self._poser, scene.frame_current)
+            scene.frame_set(scene.frame_current)
+
+
+def plays_its_take(armature: Any) -> bool:
+    """Whether the action that plays is the current take's bake, untouched, so that a drag can be stored and replayed."""
+    entry, data = take_list.current(armature.ikgat), armature.animation_data
+    playing = entry and data and not data.use_tweak_mode and data.action == entry.action
+    return bool(playing) and output.is_as_baked(entry.action) and not sources.of(armature).fault

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import bpy
 import numpy as np
 
+from ... import rigs
 from ...motion import Motion, Note
 from ...retarget.settings import Retargeting
 from ...rigs import names
 from ...rotation import Array
 from ...skeleton import Rig
-from . import obstacles, rigify
+from . import obstacles, rigify, skin
 
+HOME = "ikgat_home"
+"""A custom property of an action that moves the object: the object's own matrix before it did."""
 _NAMED_OBSTACLES = 6
 _AUTO_RIG_SWITCH = "ik_fk_switch"
 """Auto-Rig Pro's, which is 1 for FK."""
@@ -34,6 +37,24 @@ def read(armature: bpy.types.Object) -> Rig:
     driven = (family for family in families if outer.issuperset(family))
     automatic = {name for family in driven for name in family}
     return _rig(armature, [bone for bone in bones if bone.name not in automatic])
+
+
+def for_baking(armature: bpy.types.Object, bone_map: Mapping[str, str]) -> Rig:
+    """The same, recognised and with its soles."""
+    return skin.with_soles(armature, rigs.recognise(read(armature), bone_map), at_home(armature))
+
+
+def at_home(armature: bpy.types.Object) -> Array:
+    """(4, 4) the object's world matrix, without the root motion that a bake has keyed on it."""
+    action = armature.animation_data.action if armature.animation_data else None
+    if action is None or HOME not in action:
+        return np.array(armature.matrix_world)
+    return parent_space(armature) @ np.reshape(action[HOME], (4, 4))
+
+
+def parent_space(armature: bpy.types.Object) -> Array:
+    """(4, 4) from the object's own location and rotation to the world."""
+    return np.array(armature.parent.matrix_world @ armature.matrix_parent_inverse) if armature.parent else np.eye(4)
 
 
 def finish(armature: bpy.types.Object, rig: Rig, motion: Motion, settings: Retargeting) -> Motion:
@@ -69,9 +90,10 @@ def _rig(armature: bpy.types.Object, bones: list[bpy.types.Bone]) -> Rig:
     return Rig(
         tuple(index),
         tuple(index[bone.parent.name] if bone.parent else -1 for bone in bones),
-        np.array(armature.matrix_world) @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4),
+        at_home(armature) @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4),
         detached=frozenset(bone.name for bone in bones if bone.parent and not bone.use_inherit_rotation),
         connected=frozenset(bone.name for bone in bones if bone.use_connect),
+        has_object=True,
     )
 
 
@@ -100,9 +122,24 @@ def _warnings(armature: bpy.types.Object, motion: Motion) -> Iterator[Note]:
     on_bones = obstacles.on_bones(armature, {*motion.rotations, *motion.locations})
     found = [*dict.fromkeys(phrase for _, phrase in on_bones), *obstacles.on_object(armature)]
     for phrase in found[:_NAMED_OBSTACLES]:
-        yield Note("warning", f"The bake is overridden by {phrase}. Mute it to see the take as baked.")
+        yield Note(
+            "warning", f"The bake is overridden by {phrase}. Mute it to see the take as baked.", code="overridden"
+        )
     if len(found) > _NAMED_OBSTACLES:
-        yield Note("warning", f"{len(found) - _NAMED_OBSTACLES} more constraints and drivers override the bake.")
+        yield Note(
+            "warning",
+            f"{len(found) - _NAMED_OBSTACLES} more constraints and drivers override the bake.",
+            code="overridden",
+        )
+    if parent := obstacles.moving_parent(armature):
+        text = (
+            f"Its parent '{parent}' moves, and carries the character away from the take. Clear the parent, or its keys."
+        )
+        yield Note("warning", text, code="parent")
     scales = np.abs(np.array(armature.matrix_world.to_scale()))
     if scales.max() > 1.01 * scales.min():
-        yield Note("warning", f"'{armature.name}' is scaled unevenly, so limbs stretch as they turn. Apply its scale.")
+        yield Note(
+            "warning",
+            f"'{armature.name}' is scaled unevenly, so limbs stretch as they turn. Apply its scale.",
+            code="scale",
+        )

@@ -9,7 +9,7 @@ import bpy
 from ... import roles
 from ...errors import RigError, SourceError
 from .. import baking
-from . import skeletons, sources
+from . import captured, skeletons, sources
 from .sampling import Target
 
 FEWEST_POINTS = 3
@@ -22,7 +22,7 @@ def obstacle(armature: bpy.types.Object, source: sources.Source) -> str:
         baking.hindrance(armature)
         or skeletons.of(armature).fault
         or source.fault
-        or (few if len(source.targets) < FEWEST_POINTS else "")
+        or (few if len(source.names) < FEWEST_POINTS else "")
     )
 
 
@@ -40,6 +40,8 @@ def assign_points(armature: bpy.types.Object, point_map: Mapping[str, str]) -> N
     other = sources.performer(armature)
     known = {each.name: Target(each) for each in bpy.data.objects} | sources.of(armature).targets
     known |= {bone.name: Target(other, bone.name) for bone in other.pose.bones} if other else {}
+    stored = captured.load(armature.ikgat.source)
+    known |= {name: Target(None, name) for name in stored.names} if stored else {}
     if missing := [name for name in point_map.values() if name and name not in known]:
         raise SourceError(f"The source has no point {_some(missing)}. Load a map that was saved from a take like it.")
     for role in roles.LANDMARKS:

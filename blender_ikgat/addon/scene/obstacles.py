@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 import bpy
+import numpy as np
+
+from .. import compat
+from ..actions import keys
 
 _CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 _HARMLESS = ("COPY_SCALE", "LIMIT_SCALE", "MAINTAIN_VOLUME")
@@ -26,6 +30,22 @@ def on_object(armature: bpy.types.Object) -> Iterator[str]:
     """Such phrases for the object itself, which the bake takes to stay where it is."""
     yield from (f"the constraint '{constraint.name}' on the object" for constraint in _active(armature))
     yield from (f"the driver on {channel} of the object" for channel in _CHANNELS if channel in _driven(armature))
+
+
+def moving_parent(armature: bpy.types.Object) -> str:
+    """The name of an object above `armature` that is animated, driven or constrained, or ""."""
+    parent = armature.parent
+    while parent:
+        data = parent.animation_data
+        users = (
+            [data, *(strip for track in data.nla_tracks if not track.mute for strip in track.strips)] if data else []
+        )
+        if any(np.ptp(keys.read(c)[:, 1]) > 1e-6 for user in users for c in compat.playing(user) if not c.is_empty):
+            return parent.name
+        if any(on_object(parent)):
+            return parent.name
+        parent = parent.parent
+    return ""
 
 
 def _driven(armature: bpy.types.Object) -> set[str]:

@@ -66,11 +66,11 @@ def bend_controls(armature: bpy.types.Object) -> list[str]:
 
 def with_ik_controls(whole: Rig, rig: Rig, motion: Motion) -> Motion:
     """`motion` with hands, feet, toes and poles keyed in IK too, so that a limb can be switched at any frame."""
-    pose, stance = rigs.pose_of(rig, motion), rigs.Binding(rig).stance
+    pose, stance = rigs.pose_of(rig, bones := replace(motion, carrier=None)), rigs.Binding(rig).stance
     body, rotations, locations = pose.body, dict(motion.rotations), dict(motion.locations)
     joints = pose.positions() + stance.floor * UP
     root = replace(rig, names=rig.names[:1], parents=(-1,), rest=rig.rest[:1])
-    to_rest = rig.rest[0] @ np.linalg.inv(motion.play(root)[:, 0])
+    to_rest = rig.rest[0] @ np.linalg.inv(bones.play(root)[:, 0])
 
     def turn(role: str) -> Array:
         return pose.turns[:, body.index(role)] @ stance.facing.T

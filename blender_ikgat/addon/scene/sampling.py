@@ -85,7 +85,7 @@ def evaluate(targets: Sequence[Target], frames: Array, scene: bpy.types.Scene) -
 
 def current(targets: Sequence[Target], scene: bpy.types.Scene) -> Array:
     """(N, 4, 4) world matrices now. A plain object that is hidden or excluded is placed by its curves."""
-    matrices = np.array([target.matrix() for target in targets])
+    matrices = np.array([target.matrix() for target in targets], float)
     for matrix, target in zip(matrices, targets, strict=True):
         if not target.object.visible_get() and is_plain(target):
             matrix[:3, 3] = locations(target.object, np.array([scene.frame_current_final]))

@@ -1,8 +1,9 @@
-"""An armature's source, as `Points`: a collection of empties, another armature's bones, or targets picked by hand."""
+"""An armature's source, as `Points`: an imported take, a collection of empties, another armature, or picked targets."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -13,19 +14,18 @@ import numpy as np
 from ... import roles, rotation
 from ...errors import SourceError
 from ...landmarks import selection
-from ...landmarks.settings import Reading
+from ...landmarks.settings import SETTLED, Reading
 from ...motion import Points
 from ...rotation import Array
+from ...skeleton import Rig
 from ...steps import Steps, between
 from ..actions import keys
-from . import rigify, sampling, skeletons
+from . import captured, performers, sampling
 from .sampling import Target
 
 CONFIDENCE = "confidence"
 """A custom property of an empty, from 0 to 1. Where it is 0 the point was not seen."""
 MOST_TRACKERS = 13
-SETTLED: dict[str, Any] = {"unit": "m", "up": "+z", "handedness": "right", "level": "off", "subject": ""}
-"""How a take is read once the import has understood it."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,14 @@ class Source:
     """The collection's `ikgat`, if an import made it."""
     fault: str = ""
     """Why it cannot be read, if it cannot."""
+    stored: Points | None = None
+    """The points of an imported take, which are no objects."""
+    rest: Rig | None = None
+    """The targets at rest, if they are the bones of a humanoid."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*(self.stored.names if self.stored else ()), *self.targets)
 
     @property
     def understood(self) -> bool:
@@ -51,31 +59,42 @@ class Source:
 
     def matched(self, subject: str = "") -> dict[str, str]:
         """From each role that has a point to its name."""
-        automatic = match(tuple(self.targets), subject)
+        automatic = match(self.names, subject)
         moved = {name for role, name in self.point_map.items() if automatic.get(role) != name}
         found = {role: name for role, name in automatic.items() if name not in moved} | self.point_map
         return {role: name for role, name in found.items() if name}
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
-        return replace(reading, point_map=self.point_map, **(SETTLED if self.understood else {}))
+        settled = (
+            SETTLED | ({"level": "off"} if self.take.levelled or self.take.version == 1 else {})
+            if self.understood
+            else {}
+        )
+        return replace(reading, point_map=self.point_map, **settled)
 
     def trackers(self) -> list[str]:
         """The points whose orientation counts."""
+        if self.rest:
+            return list(self.rest.names)
+        if self.stored:
+            return list(self.targets) if self.stored.kind == "trackers" else []
         if self.kind == "auto" and self.take is not None:
             return [name for name, target in self.targets.items() if target.object.rotation_mode == "QUATERNION"]
-        few = len(self.targets) <= MOST_TRACKERS and self.matched().keys().isdisjoint(roles.both("hip"))
+        few = len(self.targets) <= MOST_TRACKERS and self.matched().keys().isdisjoint(roles.both("hip", "index1"))
         return list(self.targets) if self.kind == "trackers" or (self.kind == "auto" and few) else []
 
     def frames(self, first: float, last: float) -> Array:
         """The frames to read: an imported take's own samples, so that clean-up sees them as captured, or whole ones."""
         if (own := self.samples()) is None:
             return np.arange(first, last + 1.0)
-        step = own[1] - own[0]
+        step = own[1] - own[0] if len(own) > 1 else 1
         return own[(own >= first - step / 2) & (own < last + max(1, 1.5 * step))]
 
     def samples(self) -> Array | None:
-        """The frames of an imported take's keys, wherever the user has moved them, as long as they are still even."""
+        """The frames of an imported take's samples, wherever the user has moved them, as long as they are even."""
+        if self.stored:
+            return self.take.frame_start + self.stored.times * keys.rate(bpy.context.scene)
         curves = sampling.curves_of(next(iter(self.targets.values())).object, "location") if self.targets else {}
         if self.take is not None and 0 in curves and len(own := keys.read(curves[0])[:, 0]) > 1:
             step = (float(own[-1]) - float(own[0])) / (len(own) - 1)
@@ -115,7 +134,7 @@ class Source:
         """One frame of points, where they are now. It evaluates nothing, so a handler may call it."""
         self.check()
         frames = np.array([scene.frame_current_final])
-        matrices = sampling.current(list(self.targets.values()), scene)[None]
+        matrices = sampling.current(list(self.targets.values()), scene).reshape(1, -1, 4, 4)
         oriented = self.trackers()
         turns = {name: matrices[:, index, :3, :3] for index, name in enumerate(self.targets) if name in oriented}
         return self._points(matrices[..., :3, 3], turns, frames, scene)
@@ -133,14 +152,30 @@ class Source:
         turns = {name: rotation.frame(turn[..., 0], turn[..., 1]).astype(float) for name, turn in turns.items()}
         for name, turn in turns.items():
             turn[confidence[:, list(self.targets).index(name)] == 0] = np.nan
-        return Points(
-            tuple(self.targets),
-            positions,
-            frames / keys.rate(scene),
-            None if (confidence == 1).all() else confidence,
-            turns,
-            unit=1.0 if self.understood else None,
-            up="+z" if self.take is None or self.take.upright else None,
+        found = Points(tuple(self.targets), positions, frames / keys.rate(scene), confidence, turns)
+        if self.stored:
+            found = self._with_stored(found, frames)
+        elif self.rest:
+            found = performers.as_skeleton(found, self.rest)
+        unit, up = 1.0 if self.understood else None, "+z" if self.take is None or self.take.upright else None
+        return replace(found, confidence=None if np.all(found.confidence == 1) else found.confidence, unit=unit, up=up)
+
+    def _with_stored(self, picked: Points, frames: Array) -> Points:
+        """The take's own points at `frames`, beside those that were picked by hand."""
+        own = self.samples()
+        assert self.stored and own is not None and picked.confidence is not None
+        found = self.stored[np.interp(frames, own, np.arange(len(own))).round().astype(int)]
+        if self.kind == "positions" or (self.targets and found.kind == "skeleton"):
+            found = replace(found, turns={}, kind=None)
+        confidence = np.ones(found.positions.shape[:2]) if found.confidence is None else found.confidence
+        return replace(
+            found,
+            names=self.names,
+            positions=np.concatenate([found.positions, picked.positions.astype(np.float32)], 1),
+            times=picked.times,
+            confidence=np.concatenate([confidence, picked.confidence], 1),
+            turns={**found.turns, **picked.turns},
+            image=None if found.image is None else np.concatenate([found.image, np.nan * picked.positions], 1),
         )
 
 
@@ -148,21 +183,31 @@ def of(armature: bpy.types.Object) -> Source:
     """What `armature` follows. It never raises: reading a source with a `fault` does."""
     settings = armature.ikgat
     collection, other = settings.source, performer(armature)
-    targets, point_map = _bones(other) if other else (objects(collection) if collection else {}, {})
-    fault = _assign(armature, targets, point_map)
-    name = other.name if other else collection.name if collection else "Points"
-    if other and not targets:
-        fault = f"No bone of '{name}' was recognised. Assign them under Points."
-    elif not targets:
-        fault = f"'{name}' holds no empties." if collection else "Choose the points to follow, or import a take."
-    return Source(name, targets, point_map, settings.point_kind, _take(collection), fault)
+    source = of_armature(other) if other else of_collection(collection)
+    targets, point_map = dict(source.targets), dict(source.point_map)
+    fault = _assign(armature, source.stored.names if source.stored else (), targets, point_map)
+    fault = fault or (source.fault if targets == source.targets else "")
+    rest = source.rest if settings.point_kind == "auto" else None
+    return replace(source, targets=targets, point_map=point_map, kind=settings.point_kind, fault=fault, rest=rest)
 
 
-def of_collection(collection: bpy.types.Collection) -> Source:
-    """A collection of empties by itself, with no one's choices."""
-    targets = objects(collection)
-    fault = "" if targets else f"'{collection.name}' holds no empties."
-    return Source(collection.name, targets, {}, "auto", _take(collection), fault)
+def of_collection(collection: bpy.types.Collection | None) -> Source:
+    """A take or a collection of empties by itself, with no one's choices."""
+    if collection is None:
+        return Source("Points", {}, {}, fault="Choose the points to follow, or import a take.")
+    stored = captured.load(collection)
+    targets = {} if stored else objects(collection)
+    fault = "" if targets or stored else f"'{collection.name}' holds no empties."
+    return Source(collection.name, targets, {}, "auto", _take(collection), fault, stored)
+
+
+def of_armature(other: bpy.types.Object) -> Source:
+    """The same for an armature's bones."""
+    point_map, rest = performers.joints(other)
+    targets = {name: Target(other, name) for name in (rest.names if rest else other.pose.bones.keys())}
+    known = rest or match(tuple(targets))
+    fault = "" if known else f"No bone of '{other.name}' was recognised. Assign them under Points."
+    return Source(other.name, targets, point_map, fault=fault, rest=rest)
 
 
 def performer(armature: bpy.types.Object) -> bpy.types.Object | None:
@@ -198,25 +243,9 @@ def _take(collection: bpy.types.Collection | None) -> Any:
     return collection.ikgat if collection and collection.ikgat.version else None
 
 
-def _bones(other: bpy.types.Object) -> tuple[dict[str, Target], dict[str, str]]:
-    """The bones that start at the body's joints. Names add the tips and the face, or stand in for a hierarchy."""
-    bones, skeleton = other.pose.bones, skeletons.of(other)
-    found = {roles.JOINT_OF[role]: bone for role, bone in skeleton.roles.items() if role in roles.JOINT_OF}
-    if rigify.is_generated(other):  # Its FK controls stand still while a limb is in IK.
-        originals = {role: "ORG-" + bone.replace("_fk", "") for role, bone in found.items()}
-        found |= {role: bone for role, bone in originals.items() if bone in bones}
-        named = {}
-    else:
-        named = match(tuple(bones.keys()))
-    if skeleton.fault:
-        found = named
-    else:
-        found |= {role: bone for role, bone in named.items() if role not in roles.JOINT_OF.values()}
-    point_map = dict.fromkeys(roles.LANDMARKS, "") | found
-    return {bone: Target(other, bone) for bone in found.values()}, point_map
-
-
-def _assign(armature: bpy.types.Object, targets: dict[str, Target], point_map: dict[str, str]) -> str:
+def _assign(
+    armature: bpy.types.Object, stored: Collection[str], targets: dict[str, Target], point_map: dict[str, str]
+) -> str:
     """Add the targets that were picked by hand. Returns what is wrong with one of them, if anything."""
     fault, other = "", performer(armature)
     names = {target: name for name, target in targets.items()}
@@ -225,6 +254,8 @@ def _assign(armature: bpy.types.Object, targets: dict[str, Target], point_map: d
         owner = choice.object or (other if choice.bone else None)
         if not choice.use:
             point_map[role] = ""
+        elif choice.bone in stored and not owner:
+            point_map[role] = choice.bone
         elif owner:
             target = Target(owner, choice.bone if owner.type == "ARMATURE" else "")
             if not owner.users_collection:
@@ -234,12 +265,12 @@ def _assign(armature: bpy.types.Object, targets: dict[str, Target], point_map: d
                     f"'{owner.name}' has no bone '{target.bone}', the point for {role}. Assign another under Points."
                 )
             else:
-                point_map[role] = names.setdefault(target, _free_name(target, targets))
+                point_map[role] = names.setdefault(target, _free_name(target, [*stored, *targets]))
                 targets[point_map[role]] = target
     return fault
 
 
-def _free_name(target: Target, taken: dict[str, Target]) -> str:
+def _free_name(target: Target, taken: Collection[str]) -> str:
     name = target.bone or target.object.name
     while name in taken:
         name += "'"

@@ -1,4 +1,4 @@
-"""A BVH file as a rig with its motion, or as the paths of its joints."""
+"""A BVH file as a rig with its motion, or as an animated skeleton."""
 
 from __future__ import annotations
 
@@ -70,15 +70,20 @@ def read(path: str | Path) -> tuple[Rig, Motion]:
 
 
 def points(path: Path) -> Points:
-    """Where the joints go, in the file's own axes and unit."""
+    """Where the joints go and how they turn, in the file's own axes and unit."""
     clip = _parse(path)
     rig, frames = clip.rig(), len(clip.values)
     validation.check_length(frames, clip.claimed)
-    positions = np.empty((frames, len(rig.names), 3), np.float32)
+    names = validation.distinct([name.encode(errors="surrogateescape").decode(errors="replace") for name in rig.names])
+    rest = Rig(names, rig.parents, hierarchy.chain(rig.stance, rig.parents))
+    positions, turns = np.empty((frames, len(names), 3), np.float32), np.empty((len(names), frames, 3, 3), np.float32)
     for first in range(0, frames, CHUNK):
         part = slice(first, first + CHUNK)
-        positions[part] = hierarchy.chain(clip.matrices(part), rig.parents)[..., :3, 3]
-    return Points(rig.names, positions, np.arange(frames) / clip.fps, up=_up(rig, positions))
+        world = hierarchy.chain(clip.matrices(part), rig.parents)
+        positions[part] = world[..., :3, 3]
+        turns[:, part] = (world[..., :3, :3] @ rotation.inverse(rest.rest[:, :3, :3])).swapaxes(0, 1)
+    times, by_name = np.arange(frames) / clip.fps, dict(zip(names, turns, strict=True))
+    return Points(names, positions, times, turns=by_name, up=_up(rig, positions), kind="skeleton", rest=rest)
 
 
 def _up(rig: BvhRig, positions: Array) -> str | None:
@@ -90,7 +95,7 @@ def _up(rig: BvhRig, positions: Array) -> str | None:
 
 
 def _parse(path: Path) -> _Clip:
-    lines = filter(str.strip, source.lines(path))
+    lines = filter(str.strip, source.lines(path, "surrogateescape"))  # Names in another encoding keep their bytes.
     above = takewhile(lambda line: line.strip().upper() != "MOTION", islice(lines, 10 * size_limits.POINTS))
     joints = hierarchy.parse("".join(above))
     header = " ".join(islice(lines, 2)).replace(",", ".")

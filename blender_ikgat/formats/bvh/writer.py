@@ -41,7 +41,10 @@ def write(path: str | Path, rig: Rig, motion: Motion) -> None:
     header = [*hierarchy.describe(joints), "MOTION", f"Frames: {len(table)}", f"Frame Time: {1 / motion.fps:.9f}", ""]
     row = " ".join(["%.7g"] * table.shape[1]) + "\n"
     opener = lzma.open if Path(path).suffix.lower() == ".xz" else open
-    with atomic.replacing(path) as draft, opener(draft, "wt", encoding="utf-8", newline="\n") as file:
+    with (
+        atomic.replacing(path) as draft,
+        opener(draft, "wt", encoding="utf-8", errors="surrogateescape", newline="\n") as file,
+    ):
         file.write("\n".join(header))
         for first in range(0, len(table), CHUNK):
             # Rounding keeps exponents out of the file, which not every reader takes.

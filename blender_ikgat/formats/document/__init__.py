@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ...errors import SourceError
 from ...motion import Note, Points
-from .. import labels
+from .. import labels, smpl, validation
 from ..table import header, headerless, rows
 from ..table.sheet import Block
 from . import axes, frames
@@ -18,25 +19,33 @@ from .fields import Fields, Key, is_numbers
 
 def points(value: Any) -> Points:
     fields = Fields(value)
+    if skeleton := smpl.read(fields.items, fields.rate()):
+        return skeleton
     if table := _columns(fields) or _tracks(fields):
         return _of_table(table, fields)
     candidates = {key: rank for key, item in fields.items.items() if (rank := _rank(key, item))}
     if not candidates:
-        if any(key[-1:] in (("poses",), ("body_pose",), ("pose_body",)) for key in fields.items):
-            raise SourceError("It holds SMPL rotations, and no positions. Export the joints' positions.")
         raise SourceError("It holds no frames of 3D points. Save a list of frames, or an array (frames, points, 3).")
     largest = max(candidates.values(), key=lambda rank: (rank[0], rank[-1]))[-1]
     candidates = {key: rank for key, rank in candidates.items() if rank[-1] * 8 >= largest}
     key = max(candidates, key=candidates.__getitem__)
-    item = fields.items[key]
-    if is_numbers(item) and np.squeeze(item).ndim == 2 and not axes.is_take(np.squeeze(item)):
-        result = _of_table(_flat(np.squeeze(item), fields), fields)
-    else:
-        result = axes.points(item, fields) if is_numbers(item) else _of_table(frames.table(item), fields)
+    result = _of_item(fields.items[key], fields)
     if sum(rank[:-1] == candidates[key][:-1] for rank in candidates.values()) > 1:
-        note = Note("assumed", f"The file has several sets of points, and {'/'.join(key)!r} was read.")
+        note = Note("assumed", f"The file has several sets of points, and {'/'.join(key)!r} was read.", code="array")
         return replace(result, notes=(note, *result.notes))
+    _, is_world, *_ = candidates[key]
+    for other in (other for other, rank in candidates.items() if is_world and not rank[1] and rank[0]):
+        with suppress(SourceError):
+            return validation.with_image(result, _of_item(fields.items[other], fields).positions)
     return result
+
+
+def _of_item(item: Any, fields: Fields) -> Points:
+    if not is_numbers(item):
+        return _of_table(frames.table(item), fields)
+    if np.squeeze(item).ndim == 2 and not axes.is_take(np.squeeze(item)):
+        return _of_table(_flat(np.squeeze(item), fields), fields)
+    return axes.points(item, fields)
 
 
 def _rank(key: Key, item: Any) -> tuple[bool, bool, bool, int] | None:

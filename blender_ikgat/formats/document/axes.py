@@ -30,7 +30,9 @@ def points(array: Array, fields: Fields) -> Points:
         arranged = _arranged(array, fields)
     frames, bodies, count, _ = arranged.shape
     size_limits.check(frames, bodies * count)
-    positions = np.array(arranged[..., :3], np.float32, order="C")
+    positions = np.array(arranged[..., :3], validation.precision(arranged[:: frames // 50 + 1, ..., :3]), order="C")
+    if is_numbers(offset := fields.items.get(("pred_cam_t",))) and offset.size == frames * bodies * 3:
+        positions += offset.reshape(frames, bodies, 1, 3)  # SAM 3D Body and HMR keep the body's place apart.
 
     lengths: Any = fields.items.get(("lengths",))
     generated = is_numbers(lengths) and lengths.size == bodies and bool((lengths >= 1).all())

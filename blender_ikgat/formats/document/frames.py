@@ -13,9 +13,10 @@ import numpy as np
 
 from ...errors import SourceError
 from .. import clock, labels, size_limits, validation
-from ..labels import QUATERNION, XYZ, Label
+from ..labels import IMAGE, QUATERNION, XYZ, Label
 from ..table import header
 from ..table.sheet import Block
+from . import mediapipe
 from .fields import MOST_DEPTH, frame_keys, scalar
 
 PARTS = (*XYZ, "confidence", *QUATERNION)
@@ -31,6 +32,7 @@ _OTHER = labels.word_set(
 )
 _PEOPLE = frozenset(("people", "persons", "bodies", "instances", "skeletons", "subjects"))
 _FILLER = POINTS | WORLD | _PEOPLE | {"data", "result", "results", "pose", "poses", "body", "multi"}
+_PICTURE = frozenset(("image", "normalized", "normalised", "screen"))
 _POSITION = frozenset(("position", "pos", "translation", "location", "coordinates", "coords", "xyz", "point", "p"))
 _ROTATION = frozenset(("rotation", "rot", "orientation", "quaternion", "quat"))
 _GAP = [np.nan] * len(PARTS)
@@ -67,6 +69,7 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
         block = Block.of_columns({key: [frame.get(key) for frame in frames] for key in headings})
         return block, header.layout(block)
 
+    frames = mediapipe.with_hands(frames)
     tracks: dict[tuple[tuple[str, ...], str], int] = {}
     rows: dict[tuple[int, str], int] = {}
     spellings: dict[str, str] = {}
@@ -87,8 +90,14 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
     if "confidence" in (PARTS[at] for at in parts):  # MediaPipe leaves the visibility of hands and face at zero.
         cells[:, ~(cells[..., 3] > 0).any(0), 3] = np.nan
     about, beside = _about(frames, list(rows))
+    images = _images(list(tracks), kept)
+
+    def columns(track: int) -> dict[str, int]:
+        own = {PARTS[at]: track * len(parts) + n for n, at in enumerate(parts)}
+        return own | {part: images[track] * len(parts) + n for n, part in enumerate(IMAGE) if track in images}
+
     layout = header.Layout(
-        [(name, {PARTS[at]: track * len(parts) + n for n, at in enumerate(parts)}) for track, name in kept.items()],
+        [(name, columns(track)) for track, name in kept.items()],
         [(label, cells[0].size + column) for column, label in enumerate(about)],
     )
     return Block.of(np.hstack([cells.reshape(len(rows), -1), beside]), []), layout
@@ -128,6 +137,16 @@ def _chosen(tracks: list[tuple[tuple[str, ...], str]], cells: np.ndarray) -> dic
     if len(groups) == 1:
         prefixes[groups[0]] = []
     return {at: "_".join([*prefixes[group], name]) for at, (group, name) in enumerate(tracks) if group in prefixes}
+
+
+def _images(tracks: list[tuple[tuple[str, ...], str]], kept: dict[int, str]) -> dict[int, int]:
+    """For each of the kept tracks that has one, the track of its image landmark."""
+
+    def plain(group: tuple[str, ...], name: str) -> tuple[str, ...]:
+        return *(word for word in labels.words(" ".join(group)) if word not in _FILLER | _PICTURE), name
+
+    others = {plain(*track): at for at, track in enumerate(tracks) if at not in kept}
+    return {at: others[plain(*tracks[at])] for at in kept if plain(*tracks[at]) in others}
 
 
 def _walk(item: Any, body: str, group: tuple[str, ...], depth: int) -> Iterator[_Point]:

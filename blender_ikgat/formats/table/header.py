@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import SourceError
 from .. import labels
-from ..labels import XYZ, Label
+from ..labels import IMAGE, XYZ, Label
 from ..validation import FLAT, METRES
 from .sheet import Block, Row, number
 
@@ -204,4 +204,13 @@ def _grouped(columns: Sequence[Label]) -> list[tuple[str, dict[str, int]]]:
         raise SourceError(FLAT)
     whole = [(label, parts) for label, parts in whole if label.world] or whole
     # A point's confidence is given once, for its image and its world coordinates alike.
-    return [(label.point, latest.get((label.point.lower(), False), {}) | parts) for label, parts in whole]
+    pairs = (
+        (label, parts, latest.get((label.point.lower(), False), {}) if label.world else {}) for label, parts in whole
+    )
+    return [
+        (
+            label.point,
+            plain | {image: plain[axis] for axis, image in zip(XYZ, IMAGE, strict=True) if axis in plain} | parts,
+        )
+        for label, parts, plain in pairs
+    ]

@@ -10,7 +10,7 @@ from ...errors import SourceError
 from ...motion import Note, Points
 from ...rotation import Array
 from .. import clock, labels, size_limits, validation
-from ..labels import QUATERNION, XYZ
+from ..labels import IMAGE, QUATERNION, XYZ
 from .header import Layout
 from .sheet import Block
 
@@ -22,7 +22,7 @@ def points(block: Block, layout: Layout) -> Points:
     stamps, unit = _clock(block, layout, "time")
     numbers, _ = _clock(block, layout, "frame")
     names = labels.plain_names([name or str(point) for point, (name, _) in enumerate(layout.points)])
-    fields = [_gather(block, layout, parts) for parts in (XYZ, ("confidence",), QUATERNION)]
+    fields = [_gather(block, layout, parts) for parts in (XYZ, ("confidence",), QUATERNION, IMAGE[:2], IMAGE[2:])]
 
     key = numbers if numbers is not None else stamps
     tracks, titles = _tracks(block, layout, key)
@@ -35,7 +35,7 @@ def points(block: Block, layout: Layout) -> Points:
 
     assert fields[0] is not None
     timeline = clock.timeline(len(fields[0]), stamps, numbers, layout.rate, unit)
-    confidence, quaternions = (None if each is None else each[timeline.rows] for each in fields[1:])
+    confidence, quaternions, image, depth = (None if each is None else each[timeline.rows] for each in fields[1:])
     return validation.points(
         names,
         fields[0][timeline.rows],
@@ -44,6 +44,7 @@ def points(block: Block, layout: Layout) -> Points:
         quaternions,
         layout.unit,
         notes=notes + timeline.notes,
+        image=None if image is None else np.dstack([image, np.nan * image[..., :1] if depth is None else depth]),
     )
 
 
@@ -60,7 +61,7 @@ def _blank_damage(block: Block, layout: Layout) -> list[Note]:
         place = f"Line {block.lines[row]:,} has {word[:30]!r} for a coordinate"
         if len(stray) > 0.5 * count * len(coordinates):
             raise SourceError(f"{place}, and most are like it. Export plain numbers.")
-        notes.append(Note("warning", f"{place}. Such cells, {len(stray):,} in all, were taken as gaps."))
+        notes.append(Note("warning", f"{place}. Such cells, {len(stray):,} in all, were taken as gaps.", code="damage"))
 
     widths = np.array(block.widths[:count])
     usual = int(np.median(widths))
@@ -70,7 +71,9 @@ def _blank_damage(block: Block, layout: Layout) -> list[Note]:
     if slipped.any():
         block.values[np.ix_(slipped, coordinates)] = np.nan
         place = f"Line {block.lines[int(slipped.argmax())]:,} has too many or too few cells"
-        notes.append(Note("warning", f"{place}. Such rows, {slipped.sum():,} in all, were taken as gaps."))
+        notes.append(
+            Note("warning", f"{place}. Such rows, {slipped.sum():,} in all, were taken as gaps.", code="damage")
+        )
     return notes
 
 
@@ -81,7 +84,7 @@ def _clock(block: Block, layout: Layout, part: str) -> tuple[Array | None, float
             continue
         values, unit = block.values[:, column], label.unit
         if block.is_text(column):
-            values, unit = np.array([clock.parse(word) for word in block.words(column)]), 1.0
+            values, unit = clock.parse_all(block.words(column), layout.rate), 1.0
         if clock.runs(values):
             return values, unit
     return None, None
@@ -93,7 +96,8 @@ def _gather(block: Block, layout: Layout, parts: tuple[str, ...]) -> Array | Non
     if not having:
         return None
     size_limits.check(len(block.values), len(layout.points))
-    gathered = np.full((len(block.values), len(layout.points), len(parts)), np.nan, np.float32)
+    precision = validation.precision(block.values[:: len(block.values) // 50 + 1, [having[0][1][p] for p in parts]])
+    gathered = np.full((len(block.values), len(layout.points), len(parts)), np.nan, precision)
     for point, of in having:
         gathered[:, point] = block.values[:, [of[part] for part in parts]].clip(-1e30, 1e30)
         for row, word in block.text.get(of[parts[0]], {}).items() if parts == ("confidence",) else ():
@@ -189,6 +193,6 @@ def _frames(tracks: Array, key: Array | None, long: bool) -> tuple[Array, Array]
 
 def _pivot(values: Array, frames: Array, tracks: Array, count: int) -> Array:
     """(T, tracks * N, K) from (R, N, K)."""
-    table = np.full((frames.max() + 1, count, *values.shape[1:]), np.nan, np.float32)
+    table = np.full((frames.max() + 1, count, *values.shape[1:]), np.nan, values.dtype)
     table[frames, tracks] = values
     return table.reshape(len(table), -1, values.shape[-1])

@@ -22,6 +22,8 @@ _SHORTEST = 0.03
 _LOPSIDED = 0.3
 """The furthest that a joint lies from its twin's mirror image, in lengths of the limb."""
 _SAMPLE = 400
+_MOST_PIECES, _DEEPEST = 12, 40
+"""The most bones from a limb's start to its end, and from the top of the hierarchy. Longer chains are tails."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,9 @@ def _limbs(tree: Tree, names: Sequence[Name], outwards: Array) -> Iterator[_Limb
     """Every chain on one side that could be a limb."""
     usable = (tree.heads @ outwards > 0.012) & np.array([not name.is_helper for name in names])
     for end in np.flatnonzero(usable).tolist():
-        line = [bone for bone in tree.lineage(end)[:-1] if usable[bone] and tree.span(bone, end) > _SHORTEST]
-        if len(line) < 2:
+        above = tree.lineage(end)[-1 - _MOST_PIECES : -1]
+        line = [bone for bone in above if usable[bone] and tree.span(bone, end) > _SHORTEST]
+        if len(line) < 2 or len(tree.lineage(end)) > _DEEPEST:
             continue
         beyond, is_handed = tree.heads[[end, *tree.below(end)]], digits.is_hand(tree, end)
         for upper, lower in combinations(line, 2):

@@ -30,10 +30,9 @@ _STEADY = np.radians(8)
 
 
 def open_model(path: str) -> network.Model:
-    model = network.load(path, "ikgat")
-    if model.metadata.get("features") != features.VERSION:
-        raise ModelError(f"The model {Path(path).name} does not fit this version of IK-GAT. Train it again.")
-    return model
+    """The user's model, unless it is one for cameras, and else the shipped one."""
+    own = path and not network.kind_of(path).startswith("camera")
+    return network.load(path if own else "", "ikgat", features.VERSION)
 
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:

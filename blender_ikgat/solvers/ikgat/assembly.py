@@ -9,6 +9,7 @@ from ...network.graph import LOWERS, NODES, UPPERS
 from ...roles import JOINT_OF, NECK, SIDES, SPINE, both
 from ...rotation import Array
 from ...skeleton import Body
+from .. import spine as spines
 from .performer import Performer
 
 
@@ -39,9 +40,9 @@ class Assembler:
         self._to_turn = np.ascontiguousarray(rotation.inverse(body.frames[carriers]))
 
         spine, neck = ([body.index(role) for role in chain if role in body] for chain in (SPINE[:-1], NECK))
-        self._spine, self._between = spine, np.array(spine + neck, int)
+        self._between = np.array(spine + neck, int)
         self._ends = np.array([body.index("chest")] * len(spine) + [body.index("head")] * len(neck), int)
-        self._shares = np.array([*self._spread(spine), *self._spread(neck)])
+        self._shares = np.array([*spines.shares_of(body, spine), *spines.shares_of(body, neck)])
 
         def column(bone: int) -> int:
             role = JOINT_OF[body.roles[bone]]
@@ -55,11 +56,6 @@ class Assembler:
         self._shoulders = shoulders if len(shoulders) == len(SIDES) and spine and not set(spine) <= set(aimed) else []
         self._hip_offset = body.offsets[body.limbs[2:, 0]].mean(0)
 
-    def _spread(self, chain: list[int]) -> Array:
-        """How much of a chain's whole bend each of its bones has taken: the more, the further along its middle is."""
-        lengths = rotation.length(self.body.offsets[[bone + 1 for bone in chain]]) + 1e-9
-        return (np.cumsum(lengths) - lengths / 2) / lengths.sum() * 0.8 + 0.1 if chain else np.zeros(0)
-
     def __call__(self, frames: Array, positions: Array, centre: Array) -> tuple[Array, Array]:
         """The body's turns (T, J, 3, 3) and hips (T, 3). `centre` is the middle of the hip joints, in leg lengths."""
         centre = centre * self.body.leg_length / self.scale
@@ -70,16 +66,5 @@ class Assembler:
             wanted = rotation.known(positions[:, self._tracks[1]] - positions[:, self._tracks[0]])
             turns[:, self._aimed] = rotation.aim(turns[:, self._aimed], self.body.offsets[self._aimed + 1], wanted)
         if self._shoulders:
-            self._lean(turns, rotation.known(positions[:, self._shoulders].mean(1) - centre))
+            spines.lean(self.body, turns, rotation.known(positions[:, self._shoulders].mean(1) - centre))
         return turns, centre * self.scale - rotation.rotate(turns[:, 0], self._hip_offset)
-
-    def _lean(self, turns: Array, line: Array) -> None:
-        """Swing the spine so that the line from the hip joints to the shoulders follows the performer's."""
-        joints = self.body.positions(turns, np.zeros((len(turns), 3)))
-        starts = joints[:, self.body.limbs[:, 0]]
-        now = (starts[:, 0] + starts[:, 1] - starts[:, 2] - starts[:, 3]) / 2
-        spine = joints[:, self._spine[-1] + 1] - joints[:, self._spine[0]]
-        gap = rotation.reject(rotation.unit(line) * rotation.length(now)[:, None] - now, rotation.unit(now))
-        # A short spine would have to fold sharply, so it takes up only part of the gap.
-        reach = np.minimum(2.5 * rotation.length(spine) / (rotation.length(now) + 1e-9), 1)[:, None]
-        turns[:, self._spine] = rotation.between(spine, spine + reach * gap)[:, None] @ turns[:, self._spine]

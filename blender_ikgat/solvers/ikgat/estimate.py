@@ -14,6 +14,7 @@ from ...network.graph import CHEST, CLAVICLES, ENDS, HEAD, HIPS, LOWERS, NODES, 
 from ...roles import JOINT_OF, LIMBS
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, default_body
+from .. import two_bone
 from . import hinges
 from .performer import Performer
 from .rigid import RigidFit, homogeneous
@@ -80,10 +81,8 @@ class Estimator:
         upper, lower = self.performer.limb_lengths.T[..., None]
         roots = frames[:, _ROOTS]
         reach = end - start
-        span = np.clip(rotation.length(reach)[..., None], np.abs(upper - lower) + 1e-6, upper + lower)
-        ahead = (upper**2 + span**2 - lower**2) / (2 * span)
-        out = rotation.unit(rotation.cross(rotation.unit(reach), rotation.rotate(roots, hinges.USUAL)))
-        bent = start + ahead * rotation.unit(reach) + np.sqrt(np.maximum(upper**2 - ahead**2, 0)) * out
+        out = rotation.cross(reach, rotation.rotate(roots, hinges.USUAL))
+        bent = start + upper * two_bone.bones(reach, upper[:, 0], lower[:, 0], out)[0]
         hanging = start + upper * rotation.rotate(roots, _HANGING)
         middle = np.where(np.isfinite(middle), middle, np.where(np.isfinite(bent), bent, hanging))
         end = np.where(np.isfinite(end), end, middle + lower * rotation.unit(middle - start))

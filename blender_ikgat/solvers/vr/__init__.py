@@ -17,16 +17,25 @@ from ...steps import Steps
 from ..settings import Solving
 from .calibrating import calibrate
 from .calibration import FITS, Calibration
-from .fitting import STANDING_PERCENTILE, Fitting, estimated_scale
+from .fitting import Fitting, estimated_scale, needed_scale
 from .solver import Solver
 from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
 
-__all__ = ["FITS", "Calibration", "FrameSolver", "Tracking", "assigned", "calibrate", "estimated_scale", "solve"]
+__all__ = [
+    "FITS",
+    "Calibration",
+    "FrameSolver",
+    "Tracking",
+    "assigned",
+    "calibrate",
+    "estimated_scale",
+    "missing_notes",
+    "needed_scale",
+    "solve",
+]
 
 BLOCK = 1024
 RUN_UP_SECONDS, BLINK_SECONDS = 0.3, 0.1
-MISMATCH = 1.08
-"""A user who stands so much taller than the rig is told of it. A shorter one may only be crouching."""
 
 
 class FrameSolver:
@@ -59,11 +68,11 @@ def assigned(reading: Reading, settings: Solving, names: Collection[str]) -> Rea
 
 def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     tracking = Tracking.of(landmarks)
-    if never := [role for role, seen in zip(ESSENTIAL, tracking.turned.any(0), strict=False) if not seen]:
-        raise SourceError(f"The tracker of the {never[0].replace('_', ' ')} is never seen. VR needs head and hands.")
+    if not tracking.turned[:, 0].any():
+        raise SourceError("The tracker of the head is never seen. VR needs it.")
     heights = tracking.positions[:, 0, 2]
-    solver = FrameSolver(body, settings, estimated_scale(body, heights) if settings.estimate_size else 1.0)
-    notes = (*solver.notes, *_size_notes(body, settings, solver.scale, heights), *_dropout_notes(tracking))
+    solver = FrameSolver(body, settings, (estimated_scale if settings.estimate_size else needed_scale)(body, heights))
+    notes = (*solver.notes, *_size_notes(settings, solver.scale), *missing_notes(tracking), *_dropout_notes(tracking))
 
     first = int(tracking.turned[:, 0].argmax())  # Until the head is seen, it waits where it will be.
     tracking.positions[:first, 0], tracking.turns[:first, 0] = tracking.positions[first, 0], tracking.turns[first, 0]
@@ -87,19 +96,17 @@ def _run_up(tracking: Tracking) -> Tracking:
     return Tracking(2 * start.times - later.times, 2 * start.positions - later.positions, turns)[: count * whole]
 
 
-def _size_notes(body: Body, settings: Solving, scale: float, heights: Array) -> Iterator[Note]:
+def _size_notes(settings: Solving, scale: float) -> Iterator[Note]:
     if settings.calibration:
-        yield Note("assumed", f"The calibration scales the user by {scale:.2f}.")
-    elif settings.estimate_size:
-        yield Note("assumed", f"The height of the head scales the user by {scale:.2f}.")
-    else:
-        low, high = np.nanpercentile(heights, [50, STANDING_PERCENTILE]) / head_height(body)
-        if low > MISMATCH or high < 1 / MISMATCH**2:
-            yield Note(
-                "warning",
-                f"The head is at {high * head_height(body):.2f} m and the rig's at {head_height(body):.2f} m. "
-                "If they differ in size, use a calibration or estimate the size.",
-            )
+        yield Note("assumed", f"The calibration scales the user by {scale:.2f}.", code="calibration")
+    elif scale != 1:
+        yield Note("assumed", f"The height of the head scales the user by {scale:.2f}.", code="calibration")
+
+
+def missing_notes(tracking: Tracking) -> Iterator[Note]:
+    lost = [role for role, seen in zip(ESSENTIAL, tracking.turned.any(0), strict=False) if not seen]
+    if hands := " or the ".join(role.replace("_wrist", " hand") for role in lost):
+        yield Note("warning", f"There is no tracker on the {hands}, so that arm is a guess.", code="no_hands")
 
 
 def _dropout_notes(tracking: Tracking) -> Iterator[Note]:
@@ -108,4 +115,5 @@ def _dropout_notes(tracking: Tracking) -> Iterator[Note]:
         spans = tuple((start, end) for start, end in tracking.times[edges].tolist() if end - start > BLINK_SECONDS)
         if spans and seen.any():
             seconds = sum(end - start for start, end in spans)
-            yield Note("warning", f"The tracker of the {role.replace('_', ' ')} drops out for {seconds:.1f} s.", spans)
+            text = f"The tracker of the {role.replace('_', ' ')} drops out for {seconds:.1f} s."
+            yield Note("warning", text, spans, "dropout", f"{role.replace('_', ' ')} lost")

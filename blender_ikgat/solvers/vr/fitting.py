@@ -14,6 +14,18 @@ from .tracking import BONE_OF, TRACKERS, Tracking, head_height, standing, t_pose
 STANDING_PERCENTILE = 95
 USUAL_HEAD_HEIGHTS = 0.9, 2.1
 """Metres. A head that never rises into this range belongs to someone who sits or lies, and shows no size."""
+ADULT_HEAD_HEIGHTS = 1.3, 1.8
+MISMATCH = 1.08
+"""A user who is so much taller than the body is scaled. A shorter one gets twice the room, for bent knees."""
+
+
+def needed_scale(body: Body, head_heights: Array) -> float:
+    """1 if the user is about the body's size, and else the body's size over theirs."""
+    own, (usual, top) = head_height(body), np.nan_to_num(np.nanpercentile(head_heights, [50, STANDING_PERCENTILE]))
+    if usual < own * MISMATCH and top > own / MISMATCH**2:
+        return 1.0
+    crouching = top < min(own, ADULT_HEAD_HEIGHTS[0])
+    return own / float(np.clip(own, *ADULT_HEAD_HEIGHTS)) if crouching else estimated_scale(body, head_heights)
 
 
 def estimated_scale(body: Body, head_heights: Array) -> float:

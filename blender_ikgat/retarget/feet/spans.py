@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..filters import ease
-from ..rotation import Array
+from ...filters import ease
+from ...rotation import Array
 
 RELEASE_SECONDS = 0.2
-"""Over which a foot is led into a plant, and out of it."""
+"""Over which a foot is led into a contact, and out of it."""
 
 
 @dataclass(frozen=True)
-class Plants:
+class ContactSpans:
     """The runs of frames in which a foot is planted. Values come and go for those frames alone."""
 
     planted: Array
@@ -30,17 +30,17 @@ class Plants:
         return np.diff(self.frames, prepend=-2) > 1
 
     def mean(self, values: Array, weights: Array) -> Array:
-        """(N, C) in each frame, the weighted mean over its plant."""
+        """(N, C) in each frame, the weighted mean over its span."""
         starts = np.flatnonzero(self.is_first)
         means = np.add.reduceat(values * weights[:, None], starts) / np.add.reduceat(weights, starts)[:, None]
         return means[np.cumsum(self.is_first) - 1]
 
     def steps(self, values: Array) -> Array:
-        """(N, C) the change since the frame before, within each plant."""
+        """(N, C) the change since the frame before, within each span."""
         return np.diff(values, axis=0, prepend=values[:1]) * ~self.is_first[:, None]
 
     def released(self, values: Array) -> Array:
-        """(T, C) `values` in the plants, fading to zero on either side, or across to the next plant if that is near."""
+        """(T, C) `values` in the spans, fading to zero on either side, or across to the next span if that is near."""
         now = np.arange(len(self.planted))
         before = np.cumsum(self.planted) - 1
         after = before + ~self.planted

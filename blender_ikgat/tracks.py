@@ -1,4 +1,4 @@
-"""Measures of a body that hold with any points missing, and in any unit and axes."""
+"""Named tracks of points, and statistics over them that hold with any points missing."""
 
 from __future__ import annotations
 
@@ -6,20 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .. import filters, rotation
-from ..motion import Landmarks
-from ..roles import SIDES, both
-from ..rotation import Array
+from . import filters, rotation
+from .motion import Landmarks
+from .roles import SIDES, both
+from .rotation import Array
 
-ADULT_LEG = 0.85
-"""Thigh plus shin, in metres."""
-LIMB_BONES = {
-    ("hip", "knee"): 0.43,
-    ("knee", "ankle"): 0.42,
-    ("shoulder", "elbow"): 0.29,
-    ("elbow", "wrist"): 0.25,
-}
-"""An adult's, in metres."""
+STILL_HIPS = 0.0045
+"""Hips that stray by fewer metres than this, along an axis, are held there. On a treadmill they sway further."""
+AT_ORIGIN = 0.06
+"""Hips that keep within so many metres of the origin are held there too, however much they jitter."""
 
 
 class Tracks(dict[str, Array]):
@@ -104,22 +99,6 @@ def mean(values: Array) -> Array:
     return np.nansum(values, 0) / np.where(count, count, np.nan)
 
 
-def leg_length(tracks: Tracks) -> float:
-    """Thigh plus shin, going by the arms or the trunk where no leg is seen. NaN if nothing is."""
-    bones = [(tracks.bone(side, *ends), usual) for ends, usual in LIMB_BONES.items() for side in SIDES]
-    for group in (bones[:4], bones[4:], [(tracks.shoulders() - tracks.hips(), 0.5)]):
-        sizes = np.array([quantile(rotation.length(bone)) / usual for bone, usual in group])
-        if np.isfinite(sizes).any():
-            return ADULT_LEG * float(mean(sizes))
-    return np.nan
-
-
-def size(landmarks: Landmarks) -> float:
-    """The performer's size over an adult's."""
-    leg = leg_length(Tracks.sampled(landmarks))
-    return leg / ADULT_LEG if leg > 0 else 1.0
-
-
 def leftward(tracks: Tracks) -> Array:
     """(T, 3) towards the body's left in right-handed axes, whatever the points' labels say, and longer where surer.
 
@@ -152,3 +131,15 @@ def filtered(values: Array, kernel: Array) -> Array:
         padded = np.pad(values[:, column], reach, "reflect", reflect_type="odd")
         result[:, column] = np.convolve(padded, kernel, "valid")
     return result
+
+
+def pinned_axes(tracks: Tracks, size: float) -> Array:
+    """(3,) the axes along which the source holds the body's centre still, on a performer `size` times an adult."""
+    strays = [quantile(rotation.length(foot - quantile(foot)), 0.9) for foot in (tracks[r] for r in both("ankle"))]
+    stepping = np.fmax(*strays) > 3 * STILL_HIPS * size  # If not, the performer is simply standing still.
+    held_axes = np.zeros(3, bool)
+    for centre in (tracks.hips(), *(tracks[role] for role in ("pelvis", "neck") if role in tracks)):
+        if quantile(rotation.length(centre), 0.9) < AT_ORIGIN * size:
+            return np.ones(3, bool)
+        held_axes |= stepping & (quantile(np.abs(centre - quantile(centre)), 0.9) < STILL_HIPS * size)
+    return held_axes

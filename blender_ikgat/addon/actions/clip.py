@@ -1,0 +1,67 @@
+"""From a motion to an action that plays it on an armature: the one way, for the panel and the command."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ... import rotation
+from ...errors import RigError
+from ...motion import Motion
+from ...rotation import Array
+from ...skeleton import Rig
+from ...steps import Steps
+from ..scene import armature as armatures
+from . import bone_sets, keys, output, rest
+
+
+def new(
+    name: str, armature: Any, rig: Rig, motion: Motion, frames: Array, choices: Any = None
+) -> Steps[tuple[bpy.types.Action, tuple[str, ...]]]:
+    """An action with `motion` on `frames`, and the bones that must be at rest wherever it says nothing.
+
+    `choices` is the Output panel's group. With none, every bone is keyed on every frame.
+    """
+    part = choices.bones if choices else "all"
+    bones = bone_sets.chosen(armature, rig, {*motion.rotations, *motion.locations}, part)
+    if not bones:
+        raise RigError("None of the selected bones is one that the take moves. Select some in Pose mode, or bake all.")
+    switches = armatures.constants(armature, rig, motion)
+    if part in ("upper_body", "lower_body"):
+        ours = bone_sets.chosen(armature, rig, armature.pose.bones.keys(), part)
+        paths = tuple(armature.pose.bones[bone].path_from_id() for bone in ours)
+        switches = {path: value for path, value in switches.items() if path.startswith(paths)}
+    motion = replace(motion, rotations=_only(motion.rotations, bones), locations=_only(motion.locations, bones))
+    channels = list(keys.channels(armature, motion, frames))
+    if moves_object := motion.carrier is not None and rig.roles["hips"] in bones:
+        channels += _object_channels(armature, motion.carrier, frames)
+    if choices and choices.reduce:
+        distance = choices.distance / max(map(abs, armature.matrix_world.to_scale()[:]))
+        channels = [keys.reduced(channel, choices.angle, distance) for channel in channels]
+    posed = rest.carriers(rig, motion) if part == "all" else tuple(bones)
+    over_active = choices is not None and choices.destination == "nla"
+    channels += keys.held(
+        rest.overridden(armature, posed, {c.path for c in channels}, over_active) | switches, frames[0]
+    )
+    home = np.linalg.inv(armatures.parent_space(armature)) @ armatures.at_home(armature)
+    action = yield from keys.new_action(name, armature, channels)
+    output.seal(action, channels)
+    if moves_object:
+        action[armatures.HOME] = home.ravel().tolist()
+    return action, posed
+
+
+def _only(tracks: Mapping[str, Array], bones: Collection[str]) -> dict[str, Array]:
+    return {name: track for name, track in tracks.items() if name in bones}
+
+
+def _object_channels(armature: Any, carrier: Array, frames: Array) -> list[keys.Channel]:
+    local = np.linalg.inv(armatures.parent_space(armature)) @ carrier @ armatures.at_home(armature)
+    quaternions = rotation.continuous(rotation.to_quaternion(local[:, :3, :3] / armature.scale[:]))
+    turns = keys.in_mode(quaternions, armature.rotation_mode)
+    tracks = {"location": local[:, :3, 3], keys.rotation_property(armature): turns}
+    return [keys.Channel(path, "Object Transforms", frames, values) for path, values in tracks.items()]

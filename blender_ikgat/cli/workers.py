@@ -1,0 +1,66 @@
+"""Jobs in processes of their own. One Ctrl-C lets the running takes end, and a second stops them."""
+
+from __future__ import annotations
+
+import signal
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..formats import atomic
+from . import console
+from .job import Job, Outcome, attempt
+
+POLL_SECONDS = 0.1
+
+
+def in_parallel(jobs: Sequence[Job], cores: int) -> Iterator[tuple[Job, Outcome]]:
+    """Each job as it ends. After Ctrl-C, raises `KeyboardInterrupt` once every finished one has been given."""
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, wait
+    from multiprocessing import get_context
+
+    waiting, running, presses = deque(jobs), dict[Future[Outcome], Job](), list[int]()
+    before = {job.output: _stamp(job.output) for job in jobs}
+
+    def pressed(number: int, _: Any) -> None:
+        presses.append(number)
+
+    # Neither Blender nor onnxruntime survives a fork. The workers inherit that Ctrl-C is ignored.
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(cores, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    try:
+        while len(presses) < 2 and (running or (waiting and not presses)):
+            while waiting and not presses and len(running) < cores:
+                running[pool.submit(attempt, waiting[0])] = waiting.popleft()
+            signal.signal(signal.SIGINT, pressed)
+            label = "Finishing these takes; Ctrl-C again stops them" if presses else f"{len(jobs)} takes"
+            console.progress(label, 1 - (len(waiting) + len(running)) / len(jobs))
+            for future in wait(running, POLL_SECONDS, "FIRST_COMPLETED").done:
+                yield running[future], future.result()
+                del running[future]
+    except BrokenExecutor:
+        for job in (*running.values(), *waiting):
+            yield job, Outcome(f"{job.name}: A worker died. Run again with fewer --jobs.", failed=True)
+    finally:
+        _stop(list(running.values()))
+        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, usual)
+    if presses:
+        yield from ((job, Outcome("done")) for job in running.values() if _stamp(job.output) != before[job.output])
+        raise KeyboardInterrupt
+
+
+def _stop(jobs: Sequence[Job]) -> None:
+    """End the workers, and clear away what they had begun to write."""
+    from multiprocessing import active_children
+
+    for worker in active_children():
+        worker.kill()
+        worker.join()
+        for path in (path.resolve() for job in jobs for path in job.written):
+            atomic.draft_of(path, worker.pid or 0).unlink(missing_ok=True)
+
+
+def _stamp(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None

@@ -1,0 +1,61 @@
+"""Several people in one source, each on a character of their own, on one floor and at one scale."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from . import pipeline, proportions, rigs
+from .errors import SourceError
+from .grounding import Ground
+from .landmarks import interpret, points_of, subjects, to_landmarks
+from .landmarks.settings import SETTLED, Reading
+from .motion import Points
+from .pipeline import Bake, Settings
+from .skeleton import Rig
+from .tracks import Tracks
+
+EVERYONE = "*"
+"""As the subject, it asks for all of them."""
+
+
+def split(points: Points, reading: Reading) -> dict[str, Points]:
+    """Each person's landmarks, in the unit, axes and ground that the most complete body shows."""
+    main = interpret(points, replace(reading, subject=""))
+    ground, found = Ground.of(to_landmarks(points, reading, main), reading.level), {}
+    for subject in sorted(subjects(points.names), key=lambda subject: subject != main.selection.subject):
+        with suppress(SourceError):  # A prop, or someone who is hardly seen.
+            own = replace(reading, subject=subject)
+            landmarks = to_landmarks(points, own, replace(interpret(points, own), space=main.space))
+            moves = landmarks.kind != "camera"
+            found[subject] = points_of(ground.place(landmarks).noted(*ground.notes) if moves else landmarks)
+    return found
+
+
+def travel_scale(people: Sequence[Points], characters: Sequence[Rig]) -> float:
+    """The characters' mean size over the performers'."""
+    theirs = [proportions.leg_length(Tracks.of(each.names, each.positions)) for each in people]
+    return float(np.mean([rigs.body_of(rig).leg_length for rig in characters]) / np.nanmean(theirs))
+
+
+def settled(settings: Settings, people: Mapping[str, Points], characters: Sequence[Rig]) -> Settings:
+    """`settings` for those `people`."""
+    own = settings.retargeting.travel_scale
+    scale = own or (travel_scale(list(people.values()), characters) if characters else 1.0)
+    reading = replace(settings.reading, **SETTLED, level="off", rate=0.0, mirror=False, point_map={})
+    return replace(settings, reading=reading, retargeting=replace(settings.retargeting, travel_scale=scale))
+
+
+def bake_everyone(points: Points, characters: Sequence[Rig] = (), settings: Settings | None = None) -> dict[str, Bake]:
+    """A bake for each subject. They take `characters` in turn, or get mannequins."""
+    settings = settings or Settings()
+    people = split(points, settings.reading)
+    cast = [rigs.recognise(rig, settings.retargeting.bone_map) for rig in characters]
+    settings = settled(settings, people, cast)
+    return {
+        subject: pipeline.bake(own, cast[number % len(cast)] if cast else None, settings)
+        for number, (subject, own) in enumerate(people.items())
+    }

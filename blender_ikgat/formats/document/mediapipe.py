@@ -1,0 +1,59 @@
+"""MediaPipe's hands, which its results keep apart from the body, as world landmarks of a left and a right hand."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ...roles import SIDES, opposite
+from ...rotation import Array
+from .. import labels
+
+_POSE, _PICTURE = "poseworldlandmarks", "poselandmarks"
+
+
+def with_hands(frames: list[Any]) -> list[Any]:
+    keys = {key for frame in frames if isinstance(frame, dict) for key in frame}
+    names = {key: labels.key(key).removeprefix("multi") for key in keys}
+    if not any("hand" in name and "landmarks" in name for name in names.values()):
+        return frames
+    return [_tidied(frame, names) if isinstance(frame, dict) else frame for frame in frames]
+
+
+def _tidied(frame: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    result, parts = dict(frame), {names[key]: value for key, value in frame.items() if value}
+    for key, name in names.items():
+        if name in (_POSE, _PICTURE) and isinstance(frame.get(key), list) and len(frame[key]) == 1:
+            parts[name] = result[key] = frame[key][0]  # The Tasks API lists poses.
+    with suppress(LookupError, TypeError, ValueError, AttributeError):  # Anything else is left to the general reader.
+        if "handedness" in parts:
+            hands = parts.get("handworldlandmarks") or parts["handlandmarks"]
+            sided = {
+                f"{_side(said)}_hand_world_landmarks": hand
+                for said, hand in zip(parts["handedness"], hands, strict=True)
+            }
+            return {key: value for key, value in result.items() if not names[key].startswith("hand")} | sided
+        for side in (
+            side for side in SIDES if f"{side}handworldlandmarks" not in parts and f"{side}handlandmarks" in parts
+        ):
+            across, down, _ = _array(parts[_POSE]).std(0) / _array(parts[_PICTURE]).std(0)
+            metric = _array(parts[f"{side}handlandmarks"]) * (across, down, across)
+            result[f"{side}_hand_world_landmarks"] = metric.tolist()
+    return result
+
+
+def _side(handedness: Any) -> str:
+    """The Tasks API names the hand itself. The older solution's `label` is for a picture that was mirrored."""
+    said = handedness[0] if isinstance(handedness, list) else handedness
+    if isinstance(said, str):
+        return said.lower()
+    said = {labels.key(key): value for key, value in (said.get("classification") or [said])[0].items()}
+    return said["categoryname"].lower() if "categoryname" in said else opposite(f"{said['label'].lower()}_")[:-1]
+
+
+def _array(landmarks: list[Any]) -> Array:
+    return np.array(
+        [[each[axis] for axis in "xyz"] if isinstance(each, dict) else each[:3] for each in landmarks], float
+    )

@@ -1,0 +1,204 @@
+"""SMPL and SMPL-X parameters: written in the .npz layout of AMASS, and read as any model or data set names them.
+
+The neutral body's bones all rest in SMPL's own axes. A bone's key is then the joint's pose parameter as it stands, so
+no model file is needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import rotation
+from ..errors import SourceError
+from ..motion import Motion, Points
+from ..roles import BODY_TREE, BONES, FINGER_TREE, JOINT_OF, SIDES, opposite
+from ..rotation import Array
+from ..skeleton import Rig
+from . import atomic, clock, size_limits
+
+BETAS = {"smpl": 10, "smplx": 16}
+TOE_HEIGHT = 0.02
+TO_WORLD = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+"""The model rests with Y up and faces +Z. AMASS's world, like Blender's, has Z up."""
+
+# In the models' order: each joint's role, and where it rests on the neutral SMPL and SMPL-X body, in millimetres.
+_BODY = {
+    "hips": ((-2, -223, 28), (3, -351, 12)),
+    "left_thigh": ((68, -315, 21), (61, -444, -14)),
+    "right_thigh": ((-69, -314, 24), (-60, -455, -9)),
+    "spine": ((-4, -114, 2), (0, -242, -16)),
+    "left_shin": ((102, -690, 17), (116, -823, -23)),
+    "right_shin": ((-108, -696, 15), (-104, -818, -26)),
+    "spine1": ((1, 21, 3), (10, -110, -22)),
+    "left_foot": ((88, -1088, -27), (73, -1226, -55)),
+    "right_foot": ((-92, -1095, -27), (-89, -1228, -46)),
+    "chest": ((3, 74, 28), (-2, -57, 7)),
+    "left_toe": ((115, -1144, 93), (120, -1284, 63)),
+    "right_toe": ((-117, -1143, 96), (-128, -1287, 73)),
+    "neck": ((0, 288, -15), (-14, 108, -25)),
+    "left_clavicle": ((82, 196, -6), (45, 28, 0)),
+    "right_clavicle": ((-79, 193, -11), (-49, 27, -6)),
+    "head": ((5, 353, 37), (11, 268, -4)),
+    "left_upper_arm": ((172, 226, -15), (164, 85, -16)),
+    "right_upper_arm": ((-175, 225, -20), (-152, 80, -19)),
+    "left_forearm": ((432, 213, -42), (418, 13, -58)),
+    "right_forearm": ((-429, 212, -41), (-423, 44, -46)),
+    "left_hand": ((681, 222, -44), (670, 36, -61)),
+    "right_hand": ((-684, 220, -47), (-672, 39, -61)),
+}
+_PALMS = {"left_palm": (765, 214, -59), "right_palm": (-769, 213, -57)}
+_FACE = {"jaw": (-5, 268, -10), "left_eye": (32, 311, 62), "right_eye": (-32, 311, 62)}
+_LEFT_FINGERS = {
+    "index": ((772, 28, -41), (804, 30, -38), (827, 27, -38)),
+    "middle": ((780, 30, -65), (810, 31, -69), (834, 29, -73)),
+    "pinky": ((754, 22, -104), (770, 21, -116), (785, 19, -128)),
+    "ring": ((768, 27, -88), (796, 29, -93), (819, 27, -100)),
+    "thumb": ((711, 18, -35), (728, 19, -10), (748, 14, 5)),
+}
+_PARENTS = BODY_TREE | FINGER_TREE | dict.fromkeys(_FACE, "head") | {f"{side}_palm": f"{side}_hand" for side in SIDES}
+_KEYS = {
+    "whole": ("pose_world", "poses", "smpl_poses", "fullpose", "full_pose", "pose", "thetas"),
+    "root": ("global_orient", "root_orient", "root_pose"),
+    "body": ("body_pose", "pose_body"),
+    "hands": ("pose_hand", "hand_pose"),
+    "left": ("left_hand_pose", "lhand_pose"),
+    "right": ("right_hand_pose", "rhand_pose"),
+    "travel": ("trans_world", "trans", "transl", "smpl_trans", "cam_trans"),
+    "shape": ("betas", "shape"),
+    "scale": ("smpl_scaling",),
+}
+_JOINT_COUNTS = (22, 24, 52, 55)
+"""Of the body alone, SMPL, SMPL-H and SMPL-X."""
+_HAND_JOINTS = 15
+
+
+def read(items: Mapping[tuple[str, ...], Any], rate: float | None) -> Points | None:
+    """The neutral body as the parameters among `items` move it, or None if there are none. World ones win."""
+    for group in sorted({key[:-1] for key in items if key}, key=lambda group: ("global" not in "".join(group), group)):
+        found = {
+            part: value.astype(float)
+            for part, names in _KEYS.items()
+            for name in names[::-1]
+            if isinstance(value := items.get((*group, name)), np.ndarray) and value.dtype.kind in "fiu" and value.ndim
+        }
+        if (local := _local_turns(found)) is not None:
+            return _skeleton(local, found, rate)
+    return None
+
+
+def _local_turns(found: Mapping[str, Array]) -> Array | None:
+    """(T, 22 or 55, 3, 3). An array of triples with nothing else of SMPL's beside it is taken for positions."""
+    if "whole" in found and (found["whole"].ndim != 3 or found.keys() & {"travel", "shape"}):
+        turns = _matrices(found["whole"], _JOINT_COUNTS)
+        if turns is None and "body" not in found:
+            return None
+    elif "body" in found:
+        turns = None
+    else:
+        return None
+    if turns is None:
+        parts = [_matrices(found.get("root"), (1,)), _matrices(found["body"], (21, 23))]
+        if parts[0] is None or parts[1] is None or len(parts[0]) != len(parts[1]):
+            raise SourceError("Its SMPL parameters are incomplete. Save global_orient and body_pose for every frame.")
+        turns = np.concatenate(parts, 1)  # type: ignore[arg-type]
+    hands = [turns[:, -2 * _HAND_JOINTS :]] if turns.shape[1] > 24 else [_matrices(found.get("hands"), (30,))]
+    hands = hands if hands[0] is not None else [_matrices(found.get(side), (_HAND_JOINTS,)) for side in SIDES]
+    if any(hand is None or len(hand) != len(turns) for hand in hands):
+        return turns[:, :22]
+    return np.concatenate([turns[:, :22], np.tile(np.eye(3), (len(turns), len(_FACE), 1, 1)), *hands], 1)  # type: ignore[list-item]
+
+
+def _matrices(values: Array | None, counts: tuple[int, ...]) -> Array | None:
+    """(T, J, 3, 3) from rotation vectors or matrices, if they are of one of those numbers of joints."""
+    if values is None or not values.size:
+        return None
+    values = np.atleast_2d(values[0] if len(values) == 1 and values.ndim > 2 and values[0, 0].size > 9 else values)
+    if values[0].size in [3 * count for count in counts]:
+        return rotation.from_vector(values.reshape(len(values), -1, 3))
+    return values.reshape(len(values), -1, 3, 3) if values[0].size in [9 * count for count in counts] else None
+
+
+def _skeleton(local: Array, found: Mapping[str, Array], rate: float | None) -> Points:
+    model, frames = "smplx" if local.shape[1] > 22 else "smpl", len(local)
+    size_limits.check(frames, local.shape[1])
+    rig, heads = rig_of(model), np.array(list(_joints(model).values()))
+    travel = found.get("travel", np.zeros((frames, 3))).reshape(-1, 3) / found.get("scale", np.ones(1)).ravel()[0]
+    if len(travel) != frames:
+        raise SourceError(f"It has {frames:,} poses and {len(travel):,} translations. Save one for each frame.")
+    turns, positions = [local[:, 0]], [travel + heads[0]]
+    for joint, parent in enumerate(rig.parents[1:], 1):
+        positions.append(positions[parent] + turns[parent] @ (heads[joint] - heads[parent]))
+        turns.append(turns[parent] @ local[:, joint] if joint < local.shape[1] else turns[parent])
+    rest = np.tile(np.eye(4), (len(heads), 1, 1))
+    rest[:, :3, 3] = heads
+    timeline = clock.timeline(frames, rate=rate, usual=60.0 if "scale" in found else clock.USUAL_RATE)
+    names = tuple(JOINT_OF.get(name, name) for name in rig.names)
+    return Points(
+        names,
+        np.stack(positions, 1).astype(np.float32),
+        timeline.times,
+        turns=dict(zip(names, turns, strict=True)),
+        unit=1.0,
+        notes=tuple(timeline.notes),
+        kind="skeleton",
+        rest=Rig(names, rig.parents, rest, {role: JOINT_OF[role] for role in rig.roles}),
+    )
+
+
+def _joints(model: str) -> dict[str, Array]:
+    """Where each joint rests, in the model's own order, axes and origin."""
+    joints = {role: places[model == "smplx"] for role, places in _BODY.items()}
+    if model == "smpl":
+        joints |= _PALMS
+    else:
+        left = {f"left_{name}{n}": at for name, chain in _LEFT_FINGERS.items() for n, at in enumerate(chain, 1)}
+        joints |= _FACE | left | {opposite(role): (-x, y, z) for role, (x, y, z) in left.items()}
+    return {name: np.divide(at, 1000) for name, at in joints.items()}
+
+
+def rig_of(model: str) -> Rig:
+    """The neutral body of "smpl" or "smplx", upright and on the floor."""
+    joints = _joints(model)
+    names = tuple(joints)
+
+    def nearest(name: str | None) -> int:
+        return -1 if name is None else names.index(name) if name in joints else nearest(_PARENTS[name])
+
+    rest = np.tile(np.eye(4), (len(names), 1, 1))
+    rest[:, :3, :3], rest[:, :3, 3] = TO_WORLD, np.array(list(joints.values())) @ TO_WORLD.T
+    rest[:, 2, 3] += TOE_HEIGHT - rest[:, 2, 3].min()
+    parents = tuple(nearest(_PARENTS[name]) for name in names)
+    return Rig(names, parents, rest, {name: name for name in names if name in BONES})
+
+
+def write(path: str | Path, rig: Rig, motion: Motion, model: str) -> None:
+    """`motion`, which is for `rig_of(model)`, as an .npz file."""
+    with atomic.replacing(path) as draft, draft.open("wb") as file:
+        np.savez(file, **_parameters(rig, motion, model))
+
+
+def _parameters(rig: Rig, motion: Motion, model: str) -> dict[str, Any]:
+    poses = np.zeros((len(motion), len(rig.names), 3))
+    for name, quaternions in motion.rotations.items():
+        turns = rotation.from_quaternion(quaternions)
+        poses[:, rig.index(name)] = rotation.to_vector(TO_WORLD @ turns if name == "hips" else turns)
+    poses = poses.reshape(len(motion), -1)
+    pelvis = rig.heads[0] + motion.locations.get("hips", np.zeros((len(motion), 3))) @ TO_WORLD.T
+    parts = {"root_orient": poses[:, :3], "pose_body": poses[:, 3:66]}
+    if model == "smplx":
+        parts |= {"pose_jaw": poses[:, 66:69], "pose_eye": poses[:, 69:75], "pose_hand": poses[:, 75:]}
+    return parts | {
+        "poses": poses,
+        # The model turns about its resting pelvis, and is moved afterwards.
+        "trans": pelvis - _joints(model)["hips"],
+        "betas": np.zeros(BETAS[model]),
+        "gender": "neutral",
+        "surface_model_type": model,
+        # AMASS spells the rate one way in its SMPL-H files and the other in its SMPL-X files.
+        "mocap_framerate": motion.fps,
+        "mocap_frame_rate": motion.fps,
+    }

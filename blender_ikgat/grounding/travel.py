@@ -1,0 +1,97 @@
+"""Gives a source that is centred on the hips its height and travel back: planted feet hold, and jumps fly."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import Final
+
+import numpy as np
+
+from .. import filters, rotation
+from ..motion import Landmarks, Note
+from ..roles import SIDES
+from ..rotation import Array
+from ..tracks import Tracks, held, pinned_axes, quantile
+from . import floor, mass
+
+SUPPORT: Final = 0.012
+"""Each time a foot is higher by this many metres, its share of the weight falls by a factor of e."""
+SLIP: Final = 0.35
+"""A point whose speed is this many metres a second off the body's pace bears half its share."""
+PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
+"""Over which the pace is averaged, in each pass. The first find the support, and the last follows it closely."""
+LEAP_SPEED, LONGEST_FLIGHT = 0.3, 1.1
+"""The least speed up and down in metres a second, and the most seconds between them."""
+FALLING: Final = 0.45 * mass.GRAVITY
+"""A body that slows from rising to sinking at this rate has left the floor: push-off and landing are counted in."""
+
+
+class Pinned(Enum):
+    """How a source holds the hips."""
+
+    NOT = auto()
+    IN_PLACE = auto()
+    """On one spot of the floor, but at their true height."""
+    WHOLLY = auto()
+
+
+def pinned(landmarks: Landmarks, size: float) -> Pinned:
+    axes = pinned_axes(Tracks.sampled(landmarks), size)
+    if axes.all():
+        return Pinned.WHOLLY
+    if not axes[:2].all() or landmarks.kind == "skeleton":  # A clip that walks on the spot is meant to.
+        return Pinned.NOT
+    return Pinned.WHOLLY if np.ptp(floor.support(landmarks, size)) < 0.1 * size else Pinned.IN_PLACE
+
+
+def recover(landmarks: Landmarks, size: float) -> Landmarks:
+    """`landmarks`, which stand on the floor in every frame, with the travel and the flights that their feet imply."""
+    points = [point for side in SIDES for point in floor.foot_points(landmarks, side)]
+    if len(landmarks) < 3 or not np.isfinite(landmarks.positions[:, points]).any():
+        return landmarks
+    weight = np.nan_to_num(held(mass.centre(Tracks.of(landmarks.roles, landmarks.positions)))).astype(float)
+    flight = _flight(weight[:, 2], landmarks.fps, size)
+    above = floor.soles(landmarks, size)[:, points]
+    above -= np.nan_to_num(np.minimum(quantile(above, 0.1), 0.1 * size))  # Trackers differ on where these points sit.
+    steps = np.diff(weight[:, None, :2] - landmarks.positions[:, points, :2], axis=0)
+    lifted = np.maximum(above[1:] + above[:-1], 0) / 2 + (flight[1:] + flight[:-1])[:, None] / 2
+    low = np.nan_to_num(np.exp(-np.minimum(lifted / (SUPPORT * size), 60)) + 0 * steps[..., 0])
+    steps, loads = np.nan_to_num(steps), low
+    for seconds in PACE_SECONDS:
+        total = loads.sum(1, keepdims=True) + 1e-9
+        wanted = np.einsum("tp,tpi->ti", loads, steps) / total
+        # With no foot down the body keeps its momentum. If that goes on, as when it lies or hangs, it comes to rest.
+        trust = np.minimum(total, 1)
+        pace = filters.fit_curve(wanted * trust / (trust + 1e-4), trust + 1e-4, (seconds * landmarks.fps) ** 2)
+        # A swinging foot can skim the floor. It gives itself away by not moving as the support does.
+        loads = low / (1 + (rotation.length(steps - pace[:, None]) * landmarks.fps / (SLIP * size)) ** 4)
+    path = np.column_stack([np.cumsum(np.pad(pace, ((1, 0), (0, 0))), axis=0) - weight[:, :2] + weight[0, :2], flight])
+    note = Note("repaired", "The hips never move, so height and travel come from the feet.", code="ground")
+    return landmarks.moved(shift=path).noted(note)
+
+
+def _flight(heights: Array, fps: float, size: float) -> Array:
+    """(T,) how far the body is off the floor, from the `heights` that its weight would have if it never left it."""
+    speeds = np.diff(filters.blur(heights, round(fps / 60))) * fps
+    leaps, landings = (_peaks(sign * speeds, LEAP_SPEED * size) for sign in (1, -1))
+    flight = np.zeros(len(heights))
+    for leap in leaps:
+        for landing in landings[(landings > leap) & (landings - leap < LONGEST_FLIGHT * fps)]:
+            seconds = (landing - leap) / fps
+            if speeds[leap] - speeds[landing] > FALLING * seconds:
+                rows = np.arange(leap + 1, landing + 1)
+                share = (rows - leap - 0.5) / (landing - leap)
+                first, last = heights[leap : leap + 2].mean(), heights[landing : landing + 2].mean()
+                arc = (
+                    first
+                    + share * (last - first)
+                    + (speeds[leap] - speeds[landing]) * seconds / 2 * share * (1 - share)
+                )
+                flight[rows] = np.maximum(flight[rows], arc - heights[rows])
+    return flight
+
+
+def _peaks(values: Array, least: float) -> Array:
+    """The highest frame of each stretch that is above `least`."""
+    stretches = zip(*filters.runs(values > least), strict=True)
+    return np.array([start + values[start:end].argmax() for start, end in stretches], int)

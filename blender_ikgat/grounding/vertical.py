@@ -1,0 +1,139 @@
+"""The true vertical of a take whose Z is roughly up.
+
+Three things show it. Over time a standing body's weight is above its feet, planted feet lie in one level plane, and
+their soles are flat. Each can mislead (a performer who leans, stairs, high heels), so they vote under a robust cost.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from .. import rotation
+from ..motion import Landmarks
+from ..roles import SIDES, both
+from ..rotation import Array, cross, dot, unit
+from ..skeleton import UP
+from ..tracks import Tracks, either, mean, quantile, sample
+from . import contacts, floor, mass
+
+MOST_TILT: Final = np.radians(62)
+LEAST_TILT: Final = np.radians(1.5)
+BALANCE_AHEAD, BALANCE_ASIDE = np.radians(3.5), np.radians(2)
+"""How far from the vertical the line from feet to weight is on average: standard deviations."""
+WEIGHT_AHEAD: Final = 0.045
+"""Of the ankles, in an adult who stands, in metres."""
+STANDING_REACH, STRAIGHT = 0.72, np.radians(25)
+"""An adult stands while the hips are so many metres from the feet, and the trunk is this near in line with the legs."""
+LEAST_STANDING: Final = 0.1
+"""The share of a take in which the performer must stand, for balance to count."""
+FOOTFALL: Final = 0.012
+"""The standard deviation of a planted ankle's height, in metres."""
+SOLE_PITCH: Final = np.radians(8)
+"""That of the line from heel to toe."""
+MARGIN, MARGIN_IF_BELIEVED = 1.2, 5.0
+"""By how much a tilt must lower the cost to be taken out: as a rule, and where the source's floor is at zero."""
+
+
+class _Cue(NamedTuple):
+    """A direction that should be level, and the standard deviation of its slope."""
+
+    direction: Array
+    deviation: float
+
+
+def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insist: bool = False) -> Array | None:
+    """The vertical, or None if the take is level as it is or does not show it.
+
+    Footfalls count only if the source measures where the body `travels`. A `believed` source looks calibrated.
+    """
+    frames = sample(len(landmarks))
+    tracks = Tracks.of(landmarks.roles, landmarks.positions[frames].astype(float) / size)
+    cues = list(_balance(tracks) if landmarks.observed & {*both("leg")} else _trunk(tracks))
+    rough = unit(cross(cues[0].direction, cues[1].direction)) if cues else UP
+    if travels:
+        cues += _footfalls(landmarks, frames, size, rough)
+    if not cues:
+        return None
+    cues += _soles(tracks, rough)
+    up = UP
+    for reach in (MOST_TILT, MOST_TILT / 15):
+        steps = np.linspace(-reach, reach, 41)
+        turns = np.stack([*np.meshgrid(steps, steps), np.zeros((41, 41))], -1).reshape(-1, 3)
+        candidates = rotation.rotate(rotation.from_vector(turns[rotation.length(turns) <= reach]), up)
+        up = candidates[_cost(cues, candidates, rough).argmin()]
+    gain = _cost(cues, UP, UP) - _cost(cues, up, up)
+    worth = gain > (MARGIN_IF_BELIEVED if believed else MARGIN) and rotation.angle_between(up, UP) > LEAST_TILT
+    return up if worth or insist else None
+
+
+def _cost(cues: list[_Cue], ups: Array, usual: Array) -> Array:
+    """Student's t with three degrees of freedom. Where the cues leave a direction open, `usual` decides it."""
+    errors = np.arcsin(np.clip(ups @ np.array([cue.direction for cue in cues]).T, -1, 1))
+    return 2 * np.log1p((errors / [cue.deviation for cue in cues]) ** 2 / 3).sum(-1) + 0.5 * (1 - ups @ usual)
+
+
+def _square_to(up: Array, lefts: Array, ahead: float, aside: float) -> Iterator[_Cue]:
+    """Two cues which say that `up` is the vertical. A performer who turns about evens their two deviations out."""
+    left = np.nan_to_num(mean(lefts))
+    facing, left = float(rotation.length(left)), unit(rotation.reject(left + 1e-6 * rotation.perpendicular(up), up))
+    yield _Cue(left, aside)
+    yield _Cue(cross(up, left), aside + facing * (ahead - aside))
+
+
+def _balance(tracks: Tracks) -> Iterator[_Cue]:
+    hips, lefts = tracks.hips(), unit(tracks.across("hip"))
+    ankles = np.stack([tracks[role] for role in both("ankle")], 1)
+    line = unit(hips - tracks.middle("ankle"))
+    standing = (rotation.length(hips[:, None] - ankles).max(1) > STANDING_REACH) & (line[:, 2] > np.cos(MOST_TILT))
+    standing &= rotation.angle_between(tracks.shoulders() - hips, line) < STRAIGHT
+    if standing.mean() >= LEAST_STANDING:
+        up, ankles = unit(quantile(line[standing])), ankles[standing]
+        lifted = ankles @ up - (ankles @ up).min(1, keepdims=True)
+        load = np.exp(-((lifted / 0.15) ** 2))[..., None]
+        stance = mass.centre(tracks)[standing] - (load * ankles).sum(1) / load.sum(1)
+        stance -= WEIGHT_AHEAD * np.nan_to_num(unit(cross(lefts[standing], up)))
+        yield from _square_to(unit(mean(stance)), lefts[standing], BALANCE_AHEAD, BALANCE_ASIDE)
+
+
+def _trunk(tracks: Tracks) -> Iterator[_Cue]:
+    """With no legs, all there is to go by is that people mostly hold their trunk upright."""
+    line = mean(unit(tracks.shoulders() - tracks.hips()))
+    if line[2] > np.cos(MOST_TILT):
+        yield from _square_to(unit(line), unit(tracks.across("shoulder")), 3 * BALANCE_AHEAD, 2 * BALANCE_ASIDE)
+
+
+def _footfalls(landmarks: Landmarks, frames: Array, size: float, up: Array) -> Iterator[_Cue]:
+    """The two directions in which the ankles of planted feet spread."""
+    if not all(role in landmarks for role in both("ankle")):
+        return
+    ankles = np.stack([landmarks[role][frames] for role in both("ankle")], 1).astype(float) / size
+    planted = np.stack([contacts.still(landmarks, side, size)[frames] for side in SIDES], 1)
+    heights = ankles @ up
+    spots = ankles[planted & (heights < heights.min(1, keepdims=True) + 2 * floor.FOOT["ankle"])]
+    if len(spots) < 4:
+        return
+    across = rotation.perpendicular(up)
+    axes, weights = np.array([across, cross(up, across)]), np.ones(len(spots))
+    for _ in range(5):  # Heels that rise, and feet that rest on something, are weighted out.
+        offsets = spots - np.average(spots, 0, weights)
+        flat = offsets @ axes.T
+        scatter = (flat.T * weights) @ flat / weights.sum()
+        slope = np.linalg.solve(scatter + FOOTFALL**2 * np.eye(2), (flat.T * weights) @ (offsets @ up) / weights.sum())
+        residuals = offsets @ up - flat @ slope
+        weights = 1 / (1 + (residuals / FOOTFALL) ** 2)
+    deviation = max(FOOTFALL, 1.5 * float(np.median(np.abs(residuals))))
+    spreads, directions = np.linalg.eigh(scatter)
+    for spread, direction in zip(np.sqrt(np.maximum(spreads, 1e-12)), directions.T, strict=True):
+        if spread > 4 * deviation:
+            yield _Cue(unit(direction @ axes + (direction @ slope) * up), deviation / spread)
+
+
+def _soles(tracks: Tracks, up: Array) -> Iterator[_Cue]:
+    heels = np.stack([tracks[role] for role in both("heel")], 1)
+    toes = np.stack([either(tracks[f"{side}_big_toe"], tracks[f"{side}_toe"]) for side in SIDES], 1)
+    soles = unit(toes - heels)[np.arange(len(heels)), np.nan_to_num(dot(heels, up)).argmin(1)]
+    if rotation.length(usual := quantile(soles)) > 0.8:  # The performer faces one way.
+        yield _Cue(unit(usual), SOLE_PITCH)

@@ -1,0 +1,158 @@
+"""What a source is: its kind, whose points to use, and its unit, axes and clock."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..motion import Kind, Note, Points
+from ..roles import JOINT_OF, LIMB_JOINTS, SPINE, both
+from ..rotation import Array
+from ..tracks import Tracks, pinned_axes, sample, seen
+from . import hands, matching, one_camera, picture, resampling, selection, skeletons, space
+from .picture import Picture
+from .selection import DEVICES, Selection
+from .settings import Reading
+from .skeletons import Skeleton
+from .space import Space
+
+ORIGINS = ("pelvis", *SPINE, "neck", *both("hip", "hand_root"))
+"""The points on which a source may be centred. For any other, 0 0 0 means unseen."""
+_KIND_NOTES = {
+    "markers": Note("assumed", "The points are skin markers. Joint centres were estimated from them.", code="markers"),
+    "camera": Note("assumed", "The points are one camera's estimate, so IK-GAT corrects their depth.", code="camera"),
+    "skeleton": Note("assumed", "The source is a skeleton, and its own rotations are kept.", code="positions_only"),
+}
+
+
+@dataclass(frozen=True)
+class Interpretation:
+    kind: Kind
+    selection: Selection
+    space: Space
+    fps: float = 30.0
+    even: bool = True
+    """Whether the rows are frames as they stand."""
+    skeleton: Skeleton | None = None
+    picture: Picture | None = None
+    """If the points are places in one."""
+    unused: tuple[str, ...] = ()
+    """The subject's points that have no role."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def parts(self) -> Mapping[str, str]:
+        """From each role, skin marker or hand tracker's own wrist to the name of its point."""
+        parts = self.selection.parts
+        if self.selection.has_markers:
+            return parts
+        return self.selection.roles | {part: name for part, name in parts.items() if part.endswith("hand_root")}
+
+
+def interpret(points: Points, reading: Reading) -> Interpretation:
+    """Work out whatever `reading` leaves open, on a sample of the frames."""
+    frames = sample(len(points.positions))
+    taken = _of_picture(points, reading, frames) or _of_space(points, reading, frames)
+    fps, even = (reading.rate, True) if reading.rate else resampling.rate_of(points.times)
+    notes = (*taken.selection.notes, *taken.space.notes, *filter(None, [_KIND_NOTES.get(taken.kind)]))
+    own = matching.by_subject(points.names)[taken.selection.subject] if points.rest is None else ()
+    used = set(taken.selection.parts.values())
+    unused = tuple(name for name in own if name not in used and taken.selection.layout in selection.FREE_FORM)
+    return replace(taken, fps=fps, even=even, unused=unused, notes=notes)
+
+
+def gather(points: Points, parts: Mapping[str, str], frames: Array | slice) -> Array:
+    """A copy of the points that are `parts`, with NaN for every way of being unseen, such as -1 -1 -1."""
+    column = {name: index for index, name in enumerate(points.names)}
+    positions = points.positions[frames].take([column[name] for name in parts.values()], 1)
+    positions = positions.astype(np.result_type(positions, np.float32), copy=False)
+    filler = (positions[..., 0] == positions[..., 1]) & (positions[..., 1] == positions[..., 2])
+    if filler.any():
+        origins = np.array([part in ORIGINS or (part.endswith("wrist") and hands.alone(parts)) for part in parts])
+        filler &= ~origins | (positions[..., 0] != 0) | (filler.sum(1, keepdims=True) > 3)
+    positions[filler | ~seen(positions)] = np.nan
+    return positions
+
+
+def _selected(points: Points, reading: Reading, frames: Array) -> tuple[Selection, dict[str, str], Tracks]:
+    chosen = selection.select(points, reading)
+    roles = {role: name for role, name in chosen.roles.items() if reading.point_map.get(role) != ""}
+    return chosen, roles, Tracks.of(roles, gather(points, roles, frames))
+
+
+def _of_space(points: Points, reading: Reading, frames: Array) -> Interpretation:
+    chosen, roles, tracks = _selected(points, reading, frames)
+    if points.kind != "skeleton" and any(all(roles.get(role) in points.turns for role in set_) for set_ in DEVICES):
+        headset = points.turns[roles["head"]][frames]
+        return Interpretation("trackers", chosen, space.of_devices(tracks, headset, points, reading))
+    selection.check_body(roles, [role for role in roles if seen(tracks[role]).any()], points.names)
+    if hands.alone(roles):
+        return Interpretation("points", chosen, space.of_hands(tracks, points, reading))
+    found = space.of_body(tracks, points, reading)
+    if chosen.has_markers:
+        return Interpretation("markers", chosen, found)
+    if points.kind == "skeleton":
+        return _of_skeleton(points, reading, Interpretation("points", chosen, found))
+    if points.kind:
+        return Interpretation(points.kind, chosen, found)
+    placed = Tracks({role: track @ found.axes.T * found.unit for role, track in tracks.items()})
+    estimated = points.image is not None or pinned_axes(placed, found.size)[:2].all()
+    if (
+        not estimated
+        or not all(role in roles for role in both("shoulder", "hip"))
+        or not _wobbles(points, roles, frames)
+    ):
+        return Interpretation("points", chosen, found)
+    return Interpretation("camera", chosen, space.of_camera(tracks, points, reading))
+
+
+def _of_skeleton(points: Points, reading: Reading, joints: Interpretation) -> Interpretation:
+    """`joints` is how it is taken if its rotations cannot be used, or are not to be."""
+    if reading.positions_only:
+        return joints
+    if points.rest is None:
+        return replace(joints, kind="skeleton")
+    named = joints.selection.roles
+    own = {} if joints.selection.alone else {role: named[role] for role in LIMB_JOINTS if role in named}
+    skeleton = skeletons.find(points, joints.space.axes, own | dict(reading.point_map))
+    if skeleton is None:
+        return joints
+    tips = {role: name for role, name in named.items() if role not in JOINT_OF.values()}
+    chosen = replace(joints.selection, layout="a skeleton", parts=tips | dict(skeleton.joints))
+    return Interpretation("skeleton", chosen, joints.space, skeleton=skeleton)
+
+
+def _of_picture(points: Points, reading: Reading, frames: Array) -> Interpretation | None:
+    stated = points.kind or points.turns or points.image is not None or reading.unit != "auto"
+    if stated or len(points.times) < 2 or not (guess := picture.find(points.positions[frames])):
+        return None
+    flat = replace(points, positions=guess.flat(points.positions[frames]), times=points.times[frames], confidence=None)
+    chosen = selection.select(flat, reading)
+    roles = {role: name for role, name in chosen.roles.items() if reading.point_map.get(role) != ""}
+    if chosen.has_markers or not all(role in roles for role in both("shoulder", "hip")):
+        return None
+    found = picture.fitted(guess, Tracks.of(roles, gather(points, roles, frames)))
+    if found is None:
+        return None
+    unprojected = found.unprojected(Tracks.of(roles, gather(points, roles, slice(0, 600))), 30.0)
+    first = replace(points[:600], names=tuple(roles), positions=np.stack(list(unprojected.values()), 1))
+    if points.confidence is not None:
+        first = replace(first, confidence=points.confidence[:600, [points.names.index(n) for n in roles.values()]])
+    estimate = _wobbles(first, {role: role for role in roles}, sample(len(first.times)), picture.UNEVENNESS)
+    if estimate and one_camera.is_mediapipe(roles):
+        found = replace(found, depth=1 / picture.DEPTH_GAIN / found.size[0])
+    text = f"The points are places in a picture, {found.aspect:.2f} times as wide as high, with depth from the hips."
+    in_metres = replace(first, unit=1.0, up="-y")
+    where = space.of_body(unprojected, in_metres, reading)
+    where = replace(where, notes=(Note("assumed", text, code="picture"), *where.notes))
+    return Interpretation("camera" if estimate else "points", chosen, where, picture=found)
+
+
+def _wobbles(points: Points, roles: Mapping[str, str], frames: Array, allowed: float = 0.0) -> bool:
+    frames = frames[frames < len(points.times) - 1]
+    now, following = (Tracks.of(roles, gather(points, roles, frames + step)) for step in (0, 1))
+    columns = {role: points.names.index(name) for role, name in roles.items()}
+    sure = {} if points.confidence is None else {role: points.confidence[frames, at] for role, at in columns.items()}
+    return one_camera.wobbles(now, following, sure, allowed)

@@ -1,0 +1,121 @@
+"""Points that are places in a picture, with a depth that counts from the hips: back into metres.
+
+The picture's aspect and the depth's scale are those at which the bones best keep a person's proportions. How large the
+body is in each frame then tells how far away it is.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+
+from .. import filters, proportions, rotation
+from ..network.view import DEPTH_GAIN, FOCAL
+from ..roles import SIDES
+from ..rotation import Array
+from ..tracks import Tracks, held, mean, quantile
+
+USUAL_ASPECTS: Final = np.array([16 / 9, 4 / 3, 1, 3 / 4, 9 / 16])
+FLAT_HIPS: Final = 0.02
+"""Hips whose depth stays within this share of the body's are where depth counts from."""
+BUILD: Final = 0.09
+"""By how much people's proportions differ, as a logarithm."""
+DISTANCE_SECONDS: Final = 0.25
+UNEVENNESS: Final = 0.012
+"""The share of their length by which exact bones still change, since the lens is a guess."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    centre: Array
+    """(2,) in the source's own numbers, as `size` is."""
+    size: Array
+    """(2,) width and height."""
+    aspect: float
+    """Width over height."""
+    depth: float
+    """From the source's depth to shares of the width, at the performer's usual distance."""
+    metric: bool
+    """Whether the depth is in metres, and so does not grow as the performer comes near."""
+
+    def image(self, positions: Array) -> Array:
+        """`positions` (T, L, 3) as `Landmarks.image`."""
+        shares = 0.5 + (positions[..., :2] - self.centre) / self.size
+        return np.dstack([shares, positions[..., 2] * self.depth * DEPTH_GAIN]).astype(np.float32)
+
+    def flat(self, positions: Array) -> Array:
+        """In shares of the width, along all three axes."""
+        return (positions - (*self.centre, 0)) * (1 / self.size[0], 1 / self.size[1] / self.aspect, self.depth)
+
+    def centred(self, tracks: Tracks) -> Tracks:
+        """As a tracker's world landmarks are: about the hips and of one size, with the perspective left in."""
+        flat = Tracks({part: self.flat(track) for part, track in tracks.items()})
+        hips, scale = flat.hips(), proportions.ADULT_LEG / proportions.leg_length(flat) / _growth(flat, 5)
+        return Tracks({part: (track - hips) * scale for part, track in flat.items()})
+
+    def unprojected(self, tracks: Tracks, fps: float) -> Tracks:
+        """In the camera's space, at an adult's size."""
+        focal = FOCAL * max(1, 1 / self.aspect)
+        flat = Tracks({part: self.flat(track) for part, track in tracks.items()})
+        usual = focal * proportions.ADULT_LEG / proportions.leg_length(flat)
+        distance = np.full((len(flat.hips()), 1), usual)
+        for _ in range(4):
+            gain = (usual if self.metric else distance) / focal
+            depths = {part: distance + track[:, 2:] * gain for part, track in flat.items()}
+            found = Tracks({part: np.hstack([flat[part][:, :2] * z / focal, z]) for part, z in depths.items()})
+            distance = distance / _growth(found, round(DISTANCE_SECONDS * fps))
+        return found
+
+
+def find(positions: Array) -> Picture | None:
+    """A first guess, from a sample (T, N, 3) of all of a source's points, if they could be a picture's."""
+    flat = positions.reshape(-1, 3)
+    middle, spread = (
+        quantile(flat),
+        quantile(quantile(np.abs(positions - quantile(positions.swapaxes(0, 1))[:, None]).swapaxes(0, 1), 0.9)),
+    )
+    if not abs(middle[2]) < 2 * spread[2] or not (spread > 0).all():
+        return None
+    if (np.abs(middle[:2] - 0.5) < (0.5, 0.9)).all() and spread[0] < 0.8:
+        return Picture(np.full(2, 0.5), np.ones(2), 1.0, 1.0, False)
+    width, metric = float(6 * spread[:2].max()), bool(spread[:2].max() > 20 * spread[2])
+    return Picture(middle[:2], np.full(2, width), 1.0, (width / 7.5 if metric else 1) / width, metric)
+
+
+def fitted(picture: Picture, tracks: Tracks) -> Picture | None:
+    """With aspect and depth fitted to a sample of the body. None if the body is not placed as in a picture."""
+    hips, depths = tracks.hips(), np.concatenate([track[:, 2] for track in tracks.values()])
+    flat = Tracks({part: picture.flat(track) for part, track in tracks.items()})
+    centred = quantile(rotation.length(hips)) < 0.2 * quantile(rotation.length(tracks.shoulders() - hips))
+    upright = mean(rotation.unit((flat.shoulders() - flat.hips())[:, :2]))[1] < -0.3
+    if centred or not upright or not quantile(np.abs(hips[:, 2]), 0.9) < FLAT_HIPS * quantile(np.abs(depths), 0.95) * 2:
+        return None
+    bones, usual = _bones(flat)
+    aspects = np.geomspace(0.4, 2.5, 31) if picture.size[0] == 1 else np.ones(1)
+    aspect, gain = (each.ravel() for each in np.meshgrid(aspects, np.geomspace(0.2, 2.5, 28)))
+    squares = np.square(bones[:: len(bones) // 60 + 1]) @ np.array([np.ones(len(gain)), aspect**-2, gain**2])
+    odd = np.log(squares + 1e-12) / 2 - np.log(usual)[:, None]
+    odd -= mean(odd.swapaxes(0, 1))[:, None]
+    build = mean(odd)
+    wobble = mean(np.abs(odd - build).reshape(-1, len(gain)))
+    best = (len(usual) * np.log(wobble + 0.004) + np.nansum(build**2, 0) / (2 * BUILD**2) / 3).argmin()
+    nearest = USUAL_ASPECTS[np.abs(np.log(USUAL_ASPECTS / aspect[best])).argmin()]
+    found = nearest if abs(np.log(nearest / aspect[best])) < 0.13 else aspect[best]
+    return Picture(picture.centre, picture.size, float(found), float(picture.depth * gain[best]), picture.metric)
+
+
+def _bones(tracks: Tracks) -> tuple[Array, Array]:
+    """(T, B, 3) the lines whose lengths hold, and (B,) those lengths in an adult."""
+    lines = [(tracks.bone(side, *ends), usual) for ends, usual in proportions.LIMB_BONES.items() for side in SIDES]
+    lines += [(tracks.shoulders() - tracks.hips(), proportions.ADULT_TRUNK), (tracks.across("shoulder"), 0.35)]
+    return np.stack([line for line, _ in lines], 1), np.array([usual for _, usual in lines])
+
+
+def _growth(tracks: Tracks, radius: int) -> Array:
+    """(T, 1) the body's size over its usual one."""
+    lengths = rotation.length(_bones(tracks)[0])
+    usual = np.where(np.isnan(lengths), np.nan, quantile(lengths))
+    growth = np.nansum(lengths, 1) / np.where(np.isnan(usual).all(1), np.nan, np.nansum(usual, 1))
+    return filters.blur(np.nan_to_num(held(growth[:, None]), nan=1), radius)

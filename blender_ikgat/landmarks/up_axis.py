@@ -1,0 +1,57 @@
+"""Which of a source's axes is nearest to up. Tracks are at an adult's size."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..rotation import Array, unit
+from ..tracks import Tracks, either, mean, pinned_axes, quantile
+from .settings import AXES
+
+DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
+"""Of `AXES`."""
+CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
+"""How usual it is for each of `AXES` to be up, as a log of odds."""
+WEIGHTS = np.array([1.4, 3.2, 1.3, 2.5, 2.1])
+"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted."""
+
+
+def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
+    """Each axis with the probability that it points up, the likeliest first."""
+    return _ranked(CUSTOM + WEIGHTS @ _signs(tracks))
+
+
+def device_axes(tracks: Tracks, turns: Array, unit: float) -> list[tuple[str, float]]:
+    """The same for VR: a headset is above the hands and the floor, keeps its height, and turns about the vertical."""
+    head = tracks["head"] * unit @ DIRECTIONS.T
+    above = np.nan_to_num(mean(head - either(tracks.middle("wrist"), tracks["pelvis"]) * unit @ DIRECTIONS.T))
+    every = np.stack(list(tracks.values())) * unit @ DIRECTIONS.T
+    sunk = np.fmin.reduce(every.reshape(-1, len(DIRECTIONS))) < -0.25
+    kept = mean(turns.diagonal(axis1=1, axis2=2)).repeat(2)
+    standing = np.abs(quantile(head, 0.9) - 1.3) < 0.7
+    return _ranked(2 * CUSTOM + np.nan_to_num(10 * above + 3 * kept + 4 * standing - 5 * sunk))
+
+
+def _ranked(scores: Array) -> list[tuple[str, float]]:
+    odds = np.exp(scores - scores.max())
+    return sorted(zip(AXES, odds / odds.sum(), strict=True), key=lambda entry: -entry[1])
+
+
+def _signs(tracks: Tracks) -> Array:
+    """(5, 6) for each axis: trunk and legs rise along it, and there is a steady floor, at zero, that much rests on.
+
+    The last three hold for lying and upside-down bodies too.
+    """
+    hips = tracks.hips()
+    points = np.stack([track for role, track in tracks.items() if not role[-1].isdigit()], 1)
+    heights = points @ DIRECTIONS.T
+    lowest = np.fmin.reduce(heights, 1)
+    support = np.nan_to_num(np.exp((lowest[:, None] - heights) / 0.06))
+    signs = [
+        mean(unit(tracks.shoulders() - hips)) @ DIRECTIONS.T,
+        mean(unit(hips - either(tracks.among("ankle"), tracks.among("heel", "toe", "knee")))) @ DIRECTIONS.T,
+        -np.log(quantile(lowest, 0.6) - quantile(lowest, 0.1) + 0.03),
+        (np.abs(quantile(lowest, 0.3) - 0.02) < 0.1) * (not pinned_axes(tracks, 1.0).all()),
+        np.log(quantile(support.sum(1)) + 1e-9),
+    ]
+    return np.nan_to_num(np.array(signs))

@@ -1,0 +1,50 @@
+"""OSC over UDP: an open port, and the messages in a datagram."""
+
+from __future__ import annotations
+
+import errno
+import socket
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..errors import IKGATError
+
+BUNDLE, IMMEDIATELY = b"#bundle\0", 1
+BUFFER_BYTES = 1 << 23
+"""Asked of the system, so that nothing is lost while the window redraws."""
+
+
+def messages(datagram: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each message with its bundle's time tag. python-osc's own walk never ends if an element's size is negative."""
+    if datagram.startswith(b"/"):
+        yield IMMEDIATELY, datagram
+        return
+    if not datagram.startswith(BUNDLE) or len(datagram) < 16:
+        raise ValueError("no OSC")
+    at, (tag,) = 16, struct.unpack_from(">Q", datagram, 8)
+    while at < len(datagram):
+        size, at = int.from_bytes(datagram[at : at + 4]), at + 4
+        if not 0 < size <= len(datagram) - at:
+            raise ValueError("a bundle that is cut short")
+        nested = datagram.startswith(BUNDLE, at)  # Its elements follow its header, just as if they were ours.
+        yield tag, b"" if nested else datagram[at : at + size]
+        at += 16 if nested else size
+
+
+def bound(host: str, port: int) -> socket.socket:
+    udp = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    try:
+        socket.inet_pton(socket.AF_INET, host)  # A name would have to be looked up, which can take seconds.
+        udp.bind((host, port))
+    except (OSError, OverflowError, ValueError) as error:
+        udp.close()
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise IKGATError(f"Port {port} is in use. Close the program that has it, or choose another.") from error
+        raise IKGATError(
+            f"{host}:{port} cannot be listened on. Give a port from 1024 to 65535 and an IPv4 address of this computer."
+        ) from error
+    udp.setblocking(False)
+    with suppress(OSError):
+        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
+    return udp

@@ -1,0 +1,95 @@
+"""Runs the camera network over a take of any length and rate."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Final
+
+import numpy as np
+
+from ... import filters, network, rotation
+from ...landmarks import one_camera
+from ...motion import Landmarks, Note
+from ...network import camera
+from ...network.camera import Answer
+from ...network.view import POINTS, View
+from ...rotation import Array
+from ...skeleton import LEFT, UP
+from ...steps import Steps
+from ...tracks import Tracks, mean
+from ..settings import Solving
+
+RATE: Final = 2 * camera.FPS
+"""Of the answer. The network sees its even frames as they are and its odd frames in a mirror."""
+BLOCK: Final = 512
+"""Frames in one run of the network, besides its reach on either side."""
+FACING: Final = 0.6
+"""A performer whose mean direction is this long keeps facing one way."""
+
+
+def open_model(settings: Solving, kind: str = "camera") -> network.Model:
+    """The user's model if it is of this kind, and else the shipped one."""
+    own = settings.model and network.kind_of(settings.model) == kind
+    return network.load(settings.model if own else "", kind, camera.VERSION)
+
+
+def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array, tuple[Note, ...]]]:
+    """The answer at `RATE`, and the rotation about Z from the landmarks' axes to the camera's."""
+    model, heading = open_model(settings), _heading(landmarks)
+    frames = np.arange(max(int(np.ceil((len(landmarks) - 1) * RATE / landmarks.fps - 1e-6)) + 1, 2))
+    radius, at = round(landmarks.fps / RATE) - 1, frames * (landmarks.fps / RATE)
+    view = view_of(landmarks.moved(heading)).map(lambda track: filters.sampled(filters.blur(track, radius), at))
+    plain = yield from _answer(model, view.map(lambda track: track[::2]), 0.0)
+    other = yield from _answer(model, view.map(lambda track: track[1::2]).mirrored(), 0.5)
+    merged = {}
+    for name in (field.name for field in fields(Answer)):
+        even, odd = getattr(plain, name), getattr(other.mirrored(), name)
+        both = np.empty((len(frames), *even.shape[1:]), np.float32)
+        both[::2], both[1::2] = even, odd
+        merged[name] = _blended(both)
+    merged["frames"] = rotation.from_6d(rotation.to_6d(merged["frames"]))
+    return Answer(**merged), heading, model.new_notes()
+
+
+def view_of(landmarks: Landmarks) -> View:
+    """Gaps are bridged, and have no confidence. A point that is never seen stays NaN."""
+    columns = np.array([landmarks.roles.index(role) if role in landmarks else -1 for role in POINTS])
+
+    def gathered(tracks: Array) -> Array:
+        never = np.isnan(tracks[:, columns, 0]).all(0) | (columns < 0)
+        return np.where(never[:, None], np.nan, filters.bridged(tracks[:, columns]))
+
+    image = None
+    if landmarks.image is not None:
+        image = np.where(np.isnan(landmarks.positions), np.nan, landmarks.image)
+        image = np.dstack([gathered(image[..., :2]), gathered(image[..., 2:])])
+    return View.of(gathered(landmarks.positions), landmarks.confidence[:, columns] * (columns >= 0), image)
+
+
+def _heading(landmarks: Landmarks) -> Array:
+    """MediaPipe's axes are the camera's. Any other tracker's camera is taken to be where the performer faces."""
+    left = np.nan_to_num(mean(Tracks.sampled(landmarks).sideways())) * (1, 1, 0)
+    if one_camera.is_mediapipe(landmarks.roles) or landmarks.image is not None or rotation.length(left) < FACING:
+        return np.eye(3)
+    return rotation.about(UP, np.round(rotation.angle_about(UP, left, LEFT) / (np.pi / 2)) * np.pi / 2).round()
+
+
+def _answer(model: network.Model, view: View, done: float) -> Steps[Answer]:
+    features, outputs = camera.describe(view), []
+    for first in range(0, len(view), BLOCK):
+        start = max(first - camera.REACH, 0)
+        outputs.append(run(model, features[start : first + BLOCK + camera.REACH])[first - start :][:BLOCK])
+        yield done + 0.5 * min((first + BLOCK) / len(view), 1)
+    return camera.decode(view, features, np.concatenate(outputs))
+
+
+def run(model: network.Model, features: Array) -> Array:
+    """A take that is shorter than the network's longest step goes back and forth, as it did in training."""
+    short = max(camera.SHORTEST - len(features), 0)
+    return model.run(np.pad(features, ((0, short), (0, 0), (0, 0)), "symmetric"))[: len(features)]
+
+
+def _blended(track: Array) -> Array:
+    """Each frame's own answer and its neighbours', which are of the other kind, count equally."""
+    padded = np.concatenate([track[1:2], track, track[-2:-1]])
+    return (padded[:-2] + padded[2:]) / 4 + track / 2
