@@ -25,7 +25,7 @@ Take = tuple[Points, Settings]
 
 
 def read(path: str | Path, clip: str = "") -> Points:
-    """The source in a file of any known format. `clip` names one of several animations in an FBX, GLB or .blend file."""
+    """The source in a file of any format. `clip` names one of several animations in an FBX, GLB or .blend file."""
     if Path(path).suffix.lower() not in formats.SCENES:
         return formats.read(path)
     check_blender()

@@ -219,3 +219,8 @@ def twist_angle(matrices: Array, axis: Array) -> Array:
     """The angle, within a half turn, of the twist in `matrices = swing @ about(axis, angle)`."""
     quaternions = to_quaternion(matrices)
     return 2 * np.arctan2(dot(quaternions[..., 1:], axis), quaternions[..., 0])
+
+
+def heading(turns: Array) -> Array:
+    """The turn about Z that is nearest to each of `turns`. Steady unless one is upside down."""
+    return np.arctan2(turns[..., 1, 0] - turns[..., 0, 1], turns[..., 0, 0] + turns[..., 1, 1])

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import pipeline, rotation, smpl
+from blender_ikgat import pipeline, rotation
+from blender_ikgat import standard as smpl
 from blender_ikgat.errors import IKGATError
 from blender_ikgat.retarget.settings import Retargeting
 from tools import synthetic

@@ -34,7 +34,8 @@ def export(
             character = mannequin.add(rigs.mannequin_for(finish(pipeline.prepare(points, first))), bpy.context)
         else:
             character = open_character(rig_path, first)
-    rig, bakes, actions, fps = armatures.for_baking(character, first.retargeting.bone_map), {}, {}, first.fps
+    bakes: dict[str, pipeline.Bake] = {}
+    rig, actions, fps = armatures.for_baking(character, first.retargeting.bone_map), {}, first.fps
     for number, (name, (points, settings)) in enumerate(takes.items()):
         try:
             steps = pipeline.bake_steps(points, rig, replace(settings, fps=fps))
@@ -141,7 +142,8 @@ def _save(path: Path) -> None:
     with atomic.replacing(path) as draft, quiet.quietly():
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)
-            with bpy.data.libraries.load(str(draft)):  # Blender reports no write that fails part-way.
+            # Blender reports no write that fails part-way.
+            with bpy.data.libraries.load(str(draft)):  # type: ignore[func-returns-value]
                 pass
         except (RuntimeError, OSError) as error:
             raise IKGATError(f"{path} cannot be written whole. Free some space, or choose another place.") from error

@@ -93,7 +93,7 @@ def _draw_figure() -> None:
         return
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     gpu.state.depth_test_set("NONE")
-    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])  # type: ignore[func-returns-value, index]
     shader.uniform_float("lineWidth", 2.5)
     for side, colour in COLOURS.items():
         chains = ([points[role] for role in line if role in points] for line in _LINES[side])
@@ -105,7 +105,7 @@ def _draw_figure() -> None:
         )
         ends += [at + sign * arm for at in own for arm in 0.012 * np.eye(3) for sign in (-1, 1)]
         shader.uniform_float("color", colour)
-        batch_for_shader(shader, "LINES", {"pos": np.array(ends, np.float32).reshape(-1, 3)}).draw(shader)
+        batch_for_shader(shader, "LINES", {"pos": np.array(ends, np.float32).reshape(-1, 3).tolist()}).draw(shader)
 
 
 def _draw_names() -> None:
@@ -124,7 +124,7 @@ def _draw_names() -> None:
 
 def register() -> None:
     for draw, stage in ((_draw_figure, "POST_VIEW"), (_draw_names, "POST_PIXEL")):
-        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))  # type: ignore[arg-type]
+        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def unregister() -> None:

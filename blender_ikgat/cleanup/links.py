@@ -30,7 +30,7 @@ def parents(roles: tuple[str, ...]) -> tuple[tuple[int, int], ...]:
 
 
 def bones(roles: tuple[str, ...]) -> list[tuple[int, int]]:
-    """The pairs of `parents` whose length cannot change: those from shoulders and hips outwards that skip no elbow or knee."""
+    """The pairs of `parents` whose length is fixed: those from shoulders and hips out that skip no elbow or knee."""
     ends = {"elbow": "shoulder", "wrist": "elbow", "knee": "hip", "ankle": "knee"}
     pairs = ((point, parent, roles[point].partition("_")[2], roles[parent]) for point, parent in parents(roles))
     return [

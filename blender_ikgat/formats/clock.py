@@ -83,7 +83,7 @@ def parse(text: str) -> float:
 
 
 def parse_all(texts: Sequence[str], rate: float | None) -> Array:
-    """`parse` for a column, which may also be SMPTE timecode. Its rate is where its frames roll over, or else `rate`."""
+    """`parse` for a column, which may be SMPTE timecode. Its rate is where its frames roll over, or else `rate`."""
     codes = [_TIMECODE.fullmatch(text.strip()) for text in texts]
     if sum(map(bool, codes)) <= len(texts) / 2:
         return np.array([parse(text) for text in texts])

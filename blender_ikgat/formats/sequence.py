@@ -18,7 +18,7 @@ _NUMBERED = re.compile(r"(.*?)(\d{1,12})(\D*)\.json", re.IGNORECASE)
 
 
 def frames(path: Path) -> dict[int, Path]:
-    """By number, the files of the sequence that the folder `path` holds or the file is one of. Empty if there is none."""
+    """By number, the files of the sequence that the folder `path` holds or the file is one of. It may be empty."""
     if not path.is_dir() and not _NUMBERED.fullmatch(path.name):
         return {}
     folder = path if path.is_dir() else path.parent

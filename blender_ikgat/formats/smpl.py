@@ -109,7 +109,7 @@ def _local_turns(found: Mapping[str, Array]) -> Array | None:
     hands = hands if hands[0] is not None else [_matrices(found.get(side), (_HAND_JOINTS,)) for side in SIDES]
     if any(hand is None or len(hand) != len(turns) for hand in hands):
         return turns[:, :22]
-    return np.concatenate([turns[:, :22], np.tile(np.eye(3), (len(turns), len(_FACE), 1, 1)), *hands], 1)  # type: ignore[list-item]
+    return np.concatenate([turns[:, :22], np.tile(np.eye(3), (len(turns), len(_FACE), 1, 1)), *hands], 1)
 
 
 def _matrices(values: Array | None, counts: tuple[int, ...]) -> Array | None:

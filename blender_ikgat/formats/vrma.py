@@ -47,7 +47,8 @@ def write(path: str | Path, rig: Rig, motion: Motion, name: str) -> None:
 
     times = (np.arange(len(motion)) / motion.fps).astype("<f4")
     clock = accessor(times, "SCALAR", min=[0.0], max=[float(times[-1])])
-    samplers, channels = [], []
+    samplers: list[dict[str, object]] = []
+    channels = []
     for node, channel, values in _tracks(rig, motion, bones):
         channels.append({"sampler": len(samplers), "target": {"node": node, "path": channel}})
         samplers.append({"input": clock, "output": accessor(values, f"VEC{values.shape[1]}")})

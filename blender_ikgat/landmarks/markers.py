@@ -129,7 +129,7 @@ def _head(at: Tracks, trunk: Array, size: float) -> None:
         frames = _frames(three)
         frames = frames @ rotation.nearest(np.nan_to_num(mean(rotation.inverse(frames) @ trunk))).astype(frames.dtype)
         left, forward = frames[..., 0], frames[..., 2]
-        centre = at["head_top"] - CROWN * size * frames[..., 1] if "head_top" in at else sum(three) / 3
+        centre = at["head_top"] - CROWN * size * frames[..., 1] if "head_top" in at else np.mean(three, 0)
     up = cross(forward, left)
     at["head"] = centre - size * (0.09 * up + 0.01 * forward)
     at.pop("head_top", None)

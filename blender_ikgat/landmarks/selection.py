@@ -79,37 +79,17 @@ def select(points: Points, reading: Reading) -> Selection:
         garbled = " Its names are not in UTF-8: save it in that encoding." * ("\ufffd" in "".join(groups))
         raise SourceError(f"The source has no subject {reading.subject!r}: {known}.{garbled}")
     column = {name: index for index, name in enumerate(points.names)}
-    positions = points.positions[sample(len(points.positions))]
-    shares = seen(positions).mean(0)
-
-    def of(subject: str) -> Selection:
-        names = groups[subject]
-        parts = matching.parts_of(names)
-        if matching.has_markers(parts):
-            return Selection(subject, "skin markers", parts)
-        if not _has_limbs(parts) and points.rest and (joints := skeletons.joints(points.rest)):
-            return Selection(subject, "a skeleton", joints)
-        only_hands = hands.alone(parts) and len(names) < len(parts) + len(LIMB_JOINTS)
-        if _has_limbs(parts) or (points.turns and not points.rest) or only_hands:
-            return Selection(subject, layouts.title_of(parts) or "named joints", parts)
-        own = positions[:, [column[name] for name in names]]
-        title, numbered, misfit = layouts.by_shape(names, own)
-        if not title:
-            title, numbered, misfit = *hands.by_shape(names, own), 0.0
-        note = Note("assumed", f"The points have no known names. Their number and shape are those of {title}.")
-        if misfit > layouts.DOUBTFUL_MISFIT:
-            note = Note("warning", f"The points have no known names, and fit {title} only loosely. Check the match.")
-        for side in SIDES:  # A hand tracker's wrist stood in for the body's, which is now known.
-            if f"{side}_wrist" in parts and f"{side}_wrist" in numbered:
-                parts[f"{side}_hand_root"] = parts.pop(f"{side}_wrist")
-        return Selection(subject, title or "unknown", numbered | parts, (replace(note, code="layout"),) * bool(title))
+    shares = seen(points.positions[sample(len(points.positions))]).mean(0)
 
     def completeness(selection: Selection) -> float:
         return sum(
             shares[column[name]] * (1 if role in LIMB_JOINTS else 0.05) for role, name in selection.roles.items()
         )
 
-    chosen = max(map(of, [reading.subject] if reading.subject else listed), key=completeness)
+    chosen = max(
+        (_of_subject(points, each, groups[each]) for each in ([reading.subject] if reading.subject else listed)),
+        key=completeness,
+    )
     if len(listed) > 1 and not reading.subject:
         others = ", ".join(repr(subject) for subject in listed if subject != chosen.subject)
         text = f"Subject {chosen.subject!r} is the most complete body. The source also has {others}."
@@ -118,6 +98,28 @@ def select(points: Points, reading: Reading) -> Selection:
     if points.kind != "skeleton":
         _refuse_clashes(points, groups[chosen.subject], chosen.parts, reading.point_map)
     return _corrected(chosen, reading.point_map, column)
+
+
+def _of_subject(points: Points, subject: str, names: list[str]) -> Selection:
+    parts = matching.parts_of(names)
+    if matching.has_markers(parts):
+        return Selection(subject, "skin markers", parts)
+    if not _has_limbs(parts) and points.rest and (joints := skeletons.joints(points.rest)):
+        return Selection(subject, "a skeleton", joints)
+    only_hands = hands.alone(parts) and len(names) < len(parts) + len(LIMB_JOINTS)
+    if _has_limbs(parts) or (points.turns and not points.rest) or only_hands:
+        return Selection(subject, layouts.title_of(parts) or "named joints", parts)
+    own = points.positions[sample(len(points.positions))][:, [points.names.index(name) for name in names]]
+    title, numbered, misfit = layouts.by_shape(names, own)
+    if not title:
+        title, numbered, misfit = *hands.by_shape(names, own), 0.0
+    note = Note("assumed", f"The points have no known names. Their number and shape are those of {title}.")
+    if misfit > layouts.DOUBTFUL_MISFIT:
+        note = Note("warning", f"The points have no known names, and fit {title} only loosely. Check the match.")
+    for side in SIDES:  # A hand tracker's wrist stood in for the body's, which is now known.
+        if f"{side}_wrist" in parts and f"{side}_wrist" in numbered:
+            parts[f"{side}_hand_root"] = parts.pop(f"{side}_wrist")
+    return Selection(subject, title or "unknown", numbered | parts, (replace(note, code="layout"),) * bool(title))
 
 
 def _refuse_clashes(points: Points, names: list[str], parts: Mapping[str, str], settled: Collection[str]) -> None:
@@ -144,7 +146,7 @@ def _corrected(selection: Selection, point_map: Mapping[str, str], names: Collec
 
 
 def check_body(named: Collection[str], present: Collection[str], names: Sequence[str]) -> None:
-    """Refuse a source unless the roles that are `present`, of those `named`, make most of a body, a half of one or a hand."""
+    """Refuse a source unless the roles that are `present`, of those `named`, make half a body or a hand."""
     if not named:
         shown = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
         raise UnmappedError(

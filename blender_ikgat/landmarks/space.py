@@ -70,7 +70,7 @@ def of_body(tracks: Tracks, points: Points, reading: Reading, known_up: str | No
 
 
 def of_camera(tracks: Tracks, points: Points, reading: Reading) -> Space:
-    """The same for one camera's estimate, whose floor says nothing. Its y points down unless the body says otherwise."""
+    """The same for one camera's estimate, whose floor says nothing. Its y points down unless the body denies it."""
     body = np.nan_to_num(mean(rotation.unit(tracks.shoulders() - tracks.hips())))
     nearest = AXES[int((up_axis.DIRECTIONS @ body).argmax())]
     up = "-y" if points.image is not None or body[1] < UPRIGHT else nearest

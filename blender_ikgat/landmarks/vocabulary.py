@@ -19,9 +19,9 @@ FILLER = _words(
 """Pieces of a name that say nothing."""
 
 SPINE_WORDS = _words(
-    "lowerback lowerspine spinelower lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel navalspine waist "
-    "spine spin abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine upperback torso upperspine spineupper chestlower "
-    "chest spinechest chestspine t8 upperchest chestupper thorax"
+    "lowerback lowerspine spinelower lumbar abdomenlower abdomen ab belly stomach spinenavel spinenaval navel "
+    "navalspine waist spine spin abdomenupper l5 l3 t12 spinemid midspine spinemiddle middlespine "
+    "upperback torso upperspine spineupper chestlower chest spinechest chestspine t8 upperchest chestupper thorax"
 )
 """From the hips up. Each can carry a number."""
 NECK_WORDS = _words(

@@ -1,4 +1,4 @@
-"""VRChat's trackers have numbers and no roles. With no calibration, each gets the role of the place where it is worn."""
+"""VRChat's trackers have numbers and no roles. With no calibration, each gets its role from where it is worn."""
 
 from __future__ import annotations
 

@@ -50,7 +50,7 @@ class Tape:
         return avatar.skeleton(times, list(last), np.array([list((last | pose).values()) for pose in poses]))
 
     def _frame_ends(self, stream: Stream) -> Iterator[int]:
-        """Feeds `stream`, and gives the number of the poll whenever it holds a whole frame: when a point comes again."""
+        """Feeds `stream`, and gives the poll's number whenever a frame is whole: when a point comes again."""
         fresh, latest = set[Key](), 0
         for poll, (now, datagrams) in enumerate(self._polls):
             for datagram in datagrams:

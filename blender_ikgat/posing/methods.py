@@ -13,7 +13,7 @@ from ..solvers.settings import Solving
 from . import closed_form
 
 SOLVERS = {
-    "optimise": "The least joint rotation that meets the handles within the limits",
+    "optimise": "Meets the handles exactly, within the limits, by the least change",
     "jacobian": "Small even steps from the last pose; the fastest for a whole body",
     "analytic": "Closed-form two-bone limbs with bend goals; a hand or foot moves only its own limb",
     "ccd": "Cyclic coordinate descent, which bends most near the handle",

@@ -20,7 +20,9 @@ from .goals import Targets
 from .humanoid import Figure
 from .linkage import Linkage
 from .methods import method_of
+from .prior import Prior
 from .puppet import Joint, Puppet
+from .support import Support
 from .twist import NaturalTwist
 
 HELD_SQUARE = ("hand", "foot", "head")
@@ -48,7 +50,8 @@ class Poser:
     """Poses a rig from rest, or from one frame of a motion. Each solve starts from the last, so a drag is smooth.
 
     A humanoid has a handle at each joint of its body, named by bone or by role. With `chain`, just those bones
-    move, on any rig. It gives each one's length, and the handles are at their tips.
+    move, on any rig. It gives each one's length, and the handles are at their tips. If `natural`, the
+    `optimise` solver keeps a humanoid near a learned pose, and otherwise turns its joints as little as it can.
     """
 
     def __init__(
@@ -70,7 +73,8 @@ class Poser:
         pose = at_rest if motion is None else fading.cut(motion, frame, frame + 1)
         self._puppet: Puppet
         self._roles: Mapping[str, str] = {}
-        self._twist = None
+        self._twist: NaturalTwist | None = None
+        self._natural: tuple[Prior, Support] | None = None
         if chain:
             self._puppet = Linkage(rig, chain, pose, joints)
             self._method = method_of(settings)
@@ -78,8 +82,11 @@ class Poser:
             rig = rig if rig.roles else rigs.recognise(rig)
             self._puppet, self._roles = Figure(rigs.Binding(rig), pose, joints), rig.roles
             self._method = method_of(settings, self._puppet.binding.body, self._puppet.rest)
-            self._twist = NaturalTwist(self._puppet, settings) if natural_twist else None
-        self._plain = self._values = self._puppet.start
+            if natural and settings.solver == "optimise":
+                self._natural = Prior(self._puppet), Support(self._puppet)
+            elif natural_twist:
+                self._twist = NaturalTwist(self._puppet, settings)
+        self._plain = self._values = self._reference = self._puppet.start
         self._targets = Targets()
 
     @property
@@ -93,21 +100,27 @@ class Poser:
         return Handle(placed.positions[0, joint], placed.frames[0, joint] @ self._puppet.own_axes[joint])
 
     def solve(self, handles: Mapping[str, Handle], pins: Iterable[str] = (), steps: int = Problem.steps) -> Posed:
-        """The pose nearest to the starting one that meets `handles`.
+        """A pose that follows on from the starting one and meets `handles`.
 
         `pins` stay where they started, even when a handle pulls beyond reach. So does the orientation of a pinned
         hand, foot or head. A drag needs few `steps`, as each solve carries on from the last.
         """
         pinned = {self._joint(name): name for name in pins}
         self._targets = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
-        problem = replace(self._targets.problem(self._puppet.chain, self._puppet.start), steps=steps)
-        self._plain = reach(problem, self._plain, self._method)
-        self._values = self._repinned(problem, self._plain)
+        reference = self._natural[0].reference(self._targets) if self._natural else self._puppet.start
+        problem = replace(self._targets.problem(self._puppet.chain, reference), steps=steps)
+        self._plain = reach(problem, self._plain + reference - self._reference, self._method)
+        self._values, self._reference = self._repinned(problem, self._plain), reference
+        if self._natural and (
+            asked := self._natural[1].asks(problem.chain.place(self._values), self._targets, reference)
+        ):
+            problem = replace(asked[0].problem(problem.chain, asked[1]), steps=steps)
+            self._values = self._repinned(problem, reach(problem, self._values, self._method))
         if self._twist:
             self._values = self._twist(problem, self._values)
         missed = problem.misses(problem.residual(problem.chain.place(self._values)))[0] > REACHED
         names = pinned | {self._joint(name): name for name in handles}
-        unreached = dict.fromkeys(names[joint] for joint in problem.joints[missed])
+        unreached = dict.fromkeys(names[joint] for joint in problem.joints[missed] if joint in names)
         return Posed(self._puppet.motion(self._values), tuple(unreached))
 
     def correct(self, take: Motion, first: int, last: int, fade: int = 10, stay: bool = False) -> Motion:

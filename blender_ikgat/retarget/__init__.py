@@ -22,9 +22,14 @@ SKINNED_TWIST = 0.5
 
 
 def retarget(
-    pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting, corrections: Sequence[Correction] = ()
+    pose: Pose,
+    landmarks: Landmarks,
+    rig: Rig,
+    settings: Retargeting | None = None,
+    corrections: Sequence[Correction] = (),
 ) -> Motion:
     """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
+    settings = settings or Retargeting()
     unasked = SKINNED_TWIST if rig.soles and landmarks.kind != "skeleton" else 0.0
     binding = Binding(rig, settings.forearm_twist or unasked)
     for edit in edits(landmarks, binding, settings, corrections):

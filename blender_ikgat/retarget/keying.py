@@ -14,7 +14,7 @@ from ..rigs.playback import blocks
 from ..rigs.tree import Tree
 from ..rotation import Array
 from ..skeleton import UP, Rig
-from .root_motion import FLOOR, facing
+from .root_motion import FLOOR
 
 NO_ROOT = Note("warning", "Travel is keyed on the hips: the rig has no root bone above them.", code="root_motion")
 
@@ -30,7 +30,7 @@ def keys(pose: Pose, binding: Binding) -> Motion:
     quaternions = np.empty((len(binding.names), len(pose), 4), np.float32)
     offsets = np.empty((len(binding.moved), len(pose), 3))
     for block in blocks(len(pose)):
-        ground = pose.root and (rotation.about(UP, pose.root.heading[block]), pose.root.path[block])
+        ground = (rotation.about(UP, pose.root.heading[block]), pose.root.path[block]) if pose.root else None
         turned, moved = binding.channels(pose.turns[block], pose.hips[block], ground)
         quaternions[:, block], offsets[:, block] = turned.swapaxes(0, 1), moved.swapaxes(0, 1)
     for track in quaternions if len(pose) > 1 else ():
@@ -51,7 +51,7 @@ def only(motion: Motion, rig: Rig, roles: Sequence[str]) -> Motion:
 def _on_object(pose: Pose, binding: Binding) -> tuple[Pose, Array]:
     """The pose as seen from an object that travels with it, and `Motion.carrier`."""
     assert pose.root
-    spin = rotation.about(UP, pose.root.heading - facing(binding.stance.facing))
+    spin = rotation.about(UP, pose.root.heading - rotation.heading(binding.stance.facing))
     carrier = np.tile(np.eye(4), (len(pose), 1, 1))
     carrier[:, :3, :3], carrier[:, :3, 3] = spin, pose.root.path - spin @ (binding.stance.origin * FLOOR)
     back = rotation.inverse(spin)

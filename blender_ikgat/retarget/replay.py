@@ -67,7 +67,7 @@ def _moved(pose: Pose, correction: Correction, binding: Binding, inside: Array) 
     was, turn = poser.handle(correction.role), np.radians(correction.turn)
     turned = rotation.from_vector(correction.weight * rotation.to_vector(rotation.from_euler(turn, "XYZ")))
     goal = Handle(
-        np.add(was.position, np.multiply(correction.offset, correction.weight)),
+        np.asarray(was.position) + np.multiply(correction.offset, correction.weight),
         turned @ np.asarray(was.rotation) if turn.any() else None,
     )
     poser.solve(

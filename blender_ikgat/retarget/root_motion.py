@@ -27,16 +27,11 @@ Follow = Callable[[Pose], Root]
 """A filter that tells travel from sway."""
 
 
-def facing(turns: Array) -> Array:
-    """(...) the angle about Z by which turns (..., 3, 3) face away from -Y."""
-    return np.arctan2(turns[..., 1, 0] - turns[..., 0, 1], turns[..., 0, 0] + turns[..., 1, 1])
-
-
 def steadied(pose: Pose) -> Root:
     """The filter for a whole take. Its path starts and ends exactly under the hips."""
     radius = min(round(SWAY_SECONDS * pose.fps), len(pose) - 1)
     carried_on = np.pad(pose.hips * FLOOR, [(radius, radius), (0, 0)], mode="reflect", reflect_type="odd")
-    heading = np.unwrap(facing(filters.blur(pose.turns[:, 0, :2, :2], radius)))
+    heading = np.unwrap(rotation.heading(filters.blur(pose.turns[:, 0, :2, :2], radius)))
     return Root(heading, filters.blur(carried_on, radius)[radius : radius + len(pose)])
 
 
@@ -48,14 +43,14 @@ class Lagging:
 
     def __call__(self, pose: Pose) -> Root:
         share = -math.expm1(-1 / pose.fps / LAG_SECONDS)
-        self._direction += (np.exp(1j * facing(pose.turns[0, 0])) - self._direction) * share
+        self._direction += (np.exp(1j * rotation.heading(pose.turns[0, 0])) - self._direction) * share
         return Root(np.angle([self._direction]), pose.hips * FLOOR)
 
 
 def start_at(pose: Pose, stance: Stance, start: Root | None = None) -> Pose:
     """From where the character stands and faces. `start` is where the take begins, if not in its first frame."""
     start = start or steadied(pose)
-    spin = rotation.about(UP, facing(stance.facing) - start.heading[0])
+    spin = rotation.about(UP, rotation.heading(stance.facing) - start.heading[0])
     hips = (pose.hips - start.path[0]) @ spin.T + stance.origin * FLOOR
     return replace(pose, turns=spin.astype(pose.turns.dtype) @ pose.turns, hips=hips)
 

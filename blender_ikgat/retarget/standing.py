@@ -13,7 +13,6 @@ from ..roles import SIDES, both
 from ..rotation import Array
 from ..skeleton import FORWARD, LEFT, UP
 from ..solvers import two_bone
-from . import root_motion
 
 REACH: Final = 0.992
 """The share of its length to which a standing leg is stretched."""
@@ -29,7 +28,7 @@ def stand(pose: Pose, spot: Array | None = None, facing: float | None = None) ->
     """`spot` (3,) and `facing` say where the feet are, and at what angle about Z. By default, under the take."""
     body, turns, leg = pose.body, pose.turns.copy(), pose.body.leg_length
     thighs = rotation.rotate(turns[:, 0, None], body.offsets[body.limbs[2:, 0]])
-    centre, headings = pose.hips + thighs.mean(1), np.unwrap(root_motion.facing(turns[:, 0]))
+    centre, headings = pose.hips + thighs.mean(1), np.unwrap(rotation.heading(turns[:, 0]))
     heading = headings - _limited((headings - (headings.mean() if facing is None else facing))[:, None], SWIVEL)[:, 0]
     away = (centre - (centre.mean(0) if spot is None else spot)) * (1, 1, 0)
     under, ground = centre * (1, 1, 0) - _limited(away, SWAY * leg), rotation.about(UP, heading)

@@ -30,7 +30,7 @@ def palm(points: Mapping[str, Array], side: str, wrist: Array) -> Array | None:
 
 
 def angles(directions: Array, side: str, finger: str) -> Array:
-    """(..., N, 2) the flexion and spread that give a finger's bones these directions (..., N, 3) in the palm's frame."""
+    """(..., N, 2) the flexion and spread that give a finger these directions (..., N, 3) in the palm's frame."""
     frame, found = _base(side, finger), []
     for direction in np.moveaxis(rotation.unit(directions), -2, 0):
         x, y, z = np.moveaxis(rotation.rotate(rotation.inverse(frame), direction), -1, 0)
@@ -58,7 +58,7 @@ def rest_frames(rig: Rig) -> dict[str, tuple[Array, Array]]:
             roles = [role for number in (1, 2, 3) if (role := f"{side}_{finger}{number}") in heads]
             if not roles or not (resting := _directions(tree, [rig.index(rig.roles[role]) for role in roles])).any():
                 continue
-            before = own_palm
+            before: Array = own_palm  # type: ignore[assignment]
             local = local_frames(angles(resting @ own_palm, side, finger), side, finger)
             for role, frame in zip(roles, local.values(), strict=True):
                 found[role] = before, before @ frame

@@ -18,7 +18,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     if not landmarks.turns:
         speed_limit.apply(pose.turns, speed_limit.HUMAN / landmarks.fps)
     tracks = {"contacts": landmarks.contacts, "fingers": fingers.solve(landmarks)}
-    return replace(pose, fps=landmarks.fps, start=landmarks.start, **tracks)  # type: ignore[arg-type]
+    return replace(pose, fps=landmarks.fps, start=landmarks.start, **tracks)
 
 
 def _module(landmarks: Landmarks, settings: Solving) -> str:

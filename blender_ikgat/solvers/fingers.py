@@ -30,8 +30,9 @@ def solve(landmarks: Landmarks) -> dict[str, Array]:
     for side in SIDES:
         wrist = f"{side}_wrist"
         if f"{side}_fingers" in landmarks.observed and wrist in tracks:
-            palm = fingers.palm(tracks, side, tracks[wrist])
-            for finger in FINGERS if palm is not None else ():
+            if (palm := fingers.palm(tracks, side, tracks[wrist])) is None:
+                continue
+            for finger in FINGERS:
                 solver = _from_rotations if f"{side}_{finger}1" in landmarks.turns else _from_points
                 found |= solver(landmarks, palm, side, finger)
     return found

@@ -48,7 +48,8 @@ def turns_of(body: Body, frames: Mapping[str, Array], joints: Tracks | None = No
         along = [frames[role] for role in (first, *theirs, last)]
         for bone, share in zip(ours, spine.shares_of(body, ours), strict=True):
             before, part = divmod(float(np.interp(share, knots, range(len(knots)))), 1)
-            turns[:, bone] = _times(rotation.blend(*along[int(before) :][:2], part), body.frames[bone].T)
+            below, above = along[int(before) :][:2]
+            turns[:, bone] = _times(rotation.blend(below, above, part), body.frames[bone].T)
     return turns
 
 

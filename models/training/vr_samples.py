@@ -38,7 +38,7 @@ def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: b
     for clip in clips:
         frames[clip.family] += len(clip.pose)
     weights = [
-        frames[clip.family] ** -0.4 * (_interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
+        frames[clip.family] ** -0.4 * (interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
     ]
     total = sum(each.sum() for each in weights)
     batches = []
@@ -50,7 +50,7 @@ def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: b
     return np.concatenate(inputs), np.concatenate(labels)
 
 
-def _interest(pose: Pose) -> Array:
+def interest(pose: Pose) -> Array:
     """(T,) frames near the floor are rare and hard, so they count for more."""
     crown = pose.hips[:, 2] + pose.turns[:, 0, 2, 2] * (
         pose.body.rest[pose.body.index("head"), 2] - pose.body.rest[0, 2]
@@ -61,7 +61,7 @@ def _interest(pose: Pose) -> Array:
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:
     pose, fps = clip.pose, clip.fps
     if vary:
-        pose = _fidgeting(_rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random), fps, random)
+        pose = _fidgeting(rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random), fps, random)
         fps *= np.exp(random.normal(0, 0.15))
         if random.random() < BACKWARDS:
             pose, frames = Pose(pose.body, pose.turns[::-1], pose.hips[::-1]), len(pose) - 1 - frames
@@ -101,7 +101,7 @@ def _fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
     return Pose(body, turns, pose.hips)
 
 
-def _rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
+def rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
     """The same rotations on a body of other proportions, over a floor that is a little off."""
     body = pose.body
     legs, trunk, neck, shoulders, arms = np.exp(random.normal(0, (0.06, 0.08, 0.25, 0.15, 0.08)))

@@ -7,7 +7,7 @@ import pytest
 from blender_ikgat import rigs, rotation
 from blender_ikgat.addon.actions import keys, output
 from blender_ikgat.addon.scene import armature as armatures
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import both
 from blender_ikgat.skeleton import FORWARD, default_body

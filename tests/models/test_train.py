@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from blender_ikgat import pipeline, rigs, rotation
 from blender_ikgat.errors import IKGATError
 from blender_ikgat.formats import bvh
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.solvers.settings import Solving
 from models.training import clips, fit, losses, samples

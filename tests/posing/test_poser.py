@@ -8,7 +8,7 @@ from blender_ikgat.errors import IKGATError
 from blender_ikgat.motion import Motion
 from blender_ikgat.posing import Handle, Joint, Poser
 from blender_ikgat.posing.methods import SOLVERS
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import UP, Rig, default_body
 from blender_ikgat.solvers import joint_limits

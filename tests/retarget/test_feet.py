@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from blender_ikgat import pipeline, rigs, rotation
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.draft import Draft
-from blender_ikgat.retarget.keying import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import both
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, default_body

@@ -5,7 +5,7 @@ import pytest
 
 from blender_ikgat import pipeline, rigs, rotation
 from blender_ikgat.motion import Landmarks
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import FINGERS, SIDES
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, default_body

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from blender_ikgat import pipeline, rigs, rotation
 from blender_ikgat.errors import IKGATError
 from blender_ikgat.motion import Landmarks
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.reduction import reduce
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, default_body

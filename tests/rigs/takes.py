@@ -6,7 +6,7 @@ import numpy as np
 
 from blender_ikgat import rotation
 from blender_ikgat.motion import Pose
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import Body, default_body
 from tools import synthetic

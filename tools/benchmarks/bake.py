@@ -18,7 +18,7 @@ from blender_ikgat.addon.actions import keys, mannequin, takes
 from blender_ikgat.addon.scene import armature as armatures
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.motion import Points
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.roles import JOINT_OF, LIMBS, both
 from blender_ikgat.steps import finish
 from models.training import clips

@@ -10,7 +10,7 @@ import numpy as np
 
 from blender_ikgat import pipeline, rigs, rotation
 from blender_ikgat.motion import Pose
-from blender_ikgat.retarget.keying import retarget
+from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import both
 from blender_ikgat.rotation import Array

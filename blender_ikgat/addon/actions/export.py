@@ -41,7 +41,7 @@ def own_clips(armature: Any) -> dict[str, bpy.types.Action]:
     return {
         clip_files.title(action, armature): action
         for action in own
-        if output.FINGERPRINT not in action and compat.moves_bones(action, armature)
+        if action.get(output.FINGERPRINT) is None and compat.moves_bones(action, armature)
     }
 
 
@@ -157,7 +157,8 @@ def _on_tracks(armature: Any, clips: Mapping[str, bpy.types.Action], named_by_ac
 
 
 def _rename(undo: ExitStack, action: bpy.types.Action, name: str) -> None:
-    if (namesake := bpy.data.actions.get((name, None))) not in (None, action):
+    namesake: Any = bpy.data.actions.get((name, None))
+    if namesake not in (None, action):
         _set(undo, namesake, "name", f"{name} (own)")
     _set(undo, action, "name", name)
 

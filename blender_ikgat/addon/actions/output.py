@@ -32,7 +32,7 @@ def activate(armature: bpy.types.Object, action: bpy.types.Action) -> None:
 
 def go_home(armature: bpy.types.Object) -> None:
     """Put the object back where it stood before the playing action moved it."""
-    if (action := armature.animation_data.action) and HOME in action:
+    if (action := armature.animation_data.action) and action.get(HOME) is not None:
         armature.matrix_basis = Matrix(np.reshape(action[HOME], (4, 4)).tolist())
 
 

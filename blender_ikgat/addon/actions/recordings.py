@@ -46,15 +46,16 @@ def restore_missing(scene: Any) -> Iterator[Any]:
     present = {collection.ikgat.recording for collection in bpy.data.collections}
     for key in [key for key in _made if key not in present]:
         _restore(key, scene)
-        if armature := bpy.data.objects.get(_made[key].armature):
-            yield armature
+        if _made[key].armature in bpy.data.objects:
+            yield bpy.data.objects[_made[key].armature]
 
 
 def _restore(key: str, scene: Any) -> bpy.types.Collection:
     made = _made[key]
     take: Any = takes.add(made.name, made.points, made.start, scene, made.understood)
     take.ikgat.recording = key
-    if armature := bpy.data.objects.get(made.armature):
+    armature: Any = bpy.data.objects.get(made.armature)
+    if armature:
         armature.ikgat.source = take
         armature.ikgat.reading.mirror = False  # The points have been mirrored already.
     last = made.start + (made.points.times[-1] - made.points.times[0]) * keys.rate(scene)

@@ -1,4 +1,4 @@
-"""Live mode: a character follows its source with no keys, and Record makes a take of it. The VR settings are here too."""
+"""Live mode: a character follows its source with no keys, and Record makes a take of it."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ _kept = 0
 
 
 def character(context: bpy.types.Context) -> Any:
-    """The active armature or the one that deforms the active mesh, and else the last that was. None if there is none."""
+    """The active armature or the one that deforms the active mesh, and else the last that was. Or None."""
     global _kept
     active, objects = context.view_layer.objects.active, context.view_layer.objects
     found = active if active is None or active.type == "ARMATURE" else active.find_armature()

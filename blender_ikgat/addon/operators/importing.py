@@ -99,7 +99,7 @@ class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
         header.label(text="Overrides")
         names = ("set_range", "keep_time", "all_points", *(each.name for each in fields.options(Reading)))
         for name in (*names, "clip", "point_map") if body else ():
-            body.prop(self, name, **({"placeholder": "Auto"} if name in ("subject", "clip", "point_map") else {}))
+            body.prop(self, name, placeholder="Auto")
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
         try:
@@ -252,7 +252,7 @@ class IKGAT_OT_delete_take(OnArmature, bpy.types.Operator):
 
 
 class IKGAT_OT_make_empties(OnArmature, bpy.types.Operator):
-    """Turn the take's points into keyed empties, to edit by hand. A camera's picture and a skeleton's rotations are lost"""
+    """Turn the take's points into keyed empties, to edit by hand. Image landmarks and bone rotations are lost"""
 
     bl_idname = "ikgat.make_empties"
     bl_label = "Make Empties"

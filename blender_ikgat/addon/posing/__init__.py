@@ -13,6 +13,7 @@ CLASSES: tuple[Any, ...] = (
     properties.IKGAT_PG_posing,
     operators.IKGAT_OT_pose,
     operators.IKGAT_OT_pin,
+    operators.IKGAT_OT_key_pose,
     gizmos.IKGAT_GT_handle,
     gizmos.IKGAT_GGT_handles,
     tool.IKGAT_PT_posing,

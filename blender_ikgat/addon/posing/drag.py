@@ -10,11 +10,12 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
-from ... import rigs
+from ... import rigs, rotation
 from ...errors import IKGATError
 from ...posing import Handle, Poser
 from ...posing.methods import QUICK_STEPS
 from ...solvers.iterative.problem import Problem
+from .. import compat
 from ..actions import output, take_list
 from ..operators import correcting
 from ..scene import armature as reading
@@ -55,8 +56,12 @@ class Drag:
             joints=channels.joints(armature, rig),
             chain=chain,
             natural_twist=own.natural_twist,
+            natural=own.natural and not self._corrects(bpy.context.scene),  # A take keeps its performer's style.
         )
-        self._start = self._poser.handle(name)
+        self.title, self._twin = found.title(name), found.twin(name)
+        self._starts = {each: self._poser.handle(each) for each in (name, self._twin) if each}
+        self.fleeting = False
+        """Whether the next frame will take the pose away."""
         self._places = {pin: found.position(pin) for pin in self._pins}
         self._held = not self._on_body
         self.obstacle = next(obstacles.on_bones(armature, self._poser.names), "")
@@ -65,22 +70,30 @@ class Drag:
 
     def move(self, offset: Sequence[float], turn: Sequence[float], quick: bool = False) -> None:
         """Pose the armature with the handle moved, and turned by XYZ Euler angles, in the world."""
-        turned = np.array(Euler(turn).to_matrix()) @ np.asarray(self._start.rotation) if any(turn) else None
-        wanted = Handle(np.add(np.asarray(self._start.position), offset[:]), turned)
+        across = rotation.unit(np.array(self.armature.matrix_world)[:3, 0])
+        wanted = {}
+        for name, start in self._starts.items():
+            mirror = np.eye(3) - 2 * np.outer(across, across) * (name == self._twin)
+            turned = mirror @ np.array(Euler(turn).to_matrix()) @ mirror @ np.asarray(start.rotation)
+            wanted[name] = Handle(np.asarray(start.position) + mirror @ offset[:], turned if any(turn) else None)
         self._change = {"offset": offset[:], "turn": turn[:]}
-        posed = self._poser.solve({self.name: wanted}, self._pins, QUICK_STEPS if quick else Problem.steps)
+        posed = self._poser.solve(wanted, self._pins, QUICK_STEPS if quick else Problem.steps)
         if not self._held:
             reading.hold(self.armature)
             self._held = True
         for bone, channel, values in channels.values(self.armature, posed.motion):
             setattr(bone, channel, values[0].tolist())
         self.unreached = posed.unreached
-        places = self._places | {self.name: self.origin + Vector(offset)}
+        places = self._places | {name: Vector(np.asarray(handle.position).tolist()) for name, handle in wanted.items()}
         handles.unreached.clear()
         if posed.unreached:
             bpy.context.view_layer.update()
             for name in posed.unreached:
                 handles.unreached[self.armature.name, name] = places[name], self._found.position(name)
+
+    def _corrects(self, scene: Any) -> bool:
+        on_take = self._on_body and plays_its_take(self.armature)
+        return self.armature.ikgat_posing.correct or (on_take and not scene.tool_settings.use_keyframe_insert_auto)
 
     def cancel(self) -> None:
         handles.unreached.clear()
@@ -88,12 +101,16 @@ class Drag:
 
     def finish(self, context: Any) -> None:
         own, scene, role_of = self.armature.ikgat_posing, context.scene, {b: r for r, b in self._rig.roles.items()}
-        on_take = self._on_body and plays_its_take(self.armature)
-        if not own.correct and (not on_take or scene.tool_settings.use_keyframe_insert_auto):
+        if not self._corrects(scene):
             keying.auto_key(context, self._before.changed())
+            animated = bool(compat.playing(self.armature.animation_data))
+            self.fleeting = animated and not scene.tool_settings.use_keyframe_insert_auto
+            for name in self._starts if own.keep_placed and any(self._change["offset"]) else ():
+                if role_of.get(name) in handles.PINNED_ONCE_PLACED:
+                    self.armature.pose.bones[name].ikgat_pinned = True
             return
         self._before.restore()
-        if on_take:
+        if self._on_body and plays_its_take(self.armature):
             pins = " ".join(role_of[pin] for pin in self._pins)
             details = {"role": role_of[self.name], "fade": own.fade, "stay": own.stay, "pins": pins, **self._change}
             correcting.add(self.armature, scene, scene.frame_current, own.before, own.after, **details)
@@ -103,7 +120,7 @@ class Drag:
 
 
 def plays_its_take(armature: Any) -> bool:
-    """Whether the action that plays is the current take's bake, untouched, so that a drag can be stored and replayed."""
+    """Whether the action that plays is the current take's bake, untouched, so that a drag can be stored."""
     entry, data = take_list.current(armature.ikgat), armature.animation_data
     playing = entry and data and not data.use_tweak_mode and data.action == entry.action
     return bool(playing) and output.is_as_baked(entry.action) and not sources.of(armature).fault

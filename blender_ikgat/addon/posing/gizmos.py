@@ -1,4 +1,4 @@
-"""The handles in the 3D view: a dot for a free joint, a square for a pin, and red for one that is out of reach."""
+"""The handles: a dot for a free joint and a square for a pin, coloured by side, or red if out of reach."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ from . import handles
 
 RADIUS = 7
 """Pixels."""
-FREE, PINNED, UNREACHED, OUTLINE = (0.25, 0.7, 1.0), (1.0, 0.75, 0.1), (1.0, 0.15, 0.1), (0.05, 0.05, 0.05)
+COLOURS = {"left": (0.25, 0.6, 1.0), "right": (0.3, 0.9, 0.4)}
+MIDDLE, UNREACHED, OUTLINE = (1.0, 0.8, 0.2), (1.0, 0.15, 0.1), (0.05, 0.05, 0.05)
+RING = 5
+"""The radius of the ring about a handle that is being rotated, in handles."""
 
 
 def _fan(corners: int, radius: float) -> list[tuple[float, float, float]]:
@@ -25,15 +28,16 @@ def _fan(corners: int, radius: float) -> list[tuple[float, float, float]]:
 
 
 class IKGAT_GT_handle(bpy.types.Gizmo):
-    __slots__ = ("pinned", "shapes", "wanted")
+    __slots__ = ("colour", "pinned", "shapes", "turning", "wanted")
 
     def setup(self) -> None:
         self.shapes = [self.new_custom_shape("TRIS", each) for each in (_fan(24, 1.0), _fan(4, 1.3))]
-        self.pinned = False
+        self.shapes.append(self.new_custom_shape("LINE_STRIP", _fan(48, 1.0)[1::3] + _fan(48, 1.0)[1:2]))
+        self.pinned, self.turning, self.colour = False, False, MIDDLE
         self.wanted: Vector | None = None
 
     def draw(self, context: Any) -> None:
-        at, colour = self.matrix_basis.translation, PINNED if self.pinned else FREE
+        at, colour = self.matrix_basis.translation, self.colour
         if self.wanted is not None:
             colour, shader = UNREACHED, gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
             shader.uniform_float("viewportSize", (context.region.width, context.region.height))
@@ -41,17 +45,23 @@ class IKGAT_GT_handle(bpy.types.Gizmo):
             shader.uniform_float("color", (*colour, 1.0))
             batch_for_shader(shader, "LINES", {"pos": [at[:], self.wanted[:]]}).draw(shader)
             self._dot(context, self.wanted, 0.5, colour)
+        if self.turning:
+            self._dot(context, at, RING, colour, ring=True)
         size = 1.3 if self.is_highlight else 1.0
         self._dot(context, at, size + 0.25, OUTLINE)
         self._dot(context, at, size, colour)
 
-    def _dot(self, context: Any, at: Vector, size: float, colour: tuple[float, float, float]) -> None:
+    def _dot(
+        self, context: Any, at: Vector, size: float, colour: tuple[float, float, float], ring: bool = False
+    ) -> None:
         view = context.region_data
         pixel = 2 * (view.perspective_matrix @ at.to_4d()).w / (view.window_matrix[0][0] * context.region.width)
         size *= RADIUS * pixel * context.preferences.system.ui_scale
         self.color = self.color_highlight = colour
         self.alpha = self.alpha_highlight = 1.0
-        self.draw_custom_shape(self.shapes[self.pinned], matrix=Matrix.LocRotScale(at, view.view_rotation, (size,) * 3))
+        self.draw_custom_shape(
+            self.shapes[2 if ring else self.pinned], matrix=Matrix.LocRotScale(at, view.view_rotation, (size,) * 3)
+        )
 
     def test_select(self, context: Any, location: Any) -> int:
         """Of handles that overlap, the nearest to the mouse takes it."""
@@ -95,5 +105,7 @@ class IKGAT_GGT_handles(bpy.types.GizmoGroup):
         for gizmo, name in zip(gizmos, names, strict=False):
             gizmo.hide, gizmo.matrix_basis = False, Matrix.Translation(found.position(name))
             gizmo.pinned, gizmo.wanted = found.pinned(name), found.missed(name)
+            gizmo.colour = COLOURS.get(found.body.get(name, "").partition("_")[0], MIDDLE)
+            gizmo.turning = name == handles.turning
             if not any(each.is_modal for each in gizmos):
                 gizmo.target_set_operator("ikgat.pose").bone = name

@@ -10,15 +10,19 @@ from mathutils import Vector
 
 from ... import rigs
 from ...errors import RigError
-from ...roles import BODY_TREE, both
+from ...roles import BODY_TREE, both, opposite
 from .. import compat
 from ..scene import armature as reading
 
 SHOWN = ("hips", "chest", "head", *both("upper_arm", "forearm", "hand", "shin", "foot", "toe"))
 PINNED_AT_FIRST = both("foot")
+PINNED_ONCE_PLACED = ("hips", *both("hand", "foot"))
 
 unreached: dict[tuple[str, str], tuple[Vector, Vector]] = {}
 """Where each handle that the last solve missed was wanted and where it got to, by the names of armature and bone."""
+
+turning = ""
+"""The handle that is being rotated, if any."""
 
 _found: dict[tuple[Any, ...], Mapping[str, str]] = {}
 
@@ -69,6 +73,14 @@ class Handles:
     def position(self, name: str) -> Vector:
         bone = self.armature.pose.bones[name]
         return self.armature.matrix_world @ (bone.head if name in self.body else bone.tail)
+
+    def title(self, name: str) -> str:
+        return self.body[name].replace("_", " ").title() if name in self.body else name
+
+    def twin(self, name: str) -> str:
+        """The handle that X-Mirror moves with this one, or ""."""
+        other = self.roles.get(opposite(self.body.get(name, "")), name)
+        return other if self.armature.pose.use_mirror_x and other != name else ""
 
     def missed(self, name: str) -> Vector | None:
         """Where a handle that is out of reach was wanted, until an undo or another frame takes it elsewhere."""

@@ -35,6 +35,16 @@ def auto_key(context: Any, changed: Iterable[tuple[Any, str]]) -> None:
             bone.keyframe_insert(channel, group=bone.name, options=options, keytype=tools.keyframe_type)
 
 
+def key_pose(armature: Any, names: Iterable[str]) -> None:
+    """Key these bones as they stand, and any switch that Rigify needs to show them."""
+    for bone in map(armature.pose.bones.get, names):
+        for channel in (keys.rotation_property(bone), *(() if bone.bone.use_connect else ("location",))):
+            bone.keyframe_insert(channel, group=bone.name)
+    for bone in armature.pose.bones:
+        if "IK_FK" in bone:
+            bone.keyframe_insert('["IK_FK"]', group=bone.name)
+
+
 def _path(bone: Any, channel: str) -> str:
     return bone.path_from_id() + ("" if channel.startswith("[") else ".") + channel
 

@@ -9,10 +9,12 @@ from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 from bpy_extras import view3d_utils
 from mathutils import Euler, Quaternion, Vector
 
+from ... import rigs
 from ...errors import IKGATError
 from ..modal import refuse
 from ..operators.base import OnArmature, character
-from . import handles
+from ..scene import armature as reading
+from . import handles, keying
 from .drag import Drag
 
 RADIANS_PER_PIXEL = 0.01
@@ -33,6 +35,11 @@ class IKGAT_OT_pose(OnArmature, bpy.types.Operator):
     turn: FloatVectorProperty(
         name="Rotate", description="About the world's axes", subtype="EULER", options={"SKIP_SAVE"}
     )
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: Any) -> str:
+        title = handles.Handles(character(context)).title(properties.bone) if character(context) else "Handle"
+        return f"{title}: drag to move it, Shift-drag to rotate it, Ctrl-click to pin it or let it go"
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
         try:
@@ -105,7 +112,8 @@ class IKGAT_OT_pose(OnArmature, bpy.types.Operator):
                 shift = axis * shift.dot(axis) / max(1 - depth**2, 0.05)
             self.offset = self._offset + shift
         self._drag.move(self.offset, self.turn, quick=True)
-        context.area.header_text_set(self._out_of_reach() or None)
+        handles.turning = self._drag.name if self._rotating else ""
+        context.area.header_text_set(self._out_of_reach() or self._drag.title)
         context.area.tag_redraw()
 
     def _finish(self, context: bpy.types.Context) -> set[Any]:
@@ -119,12 +127,15 @@ class IKGAT_OT_pose(OnArmature, bpy.types.Operator):
             self.report({"WARNING"}, f"The pose is overridden by {self._drag.obstacle}. Mute it to see the pose.")
         elif self._drag.unreached:
             self.report({"WARNING"}, self._out_of_reach())
+        elif self._drag.fleeting:
+            self.report({"INFO"}, "Press I to key this pose, or it is lost on the next frame")
         return {"FINISHED"}
 
     def _out_of_reach(self) -> str:
         return f"Out of reach: {', '.join(self._drag.unreached)}" if self._drag.unreached else ""
 
     def _tidy(self, context: bpy.types.Context) -> None:
+        handles.turning = ""
         context.workspace.status_text_set(None)
         if context.area:
             context.area.header_text_set(None)
@@ -153,4 +164,21 @@ class IKGAT_OT_pin(OnArmature, bpy.types.Operator):
             bones[name].ikgat_pinned = not found.pinned(name) if self.toggle else self.pinned
         if context.area:
             context.area.tag_redraw()
+        return {"FINISHED"}
+
+
+class IKGAT_OT_key_pose(OnArmature, bpy.types.Operator):
+    """Key every bone that the handles move, on the current frame"""
+
+    bl_idname = "ikgat.key_pose"
+    bl_label = "Key Pose"
+
+    def execute(self, context: bpy.types.Context) -> set[Any]:
+        armature = character(context)
+        found = handles.Handles(armature)
+        names = {*found.body, *(bone for tip in found.shown() for bone in found.chain(tip))}
+        if found.body:
+            names |= {*rigs.Binding(rigs.recognise(reading.read(armature), armature.ikgat.bone_map())).names}
+        keying.key_pose(armature, sorted(names))
+        self.report({"INFO"}, f"Keyed {len(names)} bones")
         return {"FINISHED"}

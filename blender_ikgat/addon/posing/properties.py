@@ -11,6 +11,18 @@ from ..fields import items, stored
 
 class IKGAT_PG_posing(bpy.types.PropertyGroup):
     solver: stored(EnumProperty, name="Solver", items=items(SOLVERS), default="optimise")
+    natural: stored(
+        BoolProperty,
+        name="Natural Pose",
+        description="The whole body moves as a person's would. Otherwise the joints turn as little as they can",
+        default=True,
+    )
+    keep_placed: stored(
+        BoolProperty,
+        name="Keep Placed",
+        description="Hips, hands and feet that were dragged become pins, until Ctrl-click lets them go",
+        default=True,
+    )
     natural_twist: stored(
         BoolProperty,
         name="Natural Twist",

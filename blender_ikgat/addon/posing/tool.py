@@ -15,7 +15,11 @@ def _settings(layout: Any, armature: Any) -> None:
     layout.prop(posing, "solver")
     if posing.solver == "jacobian":
         layout.prop(armature.ikgat.solving, "inverse")
-    layout.prop(posing, "natural_twist")
+    if posing.solver == "optimise":
+        layout.prop(posing, "natural")
+    if posing.solver != "optimise" or not posing.natural:
+        layout.prop(posing, "natural_twist")
+    layout.prop(posing, "keep_placed")
     layout.prop(posing, "correct")
     if posing.correct:
         for name in ("before", "after", "fade", "stay"):
@@ -34,6 +38,7 @@ class PoseTool(bpy.types.WorkSpaceTool):
     bl_keymap = (
         ("view3d.select", {"type": "LEFTMOUSE", "value": "CLICK"}, {"properties": [("deselect_all", True)]}),
         ("view3d.select", {"type": "LEFTMOUSE", "value": "CLICK", "shift": True}, {"properties": [("toggle", True)]}),
+        ("ikgat.key_pose", {"type": "I", "value": "PRESS"}, None),
     )
 
     @staticmethod
@@ -48,7 +53,9 @@ class IKGAT_PT_posing(Section, bpy.types.Panel):
     def fill(self, layout: Any, armature: Any) -> None:
         if bpy.context.mode == "POSE":
             layout.operator("wm.tool_set_by_id", text="Show Handles", icon="POSE_HLT").name = PoseTool.bl_idname
-            paragraph(layout, "Drag a handle to move it, Shift-drag to rotate it, Ctrl-click to pin it.")
+            paragraph(
+                layout, "Drag a handle to move it, Shift-drag to rotate it, Ctrl-click to pin it. I keys the pose."
+            )
         else:
             paragraph(layout, f"In Pose mode, take the {PoseTool.bl_label} tool from the toolbar.", "INFO")
         _settings(layout.column(), armature)

@@ -47,7 +47,7 @@ def for_baking(armature: bpy.types.Object, bone_map: Mapping[str, str]) -> Rig:
 def at_home(armature: bpy.types.Object) -> Array:
     """(4, 4) the object's world matrix, without the root motion that a bake has keyed on it."""
     action = armature.animation_data.action if armature.animation_data else None
-    if action is None or HOME not in action:
+    if action is None or action.get(HOME) is None:
         return np.array(armature.matrix_world)
     return parent_space(armature) @ np.reshape(action[HOME], (4, 4))
 

@@ -66,7 +66,7 @@ def _of_armature(armature: Any, scene: Any, actions: list[bpy.types.Action], cli
     named = [name for name in own if clip.casefold() in (name.casefold(), name.rpartition(".")[0].casefold())]
     if clip and not named:
         raise SourceError(f"It has no clip {clip!r}. Choose from {', '.join(own)}.")
-    moving = [name for name, action in own.items() if np.ptp(action.frame_range) > 1] or list(own)
+    moving = [name for name, action in own.items() if np.ptp(action.frame_range[:]) > 1] or list(own)
     chosen = named[0] if clip else next((name for name in moving if own[name] == data.action), moving[0])
     if own[chosen] != data.action:
         rest.reset(armature, rest.animated(armature))
@@ -75,7 +75,8 @@ def _of_armature(armature: Any, scene: Any, actions: list[bpy.types.Action], cli
     points = _sampled(sources.of_armature(armature), compat.playing(data), scene)
     if len(own) == 1 or clip:
         return points
-    text = f"The file has {len(own)} clips, and {chosen!r} was read. The others are {wording.listed([*own.keys() - {chosen}])}."
+    others = wording.listed([name for name in own if name != chosen])
+    text = f"The file has {len(own)} clips, and {chosen!r} was read. The others are {others}."
     return replace(points, notes=(Note("assumed", text, code="clip"),))
 
 
@@ -127,7 +128,7 @@ def _imported(path: Path, window: Any) -> Any:
 
 
 def _appended(path: Path) -> Any:
-    with bpy.data.libraries.load(str(path.resolve())) as (offered, wanted):
+    with bpy.data.libraries.load(str(path.resolve())) as (offered, wanted):  # type: ignore[func-returns-value]
         wanted.scenes, wanted.actions = offered.scenes, offered.actions
     if not wanted.scenes:
         raise SourceError("It holds no scene. Save the character in one.")

@@ -66,7 +66,7 @@ class Source:
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
-        settled = (
+        settled: dict[str, Any] = (
             SETTLED | ({"level": "off"} if self.take.levelled or self.take.version == 1 else {})
             if self.understood
             else {}

@@ -31,7 +31,8 @@ def points(array: Array, fields: Fields) -> Points:
     frames, bodies, count, _ = arranged.shape
     size_limits.check(frames, bodies * count)
     positions = np.array(arranged[..., :3], validation.precision(arranged[:: frames // 50 + 1, ..., :3]), order="C")
-    if is_numbers(offset := fields.items.get(("pred_cam_t",))) and offset.size == frames * bodies * 3:
+    offset = fields.items.get(("pred_cam_t",))
+    if offset is not None and is_numbers(offset) and offset.size == frames * bodies * 3:
         positions += offset.reshape(frames, bodies, 1, 3)  # SAM 3D Body and HMR keep the body's place apart.
 
     lengths: Any = fields.items.get(("lengths",))

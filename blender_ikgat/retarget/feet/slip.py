@@ -40,7 +40,7 @@ def is_own(body: Body, landmarks: Landmarks) -> bool:
     for pair in (both("thigh"), *pairwise(legs[0]), *pairwise(legs[1])):
         if all(role in body for role in pair):
             ours = rotation.length(np.subtract(*body.rest[[body.index(role) for role in pair]]))
-            theirs = proportions.span(*(tracks[JOINT_OF[role]] for role in pair), 0.0)
+            theirs = proportions.span(tracks[JOINT_OF[pair[0]]], tracks[JOINT_OF[pair[1]]], 0.0)
             if abs(theirs - ours) > SAME_LENGTH * ours + 0.4 * landmarks.noise:
                 return False
     return landmarks.kind != "camera"

@@ -16,10 +16,8 @@ from ...cleanup.settings import Cleaning
 from ...grounding import path
 from ...motion import Landmarks
 from ...network.camera import Answer
-from ...network.graph import NODES
-from ...roles import HAND_POINTS, JOINT_OF, PARTS, SIDES, both
-from ...rotation import Array
-from ...skeleton import UP, default_body
+from ...roles import both
+from ...skeleton import UP
 from ...steps import Steps, between
 from .. import speed_limit
 from ..settings import Solving

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from ... import filters, network, rotation
-from ...errors import ModelError
 from ...motion import Landmarks, Pose
 from ...network import features
 from ...network.features import Estimate

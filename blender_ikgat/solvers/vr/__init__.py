@@ -11,7 +11,6 @@ from ... import rotation
 from ...errors import IKGATError, SourceError
 from ...landmarks.settings import Reading
 from ...motion import Landmarks, Note, Pose
-from ...rotation import Array
 from ...skeleton import Body
 from ...steps import Steps
 from ..settings import Solving
@@ -19,7 +18,7 @@ from .calibrating import calibrate
 from .calibration import FITS, Calibration
 from .fitting import Fitting, estimated_scale, needed_scale
 from .solver import Solver
-from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
+from .tracking import ESSENTIAL, TRACKERS, Tracking
 
 __all__ = [
     "FITS",

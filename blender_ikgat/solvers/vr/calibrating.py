@@ -15,7 +15,7 @@ from ...roles import opposite
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, default_body
 from .calibration import FITS, Calibration, Mount
-from .tracking import BONE_OF, ESSENTIAL, TRACKERS, heading
+from .tracking import BONE_OF, ESSENTIAL, TRACKERS
 
 # An adult's proportions, in body heights.
 STATURE = 1.75
@@ -139,7 +139,7 @@ def _left(headset: Array, seen: dict[str, Array], names: dict[str, str], reading
 
 def _measured(landmarks: Landmarks, names: dict[str, str]) -> Calibration:
     arms = landmarks["left_wrist"][0] - landmarks["right_wrist"][0]
-    facing = rotation.about(UP, heading(rotation.between(LEFT, arms * (1, 1, 0))))
+    facing = rotation.about(UP, rotation.heading(rotation.between(LEFT, arms * (1, 1, 0))))
     height = float(landmarks["head"][0, 2] / EYES[2])
     span = float(rotation.length(arms))
     levels = np.array([landmarks[role][0, 2] for role in ESSENTIAL[1:]]) / height

@@ -16,7 +16,7 @@ from ... import rotation
 from ...roles import LIMBS, both, opposite
 from ...rotation import Array
 from ...skeleton import LEFT, UP, Body
-from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, heading, standing
+from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, standing
 
 VERSION = "1"
 LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 25, 33]) / 30
@@ -81,7 +81,7 @@ def _build(body: Body) -> _Build:
 
 def _view(tracking: Tracking) -> tuple[Array, Array]:
     """The origin (T, 1, 3) and axes (T, 3, 3) from which the network looks."""
-    return tracking.positions[:, :1] * _FLOOR, rotation.about(UP, heading(tracking.turns[:, 0]))
+    return tracking.positions[:, :1] * _FLOOR, rotation.about(UP, rotation.heading(tracking.turns[:, 0]))
 
 
 def encode(body: Body, tracking: Tracking, frames: Array, since: Array) -> Array:

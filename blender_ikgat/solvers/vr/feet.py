@@ -17,7 +17,7 @@ from ...roles import both
 from ...rotation import Array
 from ...skeleton import FORWARD, LEFT, UP, Body
 from .features import Guess
-from .tracking import Slew, Target, head_height, heading, standing
+from .tracking import Slew, Target, head_height, standing
 
 # Lengths are in head heights.
 STRAY, TWIST = 0.09, math.radians(22)
@@ -79,7 +79,7 @@ class Stepper:
         floor = body.rest[body.limbs[2:, 2], 2] + balls[:, 2]
         foot_turns, contacts = guess.turns[:, -2:], guess.contacts
         wanted = guess.limbs[:, 2:, 2] + rotation.rotate(foot_turns, balls)
-        places, yaws, heights = _flat(wanted), heading(foot_turns), np.maximum(wanted[..., 2] - floor, 0)
+        places, yaws, heights = _flat(wanted), rotation.heading(foot_turns), np.maximum(wanted[..., 2] - floor, 0)
         tilts = rotation.about(UP, -yaws) @ foot_turns
         centre = _flat(0.6 * guess.pelvis + 0.4 * joints[:, body.index("head")])
         rule = np.zeros(len(times))
@@ -87,7 +87,7 @@ class Stepper:
         if self._procedural:  # One who sits, kneels or lies has no balance to keep, and is left to the prior.
             rest = standing(body)
             rule = ease((guess.pelvis[:, 2] / rest[body.limbs[2:, 0], 2].mean() - 0.6) / 0.2)
-            share, facing = rule[:, None], heading(turns[:, :1])
+            share, facing = rule[:, None], rotation.heading(turns[:, :1])
             middle = 0.6 * rest[body.limbs[2:, 0]].mean(0) + 0.4 * rest[body.index("head")]
             stance = _flat(rest[body.limbs[2:, 2]] + balls - middle)
             places = places + share * (centre[:, None] + stance * np.exp(1j * facing) - places)

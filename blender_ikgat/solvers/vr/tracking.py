@@ -81,11 +81,6 @@ class Tracking:
         return self.seen & np.isfinite(self.turns.sum((-1, -2)))
 
 
-def heading(turns: Array) -> Array:
-    """The turn about the vertical that is nearest to each of `turns`. Steady unless one is upside down."""
-    return np.arctan2(turns[..., 1, 0] - turns[..., 0, 1], turns[..., 0, 0] + turns[..., 1, 1])
-
-
 @lru_cache(maxsize=8)
 def t_pose(body: Body) -> Pose:
     """One frame of `body` standing on straight legs with its arms out, however it rests."""

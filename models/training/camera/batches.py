@@ -142,7 +142,7 @@ def _reposed(view: View, truth: Tracks, random: np.random.Generator) -> tuple[Vi
 
 def _as_sources(view: View, truth: Tracks, random: np.random.Generator) -> View:
     """Each stretch as one of the kinds of file that people have, some with points or confidences missing."""
-    frames, count = view.place.shape[:2]
+    count = view.place.shape[1]
     kinds = random.choice(list(SHARES), count, p=list(SHARES.values()))
     lifted, pictured = kinds == "lifter", np.isin(kinds, ("image", "both"))
     world = np.where((kinds == "image")[:, None, None], view.picture, view.world)

@@ -57,7 +57,7 @@ def read(take: Filmed) -> dict[str, Array]:
     cached = CACHE / f"{hashlib.sha256(take.landmarks.read_bytes()).hexdigest()[:24]}.npz"
     if not cached.exists():
         with atomic.replacing(cached) as draft:
-            np.savez(draft, **_measured(take))  # type: ignore[arg-type]
+            np.savez(draft, **_measured(take))
     with np.load(cached) as saved:
         tracks = dict(saved)
     seen = tracks.pop("seen")

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from blender_ikgat import formats, rigs, rotation
-from blender_ikgat.solvers.vr.tracking import heading, worn_by
+from blender_ikgat.rotation import heading
+from blender_ikgat.solvers.vr.tracking import worn_by
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, at, solved
 from tools import synthetic
