@@ -8,7 +8,7 @@ import numpy as np
 
 from . import filters, rotation
 from .motion import Landmarks
-from .roles import SIDES, both
+from .roles import LIMB_JOINTS, SIDES, both
 from .rotation import Array
 
 STILL_HIPS = 0.0045
@@ -133,11 +133,17 @@ def filtered(values: Array, kernel: Array) -> Array:
     return result
 
 
+_HIPS = [LIMB_JOINTS.index(role) for role in both("hip")]
+
+
 def pinned_axes(tracks: Tracks, size: float) -> Array:
     """(3,) the axes along which the source holds the body's centre still, on a performer `size` times an adult."""
     strays = [quantile(rotation.length(foot - quantile(foot)), 0.9) for foot in (tracks[r] for r in both("ankle"))]
     stepping = np.fmax(*strays) > 3 * STILL_HIPS * size  # If not, the performer is simply standing still.
-    held_axes = np.zeros(3, bool)
+    held_axes, body = np.zeros(3, bool), quantile(np.stack([tracks[role] for role in LIMB_JOINTS], 1))
+    heights = np.concatenate([body, -body], 1) / size
+    if ((np.abs(heights[_HIPS].mean(0) - 0.12) < 0.08) & (np.fmin.reduce(heights) > -0.03)).any():
+        return held_axes  # Hips that sit or lie on a floor at zero have every reason to be still.
     for centre in (tracks.hips(), *(tracks[role] for role in ("pelvis", "neck") if role in tracks)):
         if quantile(rotation.length(centre), 0.9) < AT_ORIGIN * size:
             return np.ones(3, bool)

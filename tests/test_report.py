@@ -22,7 +22,7 @@ def test_the_page_stands_alone_and_keeps_names_as_text(bake):
     assert not re.search(r"<script|<b>|src=|href=|url\(|nan", page)
     assert "Lost &lt;b&gt;a wrist" in page
     drawings = [ElementTree.fromstring(each) for each in re.findall(r"<svg.*?</svg>", page)]
-    assert len(drawings) == 6
+    assert len(drawings) == 8
     assert "left foot" in page
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import pipeline, rotation
-from blender_ikgat import standard as smpl
+from blender_ikgat import pipeline, rotation, standard
 from blender_ikgat.errors import IKGATError
+from blender_ikgat.formats import smpl
 from blender_ikgat.retarget.settings import Retargeting
 from tools import synthetic
 
@@ -30,7 +30,7 @@ def forward(stored, model):
 
 @pytest.mark.parametrize("model", PARENTS)
 def test_the_parameters_give_the_bake_back(tmp_path, model):
-    bake = smpl.export(WALK, tmp_path / "out.npz", model=model)
+    bake = standard.export_smpl(WALK, tmp_path / "out.npz", model=model)
     stored = np.load(tmp_path / "out.npz")
     turns, joints = forward(stored, model)
     played = bake.motion.play(bake.rig)
@@ -51,10 +51,10 @@ def test_the_parameters_give_the_bake_back(tmp_path, model):
 
 def test_choices_made_for_another_rig_are_set_aside(tmp_path):
     settings = pipeline.Settings(retargeting=Retargeting(root_motion="root", bone_map={"hips": "Pelvis.001"}))
-    smpl.export(WALK, tmp_path / "out.npz", settings)
+    standard.export_smpl(WALK, tmp_path / "out.npz", settings)
     assert np.ptp(np.load(tmp_path / "out.npz")["trans"], axis=0).max() > 0.5
 
 
 def test_an_unknown_model_is_refused(tmp_path):
     with pytest.raises(IKGATError, match="smpl, smplx"):
-        smpl.export(WALK, tmp_path / "out.npz", model="star")
+        standard.export_smpl(WALK, tmp_path / "out.npz", model="star")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from blender_ikgat import rotation
+from blender_ikgat import proportions, rotation
+from blender_ikgat.grounding import contacts
 from blender_ikgat.motion import Landmarks, Points, Pose
 from blender_ikgat.roles import JOINT_OF
 from blender_ikgat.rotation import Array
@@ -55,7 +58,8 @@ def _step(strides: Array, lag: float) -> Array:
 def landmarks_of(pose: Pose, fps: float = 30.0) -> Landmarks:
     """The joints of `pose`, as an exact tracker would see them."""
     joints = pose.positions()
-    return Landmarks.of({JOINT_OF[role]: joints[:, index] for index, role in enumerate(pose.body.roles)}, fps)
+    landmarks = Landmarks.of({JOINT_OF[role]: joints[:, index] for index, role in enumerate(pose.body.roles)}, fps)
+    return replace(landmarks, contacts=contacts.find(landmarks, proportions.size(landmarks)))
 
 
 def points_of(pose: Pose, fps: float = 30.0) -> Points:

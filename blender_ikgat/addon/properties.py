@@ -68,6 +68,10 @@ def _bone_names(owner: Any, text: str) -> list[str]:
     return [name for name in names if text.casefold() in name.casefold()]
 
 
+def _own_bones(choice: Any, context: bpy.types.Context, text: str) -> list[str]:
+    return _bone_names(choice.id_data, text)
+
+
 def _point_names(choice: Any, context: bpy.types.Context, text: str) -> list[str]:
     if not choice.object and (points := captured.load(choice.id_data.ikgat.source)):
         return [name for name in points.names if text.casefold() in name.casefold()]
@@ -91,7 +95,7 @@ class IKGAT_PG_bone(bpy.types.PropertyGroup):
         StringProperty,
         name="Bone",
         description="The bone for this role, over the automatic match",
-        search=lambda self, context, text: _bone_names(self.id_data, text),
+        search=_own_bones,
     )
 
 
@@ -218,6 +222,10 @@ def _chose_collection(settings: Any, context: bpy.types.Context) -> None:
         take_list.follow_source(settings.id_data, context.scene)
 
 
+def _chose_take(settings: Any, context: bpy.types.Context) -> None:
+    take_list.choose(settings.id_data, settings.active_take)
+
+
 def _chose_armature(settings: Any, context: bpy.types.Context) -> None:
     if settings.source_armature:
         settings.source = None
@@ -281,7 +289,7 @@ class IKGAT_PG_armature(OfTake, bpy.types.PropertyGroup):
         IntProperty,
         name="Take",
         description="Click a take to play it",
-        update=lambda self, context: take_list.choose(self.id_data, self.active_take),
+        update=_chose_take,
     )
     active_contact: stored(IntProperty, name="Contact", description="The selected contact")
     active_correction: stored(IntProperty, name="Correction", description="The selected correction")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ def quietly() -> Iterator[None]:
         yield
         return
     saved = [os.dup(number) for number in (1, 2)]
-    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(io.StringIO()):  # A logger may keep it.
         try:
             for number, stream in enumerate(streams, 1):
                 stream.flush()

@@ -32,7 +32,8 @@ def in_parallel(jobs: Sequence[Job], cores: int) -> Iterator[tuple[Job, Outcome]
     try:
         while len(presses) < 2 and (running or (waiting and not presses)):
             while waiting and not presses and len(running) < cores:
-                running[pool.submit(attempt, waiting[0])] = waiting.popleft()
+                future = pool.submit(attempt, waiting[0])
+                running[future] = waiting.popleft()
             signal.signal(signal.SIGINT, pressed)
             label = "Finishing these takes; Ctrl-C again stops them" if presses else f"{len(jobs)} takes"
             console.progress(label, 1 - (len(waiting) + len(running)) / len(jobs))

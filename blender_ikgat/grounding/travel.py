@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Final
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .. import filters, rotation
 from ..motion import Landmarks, Note
@@ -22,6 +23,11 @@ PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
 """Over which the pace is averaged, in each pass. The first find the support, and the last follows it closely."""
 LEAP_SPEED, LONGEST_FLIGHT = 0.3, 1.1
 """The least speed up and down in metres a second, and the most seconds between them."""
+STRIDE_SECONDS: Final = 0.4
+RUNNING: Final = (1.9, 2.5)
+"""Between these speeds of the feet, in metres a second, a walk becomes a run."""
+ANKLES_SHARE: Final = 0.8
+"""In a hard jump the ankles add this much to the speed that the legs give. It shows only where toes are tracked."""
 FALLING: Final = 0.45 * mass.GRAVITY
 """A body that slows from rising to sinking at this rate has left the floor: push-off and landing are counted in."""
 
@@ -50,10 +56,12 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
     if len(landmarks) < 3 or not np.isfinite(landmarks.positions[:, points]).any():
         return landmarks
     weight = np.nan_to_num(held(mass.centre(Tracks.of(landmarks.roles, landmarks.positions)))).astype(float)
-    flight = _flight(weight[:, 2], landmarks.fps, size)
+    toes = any(landmarks.roles[point].endswith("toe") for point in points)
+    flight = _jumps(weight[:, 2], landmarks.fps, size, toes)
     above = floor.soles(landmarks, size)[:, points]
     above -= np.nan_to_num(np.minimum(quantile(above, 0.1), 0.1 * size))  # Trackers differ on where these points sit.
     steps = np.diff(weight[:, None, :2] - landmarks.positions[:, points, :2], axis=0)
+    flight += _running(steps, landmarks.fps, size) * (_strides(weight[:, 2], landmarks.fps) - flight)
     lifted = np.maximum(above[1:] + above[:-1], 0) / 2 + (flight[1:] + flight[:-1])[:, None] / 2
     low = np.nan_to_num(np.exp(-np.minimum(lifted / (SUPPORT * size), 60)) + 0 * steps[..., 0])
     steps, loads = np.nan_to_num(steps), low
@@ -70,7 +78,20 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
     return landmarks.moved(shift=path).noted(note)
 
 
-def _flight(heights: Array, fps: float, size: float) -> Array:
+def _running(steps: Array, fps: float, size: float) -> Array:
+    """(T,) from 0 in a walk to 1 in a run, by the `steps` (T - 1, P, 2) with which the feet pass the body."""
+    speeds = filters.blur(np.nan_to_num(rotation.length(steps)).mean(1) * fps / size, round(STRIDE_SECONDS * fps))
+    return np.pad(filters.ease((speeds - RUNNING[0]) / (RUNNING[1] - RUNNING[0])), (0, 1), "edge")
+
+
+def _strides(heights: Array, fps: float) -> Array:
+    """As `_jumps`, for a runner, whose weight keeps its height while both feet are drawn up."""
+    reach = max(round(STRIDE_SECONDS * fps / 2), 1)
+    highest = sliding_window_view(np.pad(heights, reach, "edge"), 2 * reach + 1).max(1)
+    return np.maximum(filters.blur(highest, reach) - heights, 0)
+
+
+def _jumps(heights: Array, fps: float, size: float, toes: bool) -> Array:
     """(T,) how far the body is off the floor, from the `heights` that its weight would have if it never left it."""
     speeds = np.diff(filters.blur(heights, round(fps / 60))) * fps
     leaps, landings = (_peaks(sign * speeds, LEAP_SPEED * size) for sign in (1, -1))
@@ -78,14 +99,17 @@ def _flight(heights: Array, fps: float, size: float) -> Array:
     for leap in leaps:
         for landing in landings[(landings > leap) & (landings - leap < LONGEST_FLIGHT * fps)]:
             seconds = (landing - leap) / fps
-            if speeds[leap] - speeds[landing] > FALLING * seconds:
+            change = speeds[leap] - speeds[landing]
+            if not toes:
+                change *= 1 + ANKLES_SHARE * filters.ease(change / size - 1)
+            if change > FALLING * seconds:
                 rows = np.arange(leap + 1, landing + 1)
                 share = (rows - leap - 0.5) / (landing - leap)
                 first, last = heights[leap : leap + 2].mean(), heights[landing : landing + 2].mean()
                 arc = (
                     first
                     + share * (last - first)
-                    + (speeds[leap] - speeds[landing]) * seconds / 2 * share * (1 - share)
+                    + min(change, mass.GRAVITY * seconds) * seconds / 2 * share * (1 - share)
                 )
                 flight[rows] = np.maximum(flight[rows], arc - heights[rows])
     return flight

@@ -23,6 +23,8 @@ MOST_TILT: Final = np.radians(62)
 LEAST_TILT: Final = np.radians(1.5)
 BALANCE_AHEAD, BALANCE_ASIDE = np.radians(3.5), np.radians(2)
 """How far from the vertical the line from feet to weight is on average: standard deviations."""
+WALKING: Final = 1.5
+"""Metres a second. One who goes faster leans into it."""
 WEIGHT_AHEAD: Final = 0.045
 """Of the ankles, in an adult who stands, in metres."""
 STANDING_REACH, STRAIGHT = 0.72, np.radians(25)
@@ -51,7 +53,9 @@ def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insis
     """
     frames = sample(len(landmarks))
     tracks = Tracks.of(landmarks.roles, landmarks.positions[frames].astype(float) / size)
-    cues = list(_balance(tracks) if landmarks.observed & {*both("leg")} else _trunk(tracks))
+    cues = list(
+        _balance(tracks, _pace(landmarks, frames) / size) if landmarks.observed & {*both("leg")} else _trunk(tracks)
+    )
     rough = unit(cross(cues[0].direction, cues[1].direction)) if cues else UP
     if travels:
         cues += _footfalls(landmarks, frames, size, rough)
@@ -83,7 +87,16 @@ def _square_to(up: Array, lefts: Array, ahead: float, aside: float) -> Iterator[
     yield _Cue(cross(up, left), aside + facing * (ahead - aside))
 
 
-def _balance(tracks: Tracks) -> Iterator[_Cue]:
+def _pace(landmarks: Landmarks, frames: Array) -> float:
+    """How fast the feet usually pass the hips, in metres a second."""
+    now, later = (
+        Tracks.of(landmarks.roles, landmarks.positions[(frames + step).clip(max=len(landmarks) - 1)]) for step in (0, 2)
+    )
+    strides = [each.across("ankle") for each in (now, later)]
+    return float(np.nan_to_num(quantile(rotation.length(strides[1] - strides[0])))) * landmarks.fps / 4
+
+
+def _balance(tracks: Tracks, pace: float) -> Iterator[_Cue]:
     hips, lefts = tracks.hips(), unit(tracks.across("hip"))
     ankles = np.stack([tracks[role] for role in both("ankle")], 1)
     line = unit(hips - tracks.middle("ankle"))
@@ -95,7 +108,8 @@ def _balance(tracks: Tracks) -> Iterator[_Cue]:
         load = np.exp(-((lifted / 0.15) ** 2))[..., None]
         stance = mass.centre(tracks)[standing] - (load * ankles).sum(1) / load.sum(1)
         stance -= WEIGHT_AHEAD * np.nan_to_num(unit(cross(lefts[standing], up)))
-        yield from _square_to(unit(mean(stance)), lefts[standing], BALANCE_AHEAD, BALANCE_ASIDE)
+        haste = max(1, pace / WALKING) ** 2
+        yield from _square_to(unit(mean(stance)), lefts[standing], BALANCE_AHEAD * haste, BALANCE_ASIDE * haste)
 
 
 def _trunk(tracks: Tracks) -> Iterator[_Cue]:

@@ -46,7 +46,7 @@ def by_subject(names: Sequence[str]) -> dict[str, list[str]]:
         subject = prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_namespace(name)[0]
         groups[subject + copy_of(name) * copied].append(name)
     bodies = [subject for subject in groups if subject and len(shared[subject] - {""}) >= FEWEST_PARTS]
-    if len(bodies) == 1 and not shared[""] & shared[bodies[0]] - {"", "spine", "neck"}:  # Only some have the prefix.
+    if len(bodies) == 1 and not shared[""] & shared[bodies[0]] - {""}:  # Only some have the prefix.
         groups[bodies[0]] += groups.pop("", [])
     return dict(groups)
 

@@ -6,18 +6,21 @@ body is in each frame then tells how far away it is.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
 
 from .. import filters, proportions, rotation
 from ..network.view import DEPTH_GAIN, FOCAL
-from ..roles import SIDES
+from ..roles import LIMB_JOINTS, SIDES
 from ..rotation import Array
 from ..tracks import Tracks, held, mean, quantile
 
 USUAL_ASPECTS: Final = np.array([16 / 9, 4 / 3, 1, 3 / 4, 9 / 16])
+RARITY: Final = np.array([0, 0.5, 1.5, 1.5, 0.3])
+"""Of each of those, as a logarithm of odds."""
+FEWEST_PIXELS: Final = 8
 FLAT_HIPS: Final = 0.02
 """Hips whose depth stays within this share of the body's are where depth counts from."""
 BUILD: Final = 0.09
@@ -25,6 +28,8 @@ BUILD: Final = 0.09
 DISTANCE_SECONDS: Final = 0.25
 UNEVENNESS: Final = 0.012
 """The share of their length by which exact bones still change, since the lens is a guess."""
+_USUAL: Final = np.array([*np.repeat(list(proportions.LIMB_BONES.values()), 2), proportions.ADULT_TRUNK, 0.35])
+"""The lengths of `_bones` in an adult."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +83,10 @@ def find(positions: Array) -> Picture | None:
     )
     if not abs(middle[2]) < 2 * spread[2] or not (spread > 0).all():
         return None
-    if (np.abs(middle[:2] - 0.5) < (0.5, 0.9)).all() and spread[0] < 0.8:
+    if (np.abs(middle[:2] - (0.5, 0.7)) < (0.45, 0.7)).all() and spread[0] < 0.8:
         return Picture(np.full(2, 0.5), np.ones(2), 1.0, 1.0, False)
+    if not (middle[:2] > spread[:2] / 2).all() or spread[:2].max() < FEWEST_PIXELS:
+        return None
     width, metric = float(6 * spread[:2].max()), bool(spread[:2].max() > 20 * spread[2])
     return Picture(middle[:2], np.full(2, width), 1.0, (width / 7.5 if metric else 1) / width, metric)
 
@@ -92,30 +99,44 @@ def fitted(picture: Picture, tracks: Tracks) -> Picture | None:
     upright = mean(rotation.unit((flat.shoulders() - flat.hips())[:, :2]))[1] < -0.3
     if centred or not upright or not quantile(np.abs(hips[:, 2]), 0.9) < FLAT_HIPS * quantile(np.abs(depths), 0.95) * 2:
         return None
-    bones, usual = _bones(flat)
-    aspects = np.geomspace(0.4, 2.5, 31) if picture.size[0] == 1 else np.ones(1)
-    aspect, gain = (each.ravel() for each in np.meshgrid(aspects, np.geomspace(0.2, 2.5, 28)))
-    squares = np.square(bones[:: len(bones) // 60 + 1]) @ np.array([np.ones(len(gain)), aspect**-2, gain**2])
-    odd = np.log(squares + 1e-12) / 2 - np.log(usual)[:, None]
-    odd -= mean(odd.swapaxes(0, 1))[:, None]
+    few = Tracks({role: tracks[role][:: len(hips) // 50 + 1] for role in LIMB_JOINTS})
+    gains, found = np.geomspace(0.2, 2.5, 20), []
+    for first, rarity in _candidates(picture, quantile(hips)):
+        guess = first
+        bones = _bones(Tracks({role: guess.flat(track) for role, track in few.items()}))
+        rough = min(gains, key=lambda gain: _oddness(bones * (1, 1, gain)))  # With the perspective left out.
+        for gain in rough * np.geomspace(0.75, 1.33, 7):
+            guess = replace(guess, depth=float(first.depth * gain))
+            found.append((_oddness(_bones(guess.unprojected(few, 0))) + rarity, guess))
+    return min(found, key=lambda each: each[0])[1]
+
+
+def _candidates(picture: Picture, hips: Array) -> list[tuple[Picture, float]]:
+    """Shares of a picture leave its aspect open. Pixels leave its lens open, and are taken to be centred on `hips`."""
+    if picture.size[0] == 1:
+        return [(replace(picture, aspect=float(a)), odds) for a, odds in zip(USUAL_ASPECTS, RARITY, strict=True)]
+    return [
+        (replace(picture, centre=hips[:2], size=picture.size * k, depth=picture.depth / k), 0) for k in (1, 1.5, 2.2)
+    ]
+
+
+def _oddness(bones: Array) -> float:
+    """How unlike a person's these `_bones` (T, B, 3) are: in how their lengths change, and in their proportions."""
+    odd = np.log(rotation.length(bones) / _USUAL + 1e-9)
+    odd -= mean(odd.T)[:, None]
     build = mean(odd)
-    wobble = mean(np.abs(odd - build).reshape(-1, len(gain)))
-    best = (len(usual) * np.log(wobble + 0.004) + np.nansum(build**2, 0) / (2 * BUILD**2) / 3).argmin()
-    nearest = USUAL_ASPECTS[np.abs(np.log(USUAL_ASPECTS / aspect[best])).argmin()]
-    found = nearest if abs(np.log(nearest / aspect[best])) < 0.13 else aspect[best]
-    return Picture(picture.centre, picture.size, float(found), float(picture.depth * gain[best]), picture.metric)
+    return float(len(_USUAL) * np.log(mean(np.abs(odd - build).ravel()) + 0.004) + np.nansum(build**2) / (6 * BUILD**2))
 
 
-def _bones(tracks: Tracks) -> tuple[Array, Array]:
-    """(T, B, 3) the lines whose lengths hold, and (B,) those lengths in an adult."""
-    lines = [(tracks.bone(side, *ends), usual) for ends, usual in proportions.LIMB_BONES.items() for side in SIDES]
-    lines += [(tracks.shoulders() - tracks.hips(), proportions.ADULT_TRUNK), (tracks.across("shoulder"), 0.35)]
-    return np.stack([line for line, _ in lines], 1), np.array([usual for _, usual in lines])
+def _bones(tracks: Tracks) -> Array:
+    """(T, B, 3) the lines whose lengths hold."""
+    limbs = [tracks.bone(side, *ends) for ends in proportions.LIMB_BONES for side in SIDES]
+    return np.stack([*limbs, tracks.shoulders() - tracks.hips(), tracks.across("shoulder")], 1)
 
 
 def _growth(tracks: Tracks, radius: int) -> Array:
     """(T, 1) the body's size over its usual one."""
-    lengths = rotation.length(_bones(tracks)[0])
+    lengths = rotation.length(_bones(tracks))
     usual = np.where(np.isnan(lengths), np.nan, quantile(lengths))
     growth = np.nansum(lengths, 1) / np.where(np.isnan(usual).all(1), np.nan, np.nansum(usual, 1))
     return filters.blur(np.nan_to_num(held(growth[:, None]), nan=1), radius)

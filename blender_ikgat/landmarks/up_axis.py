@@ -12,13 +12,13 @@ DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
 """Of `AXES`."""
 CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
 """How usual it is for each of `AXES` to be up, as a log of odds."""
-WEIGHTS = np.array([1.4, 3.2, 1.3, 2.5, 2.1])
-"""Of the signs in `_signs`: a multinomial logistic fit to motion capture that was turned, tilted and shifted."""
+WEIGHTS = np.array([0.9, 2.5, 1.1, 2.5, 1.9, -2.1])
+"""Of the signs in `signs`, as `python -m models.training.up_axis` fits them."""
 
 
 def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
     """Each axis with the probability that it points up, the likeliest first."""
-    return _ranked(CUSTOM + WEIGHTS @ _signs(tracks))
+    return _ranked(CUSTOM + WEIGHTS @ signs(tracks))
 
 
 def device_axes(tracks: Tracks, turns: Array, unit: float) -> list[tuple[str, float]]:
@@ -37,21 +37,28 @@ def _ranked(scores: Array) -> list[tuple[str, float]]:
     return sorted(zip(AXES, odds / odds.sum(), strict=True), key=lambda entry: -entry[1])
 
 
-def _signs(tracks: Tracks) -> Array:
-    """(5, 6) for each axis: trunk and legs rise along it, and there is a steady floor, at zero, that much rests on.
+def signs(tracks: Tracks) -> Array:
+    """(6, 6) for each axis: trunk and legs rise along it, there is a steady floor, at zero, that much rests on.
 
-    The last three hold for lying and upside-down bodies too.
+    Those of the floor hold for lying bodies too. The last discounts a flat trunk, which one who stands has as well.
     """
     hips = tracks.hips()
     points = np.stack([track for role, track in tracks.items() if not role[-1].isdigit()], 1)
     heights = points @ DIRECTIONS.T
     lowest = np.fmin.reduce(heights, 1)
     support = np.nan_to_num(np.exp((lowest[:, None] - heights) / 0.06))
-    signs = [
+    trunk = np.stack([hips, tracks.shoulders()], 1) @ DIRECTIONS.T
+    line = np.nan_to_num(unit(mean(tracks.shoulders() - tracks.middle("ankle"))))
+    at_zero = np.abs(quantile(lowest, 0.3) - 0.02) < 0.1
+    at_zero[(DIRECTIONS @ line).argmax()] |= (
+        abs(quantile(np.fmin.reduce(points @ line, 1), 0.3) - 0.02) < 0.1
+    )  # Tilted.
+    found = [
         mean(unit(tracks.shoulders() - hips)) @ DIRECTIONS.T,
         mean(unit(hips - either(tracks.among("ankle"), tracks.among("heel", "toe", "knee")))) @ DIRECTIONS.T,
         -np.log(quantile(lowest, 0.6) - quantile(lowest, 0.1) + 0.03),
-        (np.abs(quantile(lowest, 0.3) - 0.02) < 0.1) * (not pinned_axes(tracks, 1.0).all()),
+        at_zero * (not pinned_axes(tracks, 1.0).all()),
         np.log(quantile(support.sum(1)) + 1e-9),
+        np.exp(-(((np.fmax.reduce(quantile(trunk)) - quantile(lowest)) / 0.12) ** 2)),
     ]
-    return np.nan_to_num(np.array(signs))
+    return np.nan_to_num(np.array(found))

@@ -117,9 +117,9 @@ SIDED_MARKERS = {
     "forefoot_out": "vmh 5metastudy" + _on(_METATARSAL, "5 fifth") + _on("forefoot toe", "out lat"),
     "toe_tip": "toetip",
     **{
-        f"{segment}_cluster{number}": _on(stems, aspects)
+        f"{segment}_cluster{number}": _on(stems, aspects) + "".join(f" {stem}{number}" for stem in stems.split())
         for segment, stems in (("thigh", "thigh th thi"), ("shank", "shank sk shk"))
-        for number, aspects in enumerate(("upper 1 sup", "front 2 ant", "rear 3 post", "lower 4 inf"), 1)
+        for number, aspects in enumerate(("upper sup", "front ant", "rear post", "lower inf"), 1)
     },
     "acromion": "saj sae acromium acromion acrom acro acr ac caj shouldertop shoulderstudy",
     "shoulder_front": "fsh ash shoulderfront frontshoulder",

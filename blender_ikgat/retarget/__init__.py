@@ -30,6 +30,7 @@ def retarget(
 ) -> Motion:
     """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
     settings = settings or Retargeting()
+    pose = replace(pose, contacts=pose.contacts or landmarks.contacts)
     unasked = SKINNED_TWIST if rig.soles and landmarks.kind != "skeleton" else 0.0
     binding = Binding(rig, settings.forearm_twist or unasked)
     for edit in edits(landmarks, binding, settings, corrections):

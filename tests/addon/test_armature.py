@@ -22,7 +22,7 @@ def bake(armature, source):
 def warnings(armature):
     bpy.context.view_layer.update()
     rig = rigs.recognise(armatures.read(armature))
-    motion = retargeted(synthetic.walk(0.2, body=rigs.body_of(rig)), rig)
+    motion = retargeted(synthetic.walk(0.2, body=rigs.body_of(rig)), rig, hand_pose="keep")
     return " ".join(note.text for note in armatures.finish(armature, rig, motion, Retargeting()).notes)
 
 

@@ -225,7 +225,7 @@ def test_it_can_be_abandoned_at_any_step(character, scene):
     before, job = snapshot(), baking.Job.of(character, scene)
     shares = list(baking.prepare(character, scene, job))
     assert shares == sorted(shares) and shares[0] < 0.1 and 0.9 < shares[-1] <= 1
-    bpy.data.actions.remove(bpy.data.actions["Rig Mocap"])
+    bpy.data.actions.remove(bpy.data.actions["Mocap"])
     for stop in (0.05, 0.15, 0.5, 0.95):
         steps = baking.prepare(character, scene, job)
         while next(steps) < stop:

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs, rotation
+from blender_ikgat import export, pipeline, rigs, rotation
 from blender_ikgat.addon import headless
 from blender_ikgat.addon.actions import mannequin
 from blender_ikgat.errors import RigError
@@ -12,6 +12,10 @@ from blender_ikgat.formats import bvh
 from tools import synthetic
 
 SETTINGS = pipeline.Settings()
+
+
+def bake_file(points, character, out, settings):
+    return export({"walk": points}, out, character, settings)["walk"]
 
 
 @pytest.fixture
@@ -42,7 +46,7 @@ def saved(tmp_path):
 def test_the_file_that_is_written_plays_the_take(saved, tmp_path, played, capfd, given, wanted):
     walk, rig_path, out = synthetic.walk(1), given and saved(given), tmp_path / "out" / f"walk{wanted}"
     capfd.readouterr()
-    headless.bake_file(synthetic.points_of(walk), rig_path, out, SETTINGS)
+    bake_file(synthetic.points_of(walk), rig_path, out, SETTINGS)
     assert capfd.readouterr() == ("", "")
     assert list(out.parent.iterdir()) == [out]
     character = headless.open_character(out, SETTINGS)
@@ -53,7 +57,7 @@ def test_the_file_that_is_written_plays_the_take(saved, tmp_path, played, capfd,
 
 
 def test_a_character_can_be_written_as_bvh(saved, tmp_path, walk):
-    bake = headless.bake_file(walk, saved(".fbx"), tmp_path / "walk.bvh", SETTINGS)
+    bake = bake_file(walk, saved(".fbx"), tmp_path / "walk.bvh", SETTINGS)
     rig, motion = bvh.read(tmp_path / "walk.bvh")
     poses = (rigs.pose_of(rigs.recognise(rig), motion), rigs.pose_of(bake.rig, bake.motion))
     assert np.allclose(*(pose.positions() for pose in poses), atol=0.002)
@@ -66,7 +70,7 @@ def test_no_script_in_a_file_runs_even_where_blender_would_allow_it(saved, tmp_p
     path, preferences = saved(".blend"), bpy.context.preferences.filepaths
     allowed, preferences.use_scripts_auto_execute = preferences.use_scripts_auto_execute, True
     try:
-        headless.bake_file(walk, path, tmp_path / "out.blend", SETTINGS)
+        bake_file(walk, path, tmp_path / "out.blend", SETTINGS)
     finally:
         preferences.use_scripts_auto_execute = allowed
     assert (tmp_path / "out.blend").exists()
@@ -78,7 +82,7 @@ def test_a_damaged_file_gets_one_line(tmp_path, walk, suffix):
     path = tmp_path / f"broken{suffix}"
     path.write_bytes(b"no character")
     with pytest.raises(RigError, match=f"broken{suffix} cannot be opened") as refusal:
-        headless.bake_file(walk, path, tmp_path / "out.glb", SETTINGS)
+        bake_file(walk, path, tmp_path / "out.glb", SETTINGS)
     assert "\n" not in str(refusal.value)
     assert not (tmp_path / "out.glb").exists()
 
@@ -88,5 +92,5 @@ def test_a_file_with_no_humanoid_says_what_is_missing(tmp_path, walk):
     for message in ("holds no armature", "prop.blend: No bone was found for hips"):
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
         with pytest.raises(RigError, match=message):
-            headless.bake_file(walk, path, tmp_path / "out.glb", SETTINGS)
+            bake_file(walk, path, tmp_path / "out.glb", SETTINGS)
         bpy.ops.object.armature_add()

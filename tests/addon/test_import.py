@@ -6,10 +6,10 @@ import pytest
 
 from blender_ikgat import formats, pipeline, rotation
 from blender_ikgat.addon import compat
-from blender_ikgat.addon.actions import keys
+from blender_ikgat.addon.actions import keys, takes
 from blender_ikgat.addon.operators import importing
 from blender_ikgat.addon.scene import armature as armatures
-from blender_ikgat.addon.scene import sources
+from blender_ikgat.addon.scene import captured, sources
 from blender_ikgat.steps import finish
 from tools import synthetic
 from tools.plain_csv import write_csv
@@ -41,16 +41,15 @@ def write_trc(points, path):
     return path
 
 
-def test_a_y_up_file_in_millimetres_stands_upright_with_a_stick_figure(walk, scene, tmp_path):
+def test_a_y_up_file_in_millimetres_stands_upright(walk, scene, tmp_path):
     collection = load(write_trc(walk, tmp_path / "walk.trc"))
     assert (collection.name, scene.frame_start, scene.frame_end) == ("walk", 1, 60)
     assert any("+y" in note.text.lower() for note in collection.ikgat.notes)
+    assert not collection.objects and not bpy.data.actions
+    takes.make_empties(collection, scene)
     scene.frame_set(31)
     knee = walk.positions[30, walk.names.index("left_knee")]
     assert collection.objects["left_knee"].location[:] == pytest.approx(knee, abs=1e-3)
-    figure = collection.objects["walk Figure"].evaluated_get(bpy.context.evaluated_depsgraph_get())
-    skin = np.array([vertex.co for vertex in figure.to_mesh().vertices])
-    assert rotation.length(skin - knee).min() < 0.01
 
 
 def test_what_the_import_has_settled_is_not_applied_again(add_armature, walk, tmp_path, played):
@@ -63,8 +62,11 @@ def test_what_the_import_has_settled_is_not_applied_again(add_armature, walk, tm
 def test_overrides_are_obeyed(walk, tmp_path):
     collection = load(write_csv(walk, tmp_path / "walk.csv"), unit="ft", up="+y", handedness="right", level="off")
     head = walk.positions[0, walk.names.index("head")]
-    assert collection.objects["head"].location.z == pytest.approx(head[1] * 0.3048, abs=1e-4)
-    assert collection.objects["head"].location.length == pytest.approx(rotation.length(head) * 0.3048, abs=1e-4)
+    kept = captured.load(collection)
+    assert kept.positions[0, kept.names.index("head"), 2] == pytest.approx(head[1] * 0.3048, abs=1e-4)
+    assert rotation.length(kept.positions[0, kept.names.index("head")]) == pytest.approx(
+        rotation.length(head) * 0.3048, abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(("fps", "base"), [(24, 1), (30, 1.001)])
@@ -85,6 +87,7 @@ def test_source_time_is_kept(add_armature, scene, tmp_path):
     scene.render.fps = 24
     collection = load(write_trc(replace(points, times=points.times + 0.37), tmp_path / "late.trc"), keep_time=True)
     bpy.ops.ikgat.bake()
+    takes.make_empties(collection, scene)
     for owner in (collection.objects["head"], armature):
         assert keys.read(compat.playing(owner.animation_data)[0])[0, 0] / 24 == pytest.approx(0.37, abs=1e-4)
     scene.frame_start, scene.frame_end = 20, 40
@@ -137,17 +140,15 @@ def test_an_unknown_layout_is_mapped_by_hand_once(add_armature, walk, tmp_path, 
     path, armature = write_csv(odd, tmp_path / "odd.csv"), add_armature()
     with pytest.raises(RuntimeError, match="All Points"):
         load(path)
-    collection = load(path, all_points=True)
+    load(path, all_points=True)
     for role, name in names.items():
-        getattr(armature.ikgat.points, role).object = collection.objects[name]
+        getattr(armature.ikgat.points, role).bone = name
     bpy.ops.ikgat.bake()
     wanted = played(armature)["head"]
     assert wanted[:, 2, 3].min() > 1.4
     bpy.ops.ikgat.save_map(kind="points", filepath=str(tmp_path / "odd.json"))
-    second = load(path, all_points=True)
-    assert armature.ikgat.points.head.object.name in second.objects
     load(path, point_map=str(tmp_path / "odd.json"), bake=True)
-    assert armature.ikgat.points.head.object is None
+    assert not armature.ikgat.points.head.bone
     assert played(armature)["head"] == pytest.approx(wanted, abs=1e-3)
 
 
@@ -182,7 +183,9 @@ def test_a_failed_import_changes_nothing(character, walk, tmp_path, fault):
 
 def test_every_suffix_can_be_dropped():
     assert importing.IKGAT_FH_points.is_registered
-    assert set(importing.IKGAT_FH_points.bl_file_extensions.split(";")) == set(formats.SUFFIXES)
+    assert set(importing.IKGAT_FH_points.bl_file_extensions.split(";")) == {*formats.SUFFIXES, *formats.SCENES} - {
+        ".blend"
+    }
 
 
 @pytest.mark.parametrize(("model", "values"), [("smpl", 72), ("smplx", 165)])

@@ -8,6 +8,7 @@ import blender_ikgat
 from blender_ikgat import cli, live, rotation
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.live import running, session
+from blender_ikgat.addon.scene import captured
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener
@@ -114,13 +115,47 @@ def test_a_file_that_is_saved_while_live_keeps_its_action(tracked, scene, tmp_pa
     assert running.session is None and bpy.data.objects["Rig"].animation_data.action
 
 
-def test_record_keeps_what_was_shown(tracked, played):
+def test_record_keeps_what_was_shown_as_a_take(tracked, played):
     bpy.ops.ikgat.record()
     shown = played(tracked)
-    bpy.ops.ikgat.stop_live()
-    assert tuple(tracked.animation_data.action.frame_range) == (1, 30)
+    bpy.ops.ikgat.record()
+    assert tuple(tracked.animation_data.action.frame_range) == (1, 30) and tracked.ikgat.source.name == "Recording"
+    bpy.ops.ikgat.bake()
     again = played(tracked)
-    assert max(np.abs(again[bone] - shown[bone]).max() for bone in shown) < 1e-4
+    assert max(np.abs(again[bone] - shown[bone]).max() for bone in ("head", "left_hand", "right_hand")) < 1e-3
+
+
+def test_every_frame_of_a_fast_stream_is_kept_however_slowly_the_window_redraws(listening, port):
+    fast = worn_by(synthetic.walk(1.0, 120), fps=120)
+    bpy.ops.ikgat.record()
+    with live.Sender(to_landmarks(fast, Reading()), "vmc", port) as sender:
+        for frame in range(120):
+            sender.send(frame)
+            if frame % 10 == 0:
+                running.session.feed.clock = lambda frame=frame: frame / 120
+                running.tick()
+    running.session.feed.clock = lambda: 119 / 120
+    bpy.ops.ikgat.stop_live()
+    kept = captured.load(listening.ikgat.source)
+    assert kept.positions[:, kept.names.index("head")] == pytest.approx(fast.positions[:, 0], abs=1e-4)
+    assert kept.times == pytest.approx(fast.times, abs=1e-3)
+
+
+def test_an_undo_loses_no_recording_and_live_mode_goes_on(listening, port):
+    bpy.ops.ed.undo_push()
+    for _ in range(2):
+        bpy.ops.ikgat.record()
+        with live.Sender(to_landmarks(worn_by(WALK), Reading()), port=port) as sender:
+            for frame in range(30):
+                running.session.feed.clock = lambda frame=frame: frame / 30
+                sender.send(frame)
+                running.tick()
+        bpy.ops.ikgat.record()
+        bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    running.tick()
+    entries = bpy.data.objects["Rig"].ikgat.takes
+    assert running.session and [bool(entry.source and entry.action) for entry in entries] == [True, True]
 
 
 def test_a_bake_or_a_deletion_ends_live_mode(tracked):

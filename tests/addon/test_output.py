@@ -24,7 +24,7 @@ def nod(character):
 
 
 def baked_actions():
-    return [action.name for action in bpy.data.actions if action.name.startswith("Rig Mocap")]
+    return [action.name for action in bpy.data.actions if action.name.startswith("Mocap")]
 
 
 def test_the_earlier_action_survives_saving(character, nod, tmp_path):
@@ -68,7 +68,7 @@ def test_only_the_chosen_bones_are_keyed(character):
 def test_a_strip_plays_over_the_users_action_and_leaves_it_playing_after(character, nod, played):
     character.ikgat.output.destination = "nla"
     bpy.ops.ikgat.bake()
-    assert [track.strips[0].action.name for track in character.animation_data.nla_tracks] == ["Nod", "Rig Mocap"]
+    assert [track.strips[0].action.name for track in character.animation_data.nla_tracks] == ["Nod", "Mocap"]
     matrices = played(character, [10, 50, 80])
     neck = rotation.length(matrices["head"][:, :3, 3] - matrices["neck"][:, :3, 3])
     assert neck == pytest.approx([0.09, 0.09, 0.59], abs=0.002)
@@ -86,7 +86,7 @@ def test_an_unedited_bake_is_replaced(character, played, scene, tmp_path, first)
     armature.ikgat.output.destination, armature.ikgat.retargeting.arm_spacing = "replace", 30
     bpy.context.scene.frame_end = 45
     bpy.ops.ikgat.bake()
-    assert baked_actions() == ["Rig Mocap"]
+    assert baked_actions() == ["Mocap"]
     assert played(armature, [30])["left_hand"][0, 0, 3] > before[0, 0, 3] + 0.1
     strips = [strip for track in armature.animation_data.nla_tracks for strip in track.strips]
     assert [(s.frame_start, s.frame_end, s.scale) for s in strips] == [(1, 45, 1)] * (first == "nla")
@@ -181,5 +181,5 @@ def test_doubtful_frames_are_marked_on_the_timeline(character, scene):
     bpy.ops.ikgat.bake()
     bpy.ops.ikgat.bake()
     mine, mark = scene.timeline_markers
-    assert (mine.name, mark.frame) == ("Mine", 121) and mark.name.startswith(f"{report.MARK}10 f")
+    assert (mine.name, mark.frame) == ("Mine", 121) and mark.name.startswith(f"{report.MARK}left ")
     assert np.isfinite(curves(character, "left_forearm", "rotation_quaternion")).all()

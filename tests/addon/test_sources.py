@@ -119,7 +119,7 @@ def test_another_armature_is_a_source(add_armature, add_empties, walk, played, n
     armature = add_armature()
     armature.ikgat.source = performer.ikgat.source
     armature.ikgat.source_armature = performer
-    assert armature.ikgat.source is None and not read(armature).turns
+    assert armature.ikgat.source is None and read(armature).kind == "skeleton"
     bpy.ops.ikgat.bake()
     assert played(armature)["left_hand"][:, :3, 3] == pytest.approx(hand[:, :3, 3], abs=0.03)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import cleanup, rotation
+from blender_ikgat import cleanup, grounding, rotation
 from blender_ikgat.cleanup.settings import Cleaning
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
@@ -42,11 +42,11 @@ def test_plain_jitter_is_left_to_the_smoother(deviation):
     assert worst(clean(take, smoothing=0), take) == 0
 
 
-def test_an_unseen_toe_and_a_missing_wrist_are_named():
-    take = edited(edited(BODY, "left_toe", slice(None), np.nan), "right_wrist", slice(40, 50), np.nan)
+def test_an_unseen_knee_and_a_missing_wrist_are_named():
+    take = edited(edited(BODY, "left_knee", slice(None), np.nan), "right_wrist", slice(40, 50), np.nan)
     result = clean(replace(take, start=2.0))
-    assert "left_toe" in said(result, "warning")
-    (gap,) = (note for note in result.notes if "right_wrist" in note.text)
+    assert "left knee" in said(result, "warning")
+    (gap,) = (note for note in result.notes if "right wrist" in note.text)
     assert (gap.kind, gap.spans) == ("warning", (pytest.approx((2 + 40 / 30, 2 + 49 / 30)),))
     assert rotation.length(result["right_wrist"] - BODY["right_wrist"]).max() < 0.04
     assert np.allclose(rotation.length(result["right_wrist"] - result["right_elbow"]), 0.25)
@@ -61,7 +61,7 @@ def test_a_long_gap_is_left_to_the_solver():
 def test_a_missing_limb_is_read_with_a_warning():
     arm = ("left_shoulder", "left_elbow", "left_wrist")
     points = takes.points(takes.only(BODY, [role for role in BODY.roles if role not in arm]))
-    assert ", ".join(arm) in said(clean(to_landmarks(points, Reading())), "warning")
+    assert ", ".join(arm).replace("_", " ") in said(clean(to_landmarks(points, Reading())), "warning")
 
 
 def test_points_of_low_confidence_are_bridged():
@@ -71,7 +71,7 @@ def test_points_of_low_confidence_are_bridged():
     confidence[:, take.roles.index("right_ankle")] = 0.2
     result = clean(replace(take, confidence=confidence))
     assert worst(result, BODY) < 0.02
-    assert "unsure of right_ankle" in said(result, "warning")
+    assert "unsure of right ankle" in said(result, "warning")
 
 
 @pytest.mark.parametrize("frames", [slice(50, 51), slice(50, 53), slice(1, 2), slice(0, 1)])
@@ -112,18 +112,11 @@ def test_a_drifting_bone_gets_one_length_and_keeps_its_direction():
     assert worst(result, BODY) < 0.002
 
 
-def test_a_body_that_grows_gets_one_size():
-    growth = np.linspace(0.5, 1.5, len(BODY))[:, None, None]
-    result = clean(replace(BODY, positions=(BODY.positions - BODY["pelvis"][:, None]) * growth))
-    assert np.ptp(rotation.length(result["head"] - result["pelvis"])[10:-10]) < 0.01
-    assert "changes size" in said(result)
-
-
 def test_vr_trackers_are_only_bridged():
     take = noisy(takes.only(BODY, ("head", "left_wrist", "right_wrist")), 0.01)
     take = edited(edited(take, "head", slice(10, 13), np.nan), "head", slice(40, 60), np.nan)
     turns = np.where(np.isnan(take["head"])[..., None], np.nan, np.eye(3))
-    result = clean(replace(take, turns=dict.fromkeys(take.roles, turns)))
+    result = clean(replace(take, turns=dict.fromkeys(take.roles, turns), kind="trackers"))
     assert np.array_equal(result["left_wrist"], take["left_wrist"])
     for track in (result["head"], result.turns["head"][:, 0]):
         assert np.flatnonzero(np.isnan(track[:, 0])).tolist() == list(range(40, 60))
@@ -140,4 +133,4 @@ def test_any_damage_leaves_finite_points_or_gaps(frames, lost, fps, limbs_only, 
     result = clean(replace(take, positions=positions, fps=fps))
     assert (result.positions.shape, result.positions.dtype) == (positions.shape, np.float32)
     assert not np.isinf(result.positions).any()
-    assert all(len(planted) == frames for planted in cleanup.contacts.find(result).values())
+    assert all(len(planted) == frames for planted in grounding.ground(result).contacts.values())

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, rigs, rotation
-from blender_ikgat.cli import flags, job
+from blender_ikgat import files, formats, rigs, rotation
+from blender_ikgat.cli import flags
 from blender_ikgat.landmarks import axes, point_maps
 from blender_ikgat.pipeline import Settings
 
@@ -93,7 +93,7 @@ def test_report_and_smpl(ikgat):
         ("gone.csv -o out.bvh", 1, "gone.csv: There is no such file"),
         ("arm.csv -o out.bvh", 1, "arm.csv: This is only part of a body"),
         ("walk.csv -o out.mp4", 1, "no known kind of output"),
-        ("walk.csv arm.csv -o out.bvh", 1, "Give -o a folder"),
+        ("walk.csv arm.csv -o out.bvh", 1, "or a folder"),
         ("walk.csv -o out.bvh --rig gone.bvh", 1, "no such file"),
         ("walk.csv -o out.bvh --rig arm.csv", 1, "no known kind of rig"),
         ("walk.csv -o out.bvh --frames 99-", 1, "has 30 frames"),
@@ -122,15 +122,14 @@ def test_an_input_is_never_overwritten(ikgat, words):
 
 
 def test_other_formats_say_that_they_need_blender(ikgat, monkeypatch):
-    monkeypatch.setattr(job, "find_spec", lambda _: None)
+    monkeypatch.setattr(files, "find_spec", lambda _: None)
+    monkeypatch.delitem(sys.modules, "bpy", raising=False)
     status, _, errors = ikgat("bake", "walk.csv", "-o", "out.glb")
     assert status == 1
     assert "pip install bpy" in errors
 
 
 def test_other_formats_go_through_blender(ikgat):
-    if job.find_spec("bpy") is None:
-        pytest.skip("bpy is not installed")
     for words in ("walk.csv -o rig.glb", "walk.csv --rig rig.glb -o out.bvh"):
         subprocess.run([sys.executable, "-m", "blender_ikgat.cli", "bake", *words.split()], check=True, timeout=120)
     assert_walks("out.bvh")

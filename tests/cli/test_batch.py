@@ -36,7 +36,7 @@ def test_a_folder_is_mirrored_and_a_bad_file_does_not_stop_it(ikgat, takes, jobs
 
 def test_a_stopped_run_resumes(ikgat, takes, monkeypatch):
     def stop_at_b(each, progress):
-        if each.source.name == "b.csv":
+        if each.name == "b.csv":
             raise KeyboardInterrupt
         return job.attempt(each, progress)
 

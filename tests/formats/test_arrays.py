@@ -135,7 +135,6 @@ def test_a_take_that_is_263_frames_long_is_not_taken_for_features(read):
         (npy({"motion": XYZ})[:-40], "cut short"),
         (npy(XYZ[..., :2]), "two dimensions"),
         (npy(np.ones((20, 25, 6))), "no positions"),
-        (npz(poses=np.ones((20, 156)), trans=np.ones((20, 3))), "SMPL rotations"),
         (npy(np.random.default_rng(0).normal(size=(1, 263)) * 0.3 + np.zeros((20, 1))), "normalised"),
         (b"time,x,y,z", "not a NumPy file"),
     ],

@@ -39,7 +39,7 @@ def test_no_rate_is_an_assumption_that_names_the_option():
     (note,) = clock.timeline(10, stamps=np.zeros(10)).notes
     assert note.kind == "assumed"
     assert "30 fps" in note.text
-    assert "--rate" in note.text
+    assert note.code == "rate"
 
 
 @pytest.mark.parametrize("form", ["2024-03-01T10:59:{:06.3f}Z", "10:59:{:06.3f}", "01/03/2024 10:59:{:06.3f}"])

@@ -98,7 +98,7 @@ def test_trc_with_no_rate_goes_by_its_clock(read):
 def test_trc_whose_rate_contradicts_its_clock_says_so(read):
     points = read(text(trc_rows(rate=60), "\t"), "take.trc")
     assert_walk(points)
-    assert "--rate" in points.notes[0].text
+    assert points.notes[0].code == "rate"
 
 
 @pytest.mark.parametrize("separator", ["\t", " "])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import cleanup, rotation
+from blender_ikgat import cleanup, grounding, rotation
 from blender_ikgat.cleanup.settings import Cleaning
 from blender_ikgat.roles import LIMB_JOINTS
 from tools import synthetic
@@ -14,8 +14,8 @@ from ..landmarks.takes import Z, noisy, said, worst
 BODY = takes.body(8)
 
 
-def clean(landmarks, **settings):
-    return cleanup.clean(landmarks, Cleaning(**settings))
+def clean(landmarks, ground=True):
+    return grounding.ground(cleanup.clean(landmarks, Cleaning()), stand=ground)
 
 
 def moved(landmarks, shift):
@@ -34,13 +34,14 @@ def test_height_and_travel_come_back_to_a_take_centred_on_the_hips(roles, deviat
     ours, true = (take["left_hip"] - take["left_hip"][0] * (1, 1, 0) for take in (result, BODY))
     assert rotation.length(ours - true).max() < 0.05 * rotation.length(true[-1])
     assert np.abs(ours - true)[:, 2].max() < 0.03
-    assert "planted foot" in said(result)
+    assert "from the feet" in said(result)
 
 
 def test_a_treadmill_walk_stays_in_place_with_no_planted_feet():
-    take = moved(BODY, -BODY["pelvis"] * (1, 1, 0))
+    sway = np.outer(np.sin(np.arange(len(BODY)) / 5), (0.02, 0.01, 0))
+    take = moved(BODY, sway - BODY["pelvis"] * (1, 1, 0))
     assert worst(clean(take), take) == 0
-    assert cleanup.contacts.find(take)["left_foot"].mean() < 0.05
+    assert clean(take).contacts["left_foot"].mean() < 0.05
 
 
 def stairs(take):
@@ -57,7 +58,7 @@ def stairs(take):
 @pytest.mark.parametrize("climb", [False, True])
 def test_contacts_are_the_stances(deviation, fps, climb):
     take = takes.body(8, fps)
-    found = cleanup.contacts.find(clean(noisy(stairs(take) if climb else take, deviation)))
+    found = clean(noisy(stairs(take) if climb else take, deviation)).contacts
     for foot, lag in (("left_foot", 0), ("right_foot", 0.5)):
         phase = (np.arange(len(take)) / fps / synthetic.STRIDE_SECONDS - lag) % 1
         assert found[foot][(phase > 0.08) & (phase < synthetic.STANCE - 0.08)].mean() > 0.97
@@ -68,6 +69,6 @@ def test_a_foot_held_in_the_air_is_not_planted():
     still = replace(BODY, positions=np.repeat(BODY.positions[:1], len(BODY), 0))
     for role in ("right_ankle", "right_toe"):
         still = takes.edited(still, role, slice(None), 0.3 * Z)
-    found = cleanup.contacts.find(still)
+    found = grounding.ground(still).contacts
     assert found["left_foot"].all()
     assert not found["right_foot"].any()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import rotation
+from blender_ikgat import grounding, rotation
 from blender_ikgat.errors import SourceError
 from blender_ikgat.landmarks import axes, interpret, layouts, to_landmarks
 from blender_ikgat.landmarks.settings import AXES, UNITS, Reading
@@ -59,15 +59,17 @@ def test_the_floor_shows_which_way_is_up_for_a_lying_body():
 
 
 def test_an_up_axis_in_doubt_gets_a_warning_that_names_the_option():
-    assert "--up" in said(read(takes.points(BODY, takes.turned(X, 45), 3.0)), "warning")
+    assert ("warning", "up") in {(n.kind, n.code) for n in read(takes.points(BODY, takes.turned(X, 45), 3.0)).notes}
 
 
 @pytest.mark.parametrize(("tilt", "level", "left"), [(20, "auto", 0), (20, "off", 20), (4, "on", 0), (0, "auto", 0)])
 def test_camera_tilt(tilt, level, left):
     matrix = takes.turned(X, tilt) @ Y_UP
-    found = interpret(takes.points(takes.noisy(BODY, 0.01), matrix, (0, -1.2, 3)), Reading(level=level))
-    assert np.degrees(rotation.angle_between((found.space.axes @ matrix)[:, 2], takes.Z)) == pytest.approx(left, abs=2)
-    assert tilt or np.array_equal(found.space.level, np.eye(3))
+    found = read(takes.points(takes.noisy(BODY, 0.01), matrix, (0, -1.2, 3)))
+    turn = grounding.Ground.of(found, level).level
+    up = (np.eye(3) if turn is None else turn) @ axes("+y") @ matrix[:, 2]
+    assert np.degrees(rotation.angle_between(up, takes.Z)) == pytest.approx(left, abs=2)
+    assert tilt or turn is None
 
 
 def test_a_walk_up_a_slope_is_not_levelled():
@@ -150,11 +152,10 @@ def without(*parts):
 @pytest.mark.parametrize(
     ("points", "cause"),
     [
-        (without("knee", "ankle", "toe"), "left leg, right leg"),
-        (without("shoulder", "elbow", "wrist"), "left arm, right arm"),
+        (without("knee", "ankle", "toe", "elbow", "wrist"), "left arm, right arm, left leg, right leg"),
         (takes.points(BODY, np.diag([1, 0, 1])), "two dimensions"),
         (takes.points(BODY, shift=np.nan), "No point"),
-        (takes.points(BODY, np.zeros((3, 3)), 1.0), "one place"),
+        (takes.points(BODY, np.zeros((3, 3)), (1.0, 2.0, 3.0)), "one place"),
         (takes.points(BODY.cut(0, 0)), "no frames"),
         (replace(takes.points(BODY), times=np.zeros(len(BODY))), "clock"),
     ],

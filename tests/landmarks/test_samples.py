@@ -5,7 +5,7 @@ import pytest
 
 from blender_ikgat import formats, pipeline, rotation
 from blender_ikgat.errors import SourceError
-from blender_ikgat.landmarks import interpret
+from blender_ikgat.landmarks import interpret, to_landmarks
 from blender_ikgat.roles import LIMB_JOINTS
 
 STARTS = [0, 1, 3, 4, 6, 7, 9, 10]
@@ -23,11 +23,11 @@ def test_real_files_are_understood(shared):
         points, settings = formats.read(shared / "samples/positions" / row["file"]), pipeline.Settings()
         if row["usable"] == "no":
             with pytest.raises(SourceError, match="part of a body"):
-                pipeline.prepare(points, settings)
+                to_landmarks(points, settings.reading)
             continue
         space = interpret(points, settings.reading).space
         assert (space.up, space.handedness) == (row["up"], "right"), row["file"]
-        take = pipeline.prepare(points, settings)
+        take = to_landmarks(points, settings.reading)
         truth = lines(np.load(shared / "samples/truth" / f"{row['file']}.npz")["points"])
         frames = np.linspace(0, len(take) - 1, len(truth)).round().astype(int)
         ours = lines(np.stack([take[role][frames] for role in LIMB_JOINTS], 1))

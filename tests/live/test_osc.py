@@ -15,6 +15,7 @@ from blender_ikgat.errors import IKGATError
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener as listening
+from blender_ikgat.live import stream
 from blender_ikgat.skeleton import FORWARD, LEFT, UP
 from blender_ikgat.solvers.vr.tracking import worn_by
 from tests.solvers.vr import takes
@@ -167,6 +168,6 @@ def test_a_flood_is_dropped_and_not_queued(listener, monkeypatch):
 
 def test_the_number_of_names_is_bounded(listener):
     send(listener, bundle(1, *(point(f"p{number}", 1.0) for number in range(700))))
-    assert len(listener.poll(0.0).names) == listening.MOST_POINTS
+    assert len(listener.poll(0.0).names) == stream.MOST_POINTS
     send(listener, point("new", 1.0))
     assert listener.poll(60.0).names == ("new",)

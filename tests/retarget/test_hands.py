@@ -9,6 +9,7 @@ from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.roles import FINGERS, SIDES
 from blender_ikgat.skeleton import FORWARD, LEFT, UP, default_body
+from blender_ikgat.solvers import fingers
 from blender_ikgat.solvers.two_bone import bend_limb
 from tests.rigs.builds import JOINTS, build, placed
 from tests.rigs.takes import heads, rebuilt, still
@@ -75,7 +76,10 @@ def curled(degrees):
 
 
 def finger_directions(rig, landmarks, finger):
-    played = heads(rig, retarget(still(rigs.body_of(rig), len(landmarks)), landmarks, rig))
+    played = heads(
+        rig,
+        retarget(replace(still(rigs.body_of(rig), len(landmarks)), fingers=fingers.solve(landmarks)), landmarks, rig),
+    )
     return [rotation.unit(np.diff([played[f"{side}_{finger}{n}"] for n in (1, 2, 3)], axis=0)) for side in SIDES]
 
 
@@ -103,6 +107,8 @@ def test_fingers_get_no_keys_without_their_points_or_against_the_setting():
     unseen = replace(
         landmarks, positions=np.where([[role[-1] in "234"] for role in landmarks.roles], np.nan, landmarks.positions)
     )
-    for source, fingers in ((synthetic.landmarks_of(pose), True), (unseen, True), (landmarks, False)):
-        motion = retarget(pose, source, rig, Retargeting(fingers=fingers))
+    for source, wanted in ((synthetic.landmarks_of(pose), True), (unseen, True), (landmarks, False)):
+        motion = retarget(
+            replace(pose, fingers=fingers.solve(source)), source, rig, Retargeting(fingers=wanted, hand_pose="keep")
+        )
         assert set(motion.rotations) == {rig.roles[role] for role in pose.body.roles}

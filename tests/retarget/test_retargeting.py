@@ -99,7 +99,7 @@ def test_an_offset_turns_a_bone_and_all_below_it(rig):
 def test_a_vr_pose_is_neither_shifted_nor_locked(rig):
     pose = synthetic.walk(2, body=rigs.body_of(rig))
     pose = replace(pose, hips=pose.hips * 1.1)
-    landmarks = replace(synthetic.landmarks_of(pose), turns={"head": pose.turns[:, pose.body.index("head")]})
+    landmarks = replace(synthetic.landmarks_of(pose), kind="trackers")
     assert np.allclose(rigs.pose_of(rig, retarget(pose, landmarks, rig)).positions(), pose.positions(), atol=1e-5)
 
 
@@ -130,7 +130,7 @@ def test_the_mannequin_has_the_performers_proportions():
 
 def test_the_mannequin_is_as_tall_as_a_vr_user():
     landmarks = Landmarks.of({"head": np.tile((0, 0, 1.4), (5, 1))}, 30)
-    body = rigs.body_of(rigs.mannequin_for(replace(landmarks, turns={"head": np.tile(np.eye(3), (5, 1, 1))})))
+    body = rigs.body_of(rigs.mannequin_for(replace(landmarks, kind="trackers")))
     assert body.rest[body.index("head"), 2] == pytest.approx(1.4)
 
 

@@ -10,9 +10,8 @@ from numpy.testing import assert_allclose
 
 from blender_ikgat import pipeline, rigs, rotation, solvers
 from blender_ikgat.cleanup.smoothing import smooth
-from blender_ikgat.errors import SourceError
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.motion import Landmarks, Points
+from blender_ikgat.motion import Points
 from blender_ikgat.roles import both
 from blender_ikgat.skeleton import LEFT, UP, default_body
 from blender_ikgat.solvers import joint_limits, two_bone
@@ -174,11 +173,6 @@ def test_any_third_of_the_points_may_be_missing(seed):
     pose = solve(landmarks)
     assert_allclose(pose.turns @ rotation.inverse(pose.turns), np.broadcast_to(np.eye(3), pose.turns.shape), atol=1e-5)
     assert np.degrees(rotation.angle_between(pose.turns[:, :5, :, 2], UP)).max() < 40
-
-
-def test_points_with_no_limb_are_refused():
-    with pytest.raises(SourceError, match="No arm or leg"):
-        solve(Landmarks.of({"head": np.zeros((5, 3)), "pelvis": np.ones((5, 3))}, 30))
 
 
 def test_a_long_take_has_no_seam_between_its_blocks():

@@ -18,6 +18,8 @@ from . import hips, slip, tilt
 from .foot import LEDGE, Foot
 from .spans import ContactSpans
 
+UPRIGHT_SHIN: Final = 0.4
+"""The cosine of a shin's tilt, beyond which its foot lies on the floor and does not stand on it."""
 WOBBLE: Final = 11.0
 """Radians by which a foot's turn is in doubt, for each metre of noise in the source."""
 
@@ -80,9 +82,10 @@ def _goal(draft: Draft, foot: Foot, spans: ContactSpans, footing: tilt.Footing |
 def _floor(draft: Draft, contacts: Mapping[str, Array]) -> float:
     """The height of the lowest level on which feet are planted."""
     body, feet = draft.body, Foot.both(draft.body)
-    planted = [
-        f.clearance(draft.position(f.joint), draft[f.joint])[contacts[f.role]] for f in feet if f.role in contacts
-    ]
+    planted = []
+    for foot in (foot for foot in feet if foot.role in contacts):
+        stands = contacts[foot.role] & (draft[body.parents[foot.joint]][:, 2, 2] > UPRIGHT_SHIN)
+        planted.append(foot.clearance(draft.position(foot.joint), draft[foot.joint])[stands])
     if not len(heights := np.concatenate([np.zeros(0), *planted])):
         return float(ANKLE_HEIGHT * body.leg_length - body.rest[feet[0].joint, 2])
     return float(np.median(heights[heights <= np.percentile(heights, 10) + LEDGE * body.leg_length]))

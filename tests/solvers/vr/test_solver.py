@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blender_ikgat import formats, network, pipeline, rigs, rotation
-from blender_ikgat.errors import SourceError
 from blender_ikgat.landmarks import axes, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Pose
@@ -15,6 +14,7 @@ from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body
 from blender_ikgat.solvers import joint_limits, vr
 from blender_ikgat.solvers.settings import Solving
 from blender_ikgat.solvers.vr.tracking import TRACKERS, worn_by
+from blender_ikgat.steps import finish
 from tests.solvers.vr import takes
 from tests.solvers.vr.takes import BODY, ELEVEN, SIX, THREE, at, misses, solved, steps
 from tools import synthetic
@@ -156,16 +156,16 @@ def test_the_rate_hardly_matters():
 def test_a_tracker_that_is_never_seen_is_named():
     landmarks = to_landmarks(worn_by(WALK), Reading())
     landmarks.positions[:, landmarks.roles.index("left_wrist")] = np.nan
-    with pytest.raises(SourceError, match="left wrist is never seen"):
-        next(vr.solve(landmarks, BODY, Solving()))
+    pose = finish(vr.solve(landmarks, BODY, Solving()))
+    assert np.isfinite(pose.turns).all() and any("no tracker on the left hand" in note.text for note in pose.notes)
 
 
-def test_a_rig_is_driven_at_scale_one_unless_the_size_is_asked_for():
+def test_a_user_of_about_the_rigs_size_drives_it_as_they_are_and_any_other_is_scaled():
     points = worn_by(takes.standing(10))
-    tall = replace(points, positions=1.2 * points.positions)
-    plain, sized = solved(tall), solved(tall, estimate_size=True)
-    assert plain.scale == 1 and np.allclose(at(plain, "head"), tall.positions[:, 0])
-    assert any("calibration" in note.text for note in plain.notes)
+    near, tall, short = (replace(points, positions=size * points.positions) for size in (1.03, 1.2, 0.83))
+    assert solved(near).scale == 1 and solved(near, estimate_size=True).scale == pytest.approx(1 / 1.03)
+    assert solved(short).scale == pytest.approx(1 / 0.83)
+    sized = solved(tall)
     assert sized.scale == pytest.approx(1 / 1.2) and takes.bends(sized)[:, 2:].max() < 10
 
 
