@@ -118,7 +118,8 @@ class IKGAT_PG_offset(bpy.types.PropertyGroup):
 
 
 def _keep_contacts(contact: Any, context: bpy.types.Context) -> None:
-    contact.id_data.ikgat.edit_contacts = True
+    if contact.path_from_id().startswith("ikgat.contacts"):  # And not the copy that a take keeps.
+        contact.id_data.ikgat.edit_contacts = True
 
 
 class IKGAT_PG_contact(bpy.types.PropertyGroup):

@@ -15,16 +15,18 @@ from ..rotation import Array
 from ..tracks import Tracks, held, pinned_axes, quantile
 from . import floor, mass
 
-SUPPORT: Final = 0.012
+SUPPORT: Final = 0.03
 """Each time a foot is higher by this many metres, its share of the weight falls by a factor of e."""
-SLIP: Final = 0.35
+SLIP: Final = 0.7
 """A point whose speed is this many metres a second off the body's pace bears half its share."""
+ROLLING: Final = 3.0
+"""A point that implies a pace faster by `SLIP` bears e to this power times as much."""
 PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
 """Over which the pace is averaged, in each pass. The first find the support, and the last follows it closely."""
 LEAP_SPEED, LONGEST_FLIGHT = 0.3, 1.1
 """The least speed up and down in metres a second, and the most seconds between them."""
 STRIDE_SECONDS: Final = 0.4
-RUNNING: Final = (1.9, 2.5)
+RUNNING: Final = (1.6, 2.2)
 """Between these speeds of the feet, in metres a second, a walk becomes a run."""
 ANKLES_SHARE: Final = 0.8
 """In a hard jump the ankles add this much to the speed that the legs give. It shows only where toes are tracked."""
@@ -72,7 +74,12 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
         trust = np.minimum(total, 1)
         pace = filters.fit_curve(wanted * trust / (trust + 1e-4), trust + 1e-4, (seconds * landmarks.fps) ** 2)
         # A swinging foot can skim the floor. It gives itself away by not moving as the support does.
-        loads = low / (1 + (rotation.length(steps - pace[:, None]) * landmarks.fps / (SLIP * size)) ** 4)
+        # A foot that lands or rolls is still going forwards, so the points that imply a faster pace count for more.
+        off = (steps - pace[:, None]) * landmarks.fps / (SLIP * size)
+        ahead = rotation.dot(
+            off, pace[:, None] / (rotation.length(pace)[:, None, None] + 1.5 * SLIP * size / landmarks.fps)
+        )
+        loads = low * np.exp(ROLLING * ahead.clip(-3, 2)) / (1 + rotation.length(off) ** 4)
     path = np.column_stack([np.cumsum(np.pad(pace, ((1, 0), (0, 0))), axis=0) - weight[:, :2] + weight[0, :2], flight])
     note = Note("repaired", "The hips never move, so height and travel come from the feet.", code="ground")
     return landmarks.moved(shift=path).noted(note)

@@ -57,7 +57,7 @@ def signs(tracks: Tracks) -> Array:
         mean(unit(tracks.shoulders() - hips)) @ DIRECTIONS.T,
         mean(unit(hips - either(tracks.among("ankle"), tracks.among("heel", "toe", "knee")))) @ DIRECTIONS.T,
         -np.log(quantile(lowest, 0.6) - quantile(lowest, 0.1) + 0.03),
-        at_zero * (not pinned_axes(tracks, 1.0).all()),
+        np.abs(quantile(trunk[:, 0]) - 0.9) < 0.25 if pinned_axes(tracks, 1.0).all() else at_zero,
         np.log(quantile(support.sum(1)) + 1e-9),
         np.exp(-(((np.fmax.reduce(quantile(trunk)) - quantile(lowest)) / 0.12) ** 2)),
     ]

@@ -25,6 +25,7 @@ from .puppet import Joint, Puppet
 from .support import Support
 from .twist import NaturalTwist
 
+MENDINGS = 2
 HELD_SQUARE = ("hand", "foot", "head")
 """The parts whose orientation a pin keeps too."""
 
@@ -111,11 +112,8 @@ class Poser:
         problem = replace(self._targets.problem(self._puppet.chain, reference), steps=steps)
         self._plain = reach(problem, self._plain + reference - self._reference, self._method)
         self._values, self._reference = self._repinned(problem, self._plain), reference
-        if self._natural and (
-            asked := self._natural[1].asks(problem.chain.place(self._values), self._targets, reference)
-        ):
-            problem = replace(asked[0].problem(problem.chain, asked[1]), steps=steps)
-            self._values = self._repinned(problem, reach(problem, self._values, self._method))
+        if self._natural:
+            problem = self._supported(problem, self._natural[1])
         if self._twist:
             self._values = self._twist(problem, self._values)
         missed = problem.misses(problem.residual(problem.chain.place(self._values)))[0] > REACHED
@@ -158,6 +156,16 @@ class Poser:
                 axes = _checked(handle.rotation, (3, 3), "rotation")
                 frames[joint] = rotation.nearest(axes) @ self._puppet.own_axes[joint].T
         return Targets(positions, frames, frozenset(moved))
+
+    def _supported(self, problem: Problem, support: Support) -> Problem:
+        """Solve again while the floor asks for it. Returns the last problem."""
+        targets = self._targets
+        for _ in range(MENDINGS):
+            if not (asked := support.asks(problem.chain.place(self._values), targets, problem.reference)):
+                break
+            targets, problem = asked[0], replace(asked[0].problem(problem.chain, asked[1]), steps=problem.steps)
+            self._values = self._repinned(problem, reach(problem, self._values, self._method))
+        return problem
 
     def _repinned(self, problem: Problem, values: Array) -> Array:
         """Where a handle out of reach has drawn pins away, they are put back with that handle let go."""

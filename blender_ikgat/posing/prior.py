@@ -43,6 +43,8 @@ class Prior:
     def reference(self, targets: Targets) -> Array:
         """(1, J + 1, 3) values of the figure's chain."""
         figure, start = self._figure, self._start
+        if targets.positions.keys().isdisjoint(self._body.limbs[2:, 2].tolist()):  # Nothing stands it on a floor.
+            return figure.start
         if (key := (frozenset(targets.positions), frozenset(targets.frames))) not in self._at_start:
             before = Targets({j: start.positions[:, j] for j in key[0]}, {j: start.frames[:, j] for j in key[1]})
             self._at_start[key] = self._proposal(before)
@@ -65,8 +67,6 @@ class Prior:
                     rotation.to_6d(self._facing.T @ targets.frames[bone] @ self._aligned[bone]),
                     True,
                 )
-        if not placed.any():
-            return self._figure.start
         origin = posing.origin(positions, placed)
         answer = self._model.run(posing.encode(positions - origin, placed, frames, turned, self._build))[0].astype(
             float

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotation
+from ..filters import ease
 from ..grounding.mass import SHARES
 from ..roles import JOINT_OF, both
 from ..rotation import Array
@@ -16,9 +17,9 @@ from .goals import Targets
 from .humanoid import Figure
 
 # Lengths are in legs.
-HAND, FLESH, FOOTHOLD, MID_FOOT = 0.22, 0.02, 0.08, 0.4
+HAND, FLESH, FOOTHOLD, MID_FOOT = 0.22, 0.02, 0.05, 0.06
 """From wrist to fingertip; the least height of a joint; how far the weight may be from the line between the feet; and
-where along a foot that line is."""
+how far ahead of the ankles that line is."""
 TIPTOE = np.radians(45)
 NOTICED = 1e-3
 
@@ -32,9 +33,12 @@ class Support:
         self._hands, self._feet = body.limbs[:2, 2].tolist(), body.limbs[2:, 2].tolist()
         self._toes = [body.index(toe) for toe in both("toe") if toe in body]
         self._masses = np.array([SHARES.get(JOINT_OF[role].partition("_")[2], 0.0) for role in body.roles])
-        self._fingers = (
-            rotation.rotate(rotation.inverse(figure.rest), body.frames[..., 1])[self._hands] * HAND * self._leg
-        )
+        self._ends = [*self._hands, *(self._feet if len(self._toes) == 2 else ())]
+        tips = np.vstack([body.frames[self._hands, :, 1] * HAND * self._leg, body.offsets[self._toes]])[
+            : len(self._ends)
+        ]
+        self._tips_at_rest = rotation.rotate(rotation.inverse(figure.rest[self._ends]), tips)
+        self._forwards = rotation.rotate(rotation.inverse(figure.rest[self._feet]), body.frames[self._feet, :, 1])
         floor = figure.binding.stance.floor
         self._lowest = np.minimum(
             floor + np.minimum(body.rest[:, 2], FLESH * self._leg), self._start.positions[0, :, 2]
@@ -51,19 +55,19 @@ class Support:
         return mended, reference
 
     def _tips(self, placed: Placed) -> Array:
-        return placed.positions[0, self._hands] + rotation.rotate(placed.frames[0, self._hands], self._fingers)
+        return placed.positions[0, self._ends] + rotation.rotate(placed.frames[0, self._ends], self._tips_at_rest)
 
     def _above_floor(self, placed: Placed, targets: Targets) -> Targets:
         at, positions, frames = placed.positions[0], {}, {}
         for joint in np.flatnonzero(at[:, 2] < self._lowest - NOTICED).tolist():
-            if joint not in targets.positions and self._body.parents[joint] not in targets.frames:
+            if joint not in targets.positions and joint not in self._toes:
                 positions[joint] = np.array([[*at[joint, :2], self._lowest[joint]]])
-        for hand, tip, lowest in zip(self._hands, self._tips(placed), self._lowest_tips, strict=True):
-            if tip[2] < lowest - NOTICED and hand not in targets.frames:
-                along = rotation.unit(tip - at[hand])
-                rise = np.clip((lowest - at[hand, 2]) / (HAND * self._leg), -1, 0.5)
+        for end, tip, lowest in zip(self._ends, self._tips(placed), self._lowest_tips, strict=True):
+            if tip[2] < lowest - NOTICED and end not in targets.frames:
+                along = tip - at[end]
+                rise = np.clip((lowest - max(at[end, 2], self._lowest[end])) / rotation.length(along), -1, 0.5)
                 raised = rotation.unit(along * (1, 1, 0) + 1e-6 * LEFT) * np.sqrt(1 - rise**2) + rise * UP
-                frames[hand] = rotation.between(along, raised) @ placed.frames[:, hand]
+                frames[end] = rotation.between(along, raised) @ placed.frames[:, end]
         if not positions and not frames:
             return targets
         return Targets(
@@ -74,7 +78,7 @@ class Support:
         """Pinned feet roll onto their balls for a handle that is too high, or for hips that are too low."""
         short = [(targets.positions[j] - placed.positions[:, j])[0] for j in targets.moved & targets.positions.keys()]
         upright = [abs(miss[2]) * (miss[2] ** 2 / (miss @ miss + 1e-12)) ** 4 for miss in short]
-        pinned = all(foot in targets.frames and foot not in targets.moved for foot in self._feet)
+        pinned = {*self._feet} <= targets.frames.keys() - targets.moved and targets.frames.keys().isdisjoint(self._toes)
         if len(self._toes) < 2 or not pinned or (rise := max(upright, default=0.0)) < NOTICED:
             return targets
         positions, frames = dict(targets.positions), dict(targets.frames)
@@ -94,13 +98,17 @@ class Support:
         if 0 in targets.positions or pins - {*self._feet, *self._toes} or not {*self._feet} <= targets.positions.keys():
             return np.zeros(3)
         overhang = self._overhang(placed)
-        allowed = max(FOOTHOLD * self._leg, float(rotation.length(self._overhang(self._start))))
+        moved = max(
+            rotation.length(at - self._start.positions[:, joint]).item() for joint, at in targets.positions.items()
+        )
+        at_start = rotation.length(self._overhang(self._start)) * ease(np.array(1 - moved / self._leg))
+        allowed = max(FOOTHOLD * self._leg, float(at_start))
         return -1.5 * rotation.unit(overhang) * max(float(rotation.length(overhang)) - allowed, 0)
 
     def _overhang(self, placed: Placed) -> Array:
         """From the line between the feet to the centre of mass, along the floor."""
         at = placed.positions[0]
-        feet = at[self._feet] + (MID_FOOT * (at[self._toes] - at[self._feet]) if len(self._toes) == 2 else 0)
+        feet = at[self._feet] + MID_FOOT * self._leg * rotation.rotate(placed.frames[0, self._feet], self._forwards)
         (left, right), centre = feet * (1, 1, 0), self._masses @ at * (1, 1, 0)
         along = np.clip((centre - left) @ (right - left) / ((right - left) @ (right - left) + 1e-9), 0, 1)
         return centre - left - along * (right - left)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 
-from blender_ikgat import network, rotation
+from blender_ikgat import network, rigs, rotation
 from blender_ikgat.addon import baking, compat
-from blender_ikgat.addon.actions import keys
+from blender_ikgat.addon.actions import keys, mannequin
 from blender_ikgat.addon.scene import maps, sources
 from blender_ikgat.network import model
 from tools import synthetic
@@ -242,8 +242,7 @@ def test_rigs_that_differ_only_in_roll_are_skinned_alike(add_empties, scene):
     crouch.positions[:] -= lift[:, 1:2]
     source, skins = add_empties(crouch), []
     for rolls in (np.zeros(99), np.random.default_rng(0).uniform(-3, 3, 99)):
-        bpy.ops.ikgat.add_mannequin()
-        armature = bpy.context.object
+        armature = mannequin.add(rigs.mannequin_for(), bpy.context)
         bpy.ops.object.mode_set(mode="EDIT")
         for bone, roll in zip(armature.data.edit_bones, rolls, strict=False):
             bone.roll += roll

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, pipeline, rotation
+from blender_ikgat import cleanup, formats, pipeline, rotation
 from blender_ikgat.errors import SourceError
 from blender_ikgat.landmarks import interpret, to_landmarks
 from blender_ikgat.roles import LIMB_JOINTS
@@ -27,7 +27,7 @@ def test_real_files_are_understood(shared):
             continue
         space = interpret(points, settings.reading).space
         assert (space.up, space.handedness) == (row["up"], "right"), row["file"]
-        take = to_landmarks(points, settings.reading)
+        take = cleanup.clean(to_landmarks(points, settings.reading), settings.cleaning)
         truth = lines(np.load(shared / "samples/truth" / f"{row['file']}.npz")["points"])
         frames = np.linspace(0, len(take) - 1, len(truth)).round().astype(int)
         ours = lines(np.stack([take[role][frames] for role in LIMB_JOINTS], 1))

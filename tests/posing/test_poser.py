@@ -115,7 +115,8 @@ def test_the_elbow_handle_is_the_analytic_solvers_bend_goal(goal):
 
 def test_natural_twist_turns_the_ends_and_moves_no_handle():
     plain, natural = (
-        Poser(RIG, natural_twist=each).solve({"left_hand": Handle((0.1, -0.3, 1.5))}, FEET) for each in (False, True)
+        Poser(RIG, natural_twist=each, natural=False).solve({"left_hand": Handle((0.1, -0.3, 1.5))}, FEET)
+        for each in (False, True)
     )
     assert np.allclose(at(plain.motion, "left_hand"), at(natural.motion, "left_hand"))
     assert rotation.distance(*(matrix(each.motion, "left_hand")[0, :3, :3] for each in (plain, natural))) > 0.01
