@@ -111,7 +111,8 @@ def _stretch_notes(landmarks: Landmarks) -> Iterator[Note]:
     for start, end, flags in zip(starts, ends, stretched.T, strict=True):
         if landmarks.kind != "trackers" and flags.sum() > SHORTEST_DOUBT * landmarks.fps:
             lengths = rotation.length(tracks[end] - tracks[start])
-            apart = f"{np.nanmin(lengths):.2f} to {np.nanmax(lengths):.2f} m from the {start.partition('_')[2]}"
+            span = " to ".join(dict.fromkeys(f"{bound(lengths):.2f}" for bound in (np.nanmin, np.nanmax)))
+            apart = f"{span} m from the {start.partition('_')[2]}"
             text = f"{end.replace('_', ' ').capitalize()}: {apart}. Check that it is the right point."
             yield Note("warning", text, wording.spans(landmarks, flags), "stretch", f"{wording.limb_of(end)} stretched")
 

@@ -10,6 +10,7 @@ from .. import proportions, rotation
 from ..motion import Landmarks, Note
 from ..rotation import Array
 from ..skeleton import UP
+from ..tracks import mean
 from . import contacts, floor, travel, vertical
 
 NOTICED_FLOOR = 0.1
@@ -36,12 +37,12 @@ class Ground:
         if landmarks.kind == "trackers" or "trunk" not in landmarks.observed:  # A VR system knows its own floor.
             return cls(size)
         pinned, turn, notes = travel.pinned(landmarks, size), None, []
-        at_zero = pinned is travel.Pinned.NOT and abs(floor.height(landmarks, size)) < NOTICED_FLOOR * size
+        at_zero = pinned is travel.Pinned.NOT and floor.is_at_zero(landmarks, size)
         believed = at_zero or landmarks.kind == "skeleton"
         calibrated = landmarks.kind == "markers" or (at_zero and landmarks.kind == "skeleton")
         if level == "on" or (level == "auto" and not calibrated and pinned is not travel.Pinned.IN_PLACE):
             up = vertical.find(landmarks, size, pinned is travel.Pinned.NOT, believed, insist=level == "on")
-            if up is not None:
+            if up is not None and (level == "on" or not at_zero or _keeps_its_floor(landmarks, up, size)):
                 turn, notes = rotation.between(up, UP), [tilt_note(up)]
         height = floor.height(landmarks.moved(turn), size)
         if pinned is travel.Pinned.WHOLLY or abs(height) < NOTICED_FLOOR * size + 2 * landmarks.noise:
@@ -55,6 +56,13 @@ class Ground:
         if self.pinned is travel.Pinned.WHOLLY:
             return landmarks.moved(shift=np.outer(-floor.support(landmarks, self.size), UP))
         return landmarks.moved(shift=-self.height * UP) if self.height else landmarks
+
+
+def _keeps_its_floor(landmarks: Landmarks, up: Array, size: float) -> bool:
+    """Whether a take that stands on z = 0 stands on it as well once levelled. If not, it is level already."""
+    levelled = landmarks.moved(rotation.between(up, UP))
+    before, after = (mean(np.abs(floor.off_zero(each, size))) for each in (landmarks, levelled))
+    return floor.is_at_zero(levelled, size) and bool(after < before + floor.FOOT["toe"] * size)
 
 
 def tilt_note(up: Array) -> Note:

@@ -19,6 +19,8 @@ FLESH: Final = 0.05
 """The same for any other point."""
 STANDING_HIPS: Final = 0.985 * proportions.ADULT_LEG + FOOT["ankle"]
 """The same for the hip joints."""
+ON_ZERO: Final = (-0.02, 0.12)
+"""The heights between which the lowest point of an adult lies on a floor at zero, be it a toe or an ankle."""
 LEAST_DRIFT: Final = 0.05
 """Planted feet whose height varies by fewer metres than this are on a steady floor."""
 LEAST_STAIR: Final = 0.11
@@ -51,12 +53,24 @@ def height(landmarks: Landmarks, size: float) -> float:
     return float(quantile(support(landmarks, size, sample(len(landmarks))), 0.1))
 
 
+def off_zero(landmarks: Landmarks, size: float) -> Array:
+    """In a sample of frames, how far the lowest point is above or below where it would be on a floor at z = 0."""
+    lowest = np.fmin.reduce(landmarks.positions[sample(len(landmarks)), :, 2], 1)
+    return lowest - lowest.clip(*np.multiply(ON_ZERO, size))
+
+
+def is_at_zero(landmarks: Landmarks, size: float) -> bool:
+    """Whether the performer touches z = 0, if only for a moment, and never sinks far below it."""
+    return abs(quantile(off_zero(landmarks, size), 0.05)) < FLESH * size
+
+
 def without_drift(landmarks: Landmarks, size: float) -> Landmarks:
     """A tracker's height wanders slowly, where stairs rise at once. Take out the one, and keep the other."""
     heights, middles, levels = soles(landmarks, size), [], []
+    hips = Tracks.of(landmarks.roles, landmarks.positions).hips()[:, 2]
     for side in SIDES:
-        if (planted := landmarks.contacts[f"{side}_foot"]).any():
-            sole = np.fmin.reduce(heights[:, foot_points(landmarks, side)], 1)
+        sole = np.fmin.reduce(heights[:, foot_points(landmarks, side)], 1, initial=np.inf)
+        if (planted := landmarks.contacts[f"{side}_foot"] & (hips - sole > STANDING_HIPS * size / 2)).any():
             starts, ends = filters.runs(planted)
             # A long stance is cut into pieces, so that it shows drift too.
             piece = max(round(2 * DRIFT_SECONDS * landmarks.fps), 1)

@@ -23,6 +23,8 @@ MOST_TILT: Final = np.radians(62)
 LEAST_TILT: Final = np.radians(1.5)
 BALANCE_AHEAD, BALANCE_ASIDE = np.radians(3.5), np.radians(2)
 """How far from the vertical the line from feet to weight is on average: standard deviations."""
+MOST_LEAN: Final = np.radians(18)
+"""On a floor at zero, a lesser tilt is the performer's own lean unless the footfalls show it too."""
 WALKING: Final = 1.5
 """Metres a second. One who goes faster leans into it."""
 WEIGHT_AHEAD: Final = 0.045
@@ -57,11 +59,10 @@ def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insis
         _balance(tracks, _pace(landmarks, frames) / size) if landmarks.observed & {*both("leg")} else _trunk(tracks)
     )
     rough = unit(cross(cues[0].direction, cues[1].direction)) if cues else UP
-    if travels:
-        cues += _footfalls(landmarks, frames, size, rough)
-    if not cues:
+    footfalls = list(_footfalls(landmarks, frames, size, rough)) if travels else []
+    if not cues + footfalls:
         return None
-    cues += _soles(tracks, rough)
+    cues += [*footfalls, *_soles(tracks, rough)]
     up = UP
     for reach in (MOST_TILT, MOST_TILT / 15):
         steps = np.linspace(-reach, reach, 41)
@@ -69,7 +70,14 @@ def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insis
         candidates = rotation.rotate(rotation.from_vector(turns[rotation.length(turns) <= reach]), up)
         up = candidates[_cost(cues, candidates, rough).argmin()]
     gain = _cost(cues, UP, UP) - _cost(cues, up, up)
-    worth = gain > (MARGIN_IF_BELIEVED if believed else MARGIN) and rotation.angle_between(up, UP) > LEAST_TILT
+    worth = gain > MARGIN and rotation.angle_between(up, UP) > LEAST_TILT
+    if believed:
+        shown = _cost(footfalls, UP, UP) - _cost(footfalls, up, up) if footfalls else 0.0
+        worth = (
+            gain > MARGIN_IF_BELIEVED
+            and shown >= 0
+            and (shown > 2 * MARGIN_IF_BELIEVED or rotation.angle_between(up, UP) > MOST_LEAN)
+        )
     return up if worth or insist else None
 
 

@@ -48,10 +48,20 @@ class Estimate:
     """(T, 3) the middle of the hip joints, in leg lengths."""
     noise: float
     """The points' jitter, in leg lengths."""
+    hinged: Array
+    """(T, 4) from 0 to 1, whether each limb's plane gives its twist exactly."""
 
     def __getitem__(self, rows: Array | slice) -> Estimate:
         information = self.information if len(self.information) == 1 else self.information[rows]
-        return Estimate(self.frames[rows], information, self.bend[rows], self.nod[rows], self.centre[rows], self.noise)
+        return Estimate(
+            self.frames[rows],
+            information,
+            self.bend[rows],
+            self.nod[rows],
+            self.centre[rows],
+            self.noise,
+            self.hinged[rows],
+        )
 
     @cached_property
     def joints(self) -> Array:
@@ -112,7 +122,9 @@ def _softened(bend: Array) -> Array:
 def correct(estimate: Estimate, output: Array) -> Array:
     """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
     stiffness = np.divide(estimate.information, _CERTAIN, out=np.empty(estimate.frames.shape))
-    plane = (stiffness[:, LOWERS, 0, 0] > 0) * (rotation.length(estimate.bend) / _TELLING_BEND) ** 4
+    plane = (stiffness[:, LOWERS, 0, 0] > 0) * (
+        rotation.length(estimate.bend) / _TELLING_BEND
+    ) ** 4 + 20 * estimate.hinged
     stiffness[:, UPPERS, 1, 1] = stiffness[:, LOWERS, 1, 1] = plane
     return nudge(estimate.frames, rotation.from_6d(output), stiffness)
 

@@ -22,6 +22,7 @@ WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
 BATCH, RATE, DECAY = 512, 2e-3, 0.2
 EXAMPLES, PASSES = 250_000, 2
 """A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
+LIVE = 0.4
 HEAD_HEIGHT_CM = 155
 
 WEIGHTS = torch.tensor(
@@ -74,19 +75,21 @@ def worn(count: int) -> tuple[Tensor, Tensor]:
 
 
 def _owners() -> Tensor:
-    """For each input, the column of [seen, turned] that hides it. The head's never does."""
+    """For each input, the column of [seen, turned, foreseen] that hides it. The head's first never does."""
     count = len(TRACKERS)
     now = [[tracker] * 4 + [count + tracker] * (features.NOW - 4) for tracker in range(count)]
     past = [[count + tracker] * features.PAST for tracker in range(len(ESSENTIAL))]
-    return torch.tensor([owner for part in (*now, *past, [0] * features.BUILD) for owner in part])
+    future = [[2 * count + tracker] * features.FUTURE for tracker in range(len(ESSENTIAL))]
+    return torch.tensor([owner for part in (*now, *past, *future, [0] * features.BUILD) for owner in part])
 
 
-SHOWS = nn.functional.one_hot(_owners(), 2 * len(TRACKERS)).T.float()
+SHOWS = nn.functional.one_hot(_owners(), 2 * len(TRACKERS) + len(ESSENTIAL)).T.float()
 
 
-def hide(inputs: Tensor, seen: Tensor, turned: Tensor) -> Tensor:
-    """`inputs` as `features.encode` gives them when only these trackers are there."""
-    return inputs * (torch.cat([seen, turned], 1).float() @ SHOWS)
+def hide(inputs: Tensor, seen: Tensor, turned: Tensor, live: float = LIVE) -> Tensor:
+    """`inputs` as `features.encode` gives them with only these trackers and, in the share `live`, with no future."""
+    foreseen = turned[:, : len(ESSENTIAL)] & (torch.rand(len(inputs), 1) >= live)
+    return inputs * (torch.cat([seen, turned, foreseen], 1).float() @ SHOWS)
 
 
 def misses(output: Tensor, labels: Tensor) -> Tensor:
@@ -121,7 +124,7 @@ def validate(prior: Prior, inputs: Tensor, labels: Tensor) -> str:
     errors = []
     for count in (3, 6):
         seen = (torch.arange(len(TRACKERS)) < count).expand(len(inputs), -1)
-        missed = misses(prior(hide(inputs, seen, seen)), labels)[:, [0, 1, 2, 4, 5, *range(7, features.POINTS)]]
+        missed = misses(prior(hide(inputs, seen, seen, 0)), labels)[:, [0, 1, 2, 4, 5, *range(7, features.POINTS)]]
         errors.append(f"{HEAD_HEIGHT_CM * missed.mean():.2f} cm from {count}")
     return ", ".join(errors)
 

@@ -81,7 +81,9 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
         since[:, trackers].T[...] += cut * (tracking.times[frames] - features.LAGS[-1] * random.random(len(cut)) ** 2)
     since = np.clip(since, 0, tracking.times[frames, None])
     truth = _truth(body, pose.turns[frames], joints[frames], _contacts(pose, joints, clip.fps)[frames])
-    return features.encode(body, tracking, frames, since), features.label(body, tracking[frames], truth)
+    return features.encode(body, tracking, frames, since, features.Future(body, tracking)), features.label(
+        body, tracking[frames], truth
+    )
 
 
 def _fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:

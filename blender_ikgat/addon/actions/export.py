@@ -142,6 +142,8 @@ def _on_tracks(armature: Any, clips: Mapping[str, bpy.types.Action], named_by_ac
         for track in data.nla_tracks:
             _set(undo, track, "is_solo", False)
             _set(undo, track, "mute", True)
+            for strip in track.strips:  # An FBX clip has its strip's name, which no other strip may have.
+                _set(undo, strip, "name", f"{strip.name} (muted)")
         for name, action in clips.items():
             if named_by_action and not action.library:
                 _rename(undo, action, name)

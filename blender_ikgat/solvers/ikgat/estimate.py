@@ -60,7 +60,7 @@ class Estimator:
         if not seen[:, self._limbs].all():
             joints = self._completed(joints, frames, at)
         bones = rotation.unit(joints[:, 1:] - joints[:, :-1]).swapaxes(0, 1)
-        hinge, bend = hinges.find(bones[0], bones[1], frames[:, _ROOTS], self.performer.noise, fps)
+        hinge, bend, exact = hinges.find(bones[0], bones[1], frames[:, _ROOTS], self.performer.noise, fps)
         frames[:, UPPERS], frames[:, LOWERS] = rotation.frame(hinge, bones)
         chest = frames[:, CHEST, None]
         neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
@@ -70,7 +70,7 @@ class Estimator:
         neck = rotation.rotate(rotation.inverse(frames[:, CHEST]), neck)
         nod = rotation.known(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
         leg = self.performer.leg_length
-        return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg)
+        return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg, exact)
 
     def _completed(self, joints: Array, frames: Array, at: Array) -> Array:
         """`joints` (T, 3, 4, 3) with the unseen ones put where a relaxed limb would have them."""

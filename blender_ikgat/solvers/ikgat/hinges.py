@@ -31,9 +31,18 @@ _RAMP = np.radians([[33, 33, 18, 18], [14, 14, 18, 18]])
 _ASKEW = np.radians(26)
 """How much more bend a plane needs if it is square to the usual one. A lesser bend is the joint's give, or noise."""
 
+_SLIGHT = np.radians(16)
+_WANDER = {np.radians(6): (0.17, 0.22), _SLIGHT: (0.3, 0.42)}
+"""While a limb is bent by less than a key, its end moves sideways, for what it moves in its plane, by less than the
+first value if the joint is a pure hinge, and by more than the second if it has play."""
+_LEAST_BEND, _LEAST_FLEXING = np.radians([1, 0.7])
+_EXACT = 3e-4
+"""The noise, in metres, above which the plane of a slight bend says nothing."""
 
-def find(first: Array, second: Array, roots: Array, noise: float, fps: float) -> tuple[Array, Array]:
-    """Each limb's hinge, and the axis about which it is bent times the angle, both (T, 4, 3).
+
+def find(first: Array, second: Array, roots: Array, noise: float, fps: float) -> tuple[Array, Array, Array]:
+    """Each limb's hinge, and the axis about which it is bent times the angle, both (T, 4, 3), and (T, 4) from 0 to 1
+    how surely the hinge is exact.
 
     `first` and `second` are the directions of its bones, and `roots` (T, 4, 3, 3) the frames that it hangs from.
     """
@@ -49,8 +58,25 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
 
     straight, ramp = (np.where(twist * _SIDES > 0, pair[0], pair[1]) for pair in (_STRAIGHT, _RAMP))
     shown = np.clip((angle - straight - _ASKEW * (1 - agrees)) / (ramp + 25 * noise), 0, 1)
+    exact = np.zeros_like(shown)
+    if fps and noise < _EXACT:  # A pure hinge shows its twist at any bend, even one that is slightly backwards.
+        exact = _is_hinge(first, normal, angle) * np.clip(angle / _LEAST_BEND - 1, 0, 1)
+        backwards = (agrees < 0) & (angle < _SLIGHT)
+        twist = np.where(backwards & (exact > 0), twist - np.copysign(np.pi, twist), twist)
+        shown += exact * (1 - shown)
     twist *= shown
     if radius := round(CARRY_SECONDS * fps):
         around = filters.blur(shown**2 * twist, radius) / (filters.blur(shown**2, radius) + _FAINT)
         twist += (1 - shown) * _CARRIED * around
-    return np.cos(twist)[..., None] * usual + np.sin(twist)[..., None] * sideways, normal * angle[..., None]
+    return np.cos(twist)[..., None] * usual + np.sin(twist)[..., None] * sideways, normal * angle[..., None], exact
+
+
+def _is_hinge(first: Array, normal: Array, angle: Array) -> Array:
+    """(4,) from 0 to 1, whether elbows and whether knees are pure hinges, as those of many skeletons are."""
+    turning = np.abs(rotation.dot(rotation.cross(normal[:-1], normal[1:]), first[1:]))
+    changes, found = (turning * np.minimum(angle[1:], angle[:-1]), np.abs(np.diff(angle, axis=0))), np.ones(2)
+    for bend, (least, most) in _WANDER.items():
+        slight = np.maximum(angle[1:], angle[:-1]) < bend
+        sideways, flexing = ((slight * change).reshape(-1, 2, 2).sum((0, 2)) for change in changes)
+        found *= filters.ease((most - (sideways + _LEAST_FLEXING) / (flexing + 1e-9)) / (most - least))
+    return found.repeat(2)

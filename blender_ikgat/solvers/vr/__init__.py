@@ -38,7 +38,7 @@ RUN_UP_SECONDS, BLINK_SECONDS = 0.3, 0.1
 
 
 class FrameSolver:
-    """Poses `body` from a user's trackers, any number of frames at a time, by what came before them alone."""
+    """Poses `body` from a user's trackers, any number of frames at a time."""
 
     def __init__(self, body: Body, settings: Solving, scale: float = 1.0) -> None:
         self._solver = Solver(body, settings.legs == "procedural")
@@ -47,11 +47,17 @@ class FrameSolver:
         """The body's size over the user's. With no calibration, it may be changed between frames."""
         self.notes = self._solver.prior.model.new_notes()
 
+    def foresee(self, take: Tracking) -> None:
+        """Let it look ahead in `take`, which it is about to be given."""
+        self._solver.prior.foresee(self._joints(take))
+
     def advance(self, tracking: Tracking) -> Pose:
-        joints = (
+        return replace(self._solver.advance(self._joints(tracking)), scale=self.scale)
+
+    def _joints(self, tracking: Tracking) -> Tracking:
+        return (
             self._fitting(tracking) if self._fitting else replace(tracking, positions=tracking.positions * self.scale)
         )
-        return replace(self._solver.advance(joints), scale=self.scale)
 
 
 def assigned(reading: Reading, settings: Solving, names: Collection[str]) -> Reading:
@@ -75,7 +81,8 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
 
     first = int(tracking.turned[:, 0].argmax())  # Until the head is seen, it waits where it will be.
     tracking.positions[:first, 0], tracking.turns[:first, 0] = tracking.positions[first, 0], tracking.turns[first, 0]
-    if len(run_up := _run_up(tracking)):
+    solver.foresee((run_up := _run_up(tracking)).then(tracking))
+    if len(run_up):
         solver.advance(run_up)
     turns, hips = np.empty((len(tracking), len(body.roles), 3, 3)), np.empty((len(tracking), 3))
     for first in range(0, len(tracking), BLOCK):

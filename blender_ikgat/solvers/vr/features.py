@@ -12,21 +12,23 @@ from functools import lru_cache
 
 import numpy as np
 
-from ... import rotation
+from ... import filters, rotation
 from ...roles import LIMBS, both, opposite
 from ...rotation import Array
 from ...skeleton import LEFT, UP, Body
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, standing
 
-VERSION = "1"
+VERSION = "2"
 LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 25, 33]) / 30
 """The moments, in seconds before now, at which the network sees head and hands."""
+LEADS = np.array([2, 5, 9, 14, 20, 28, 40, 60]) / 30
+"""The same after now. A bake knows them, and live mode leaves them at zero."""
 ORIENTED = 7
 """The first so many of `TRACKERS` show the network their orientation. The rest are worn too many ways."""
 
-NOW, PAST, BUILD = 11, 9 * len(LAGS) + 1, 8
-"""Input widths: of each tracker now, of the past of each of head and hands, and of the body's proportions."""
-INPUTS = len(TRACKERS) * NOW + len(ESSENTIAL) * PAST + BUILD
+NOW, PAST, FUTURE, BUILD = 11, 9 * len(LAGS) + 1, 9 * len(LEADS) + 1, 8
+"""Input widths: of each tracker now, of the past and future of head and hands, and of the body's proportions."""
+INPUTS = len(TRACKERS) * NOW + len(ESSENTIAL) * (PAST + FUTURE) + BUILD
 
 FRAMES = ("hips", "spine", "chest", "neck", *both("hand"), *both("foot"))
 POINTS, HINGES = 13, 4
@@ -84,28 +86,54 @@ def _view(tracking: Tracking) -> tuple[Array, Array]:
     return tracking.positions[:, :1] * _FLOOR, rotation.about(UP, rotation.heading(tracking.turns[:, 0]))
 
 
-def encode(body: Body, tracking: Tracking, frames: Array, since: Array) -> Array:
-    """(N, INPUTS) for `frames` of `tracking`, which reads no later frame.
+class Future:
+    """Head and hands over a whole take, with their gaps bridged."""
+
+    def __init__(self, body: Body, take: Tracking) -> None:
+        vectors = _vectors(body, take, len(ESSENTIAL))
+        self.times, self.vectors = take.times, np.nan_to_num(filters.bridged(vectors.reshape(len(take), -1, 3)))
+        self.vectors = self.vectors.reshape(vectors.shape)
+
+    def after(self, times: Array) -> tuple[Array, Array]:
+        """(N, 3, L, 3, 3) what comes at `LEADS` after `times`, and (N, 3) from 1 to 2 for how much is known."""
+        known = 1 + np.clip((self.times[-1] - times) / LEADS[-1], 0, 1)
+        moments = np.repeat(times[:, None, None] + LEADS, len(ESSENTIAL), 1)
+        return _recall(self.times, self.vectors, moments), np.repeat(known[:, None], len(ESSENTIAL), 1)
+
+
+def _vectors(body: Body, tracking: Tracking, count: int) -> Array:
+    """(T, count, 3, 3) the position and two axes of the first so many trackers."""
+    build = _build(body)
+    aligned = rotation.inverse(tracking.turns[:, :count] @ build.tracker_frames[:count, :, :2])
+    return np.concatenate([tracking.positions[:, :count, None] / build.size, aligned], 2)
+
+
+def encode(body: Body, tracking: Tracking, frames: Array, since: Array, future: Future | None = None) -> Array:
+    """(N, INPUTS) for `frames` of `tracking`, of which it reads no later frame.
 
     `since` (N, 3) is the time from which each of head and hands has been seen without a break.
     """
     build, now = _build(body), tracking[frames]
     origin, axes = _view(now)
-    aligned = rotation.inverse(tracking.turns @ build.tracker_frames[..., :2])
-    vectors = np.nan_to_num(np.concatenate([tracking.positions[:, :, None] / build.size, aligned], 2), copy=False)
+    vectors = np.nan_to_num(_vectors(body, tracking, len(TRACKERS)), copy=False)
     seen, turned = now.seen[..., None], now.turned[..., None]
     turned[:, ORIENTED:] = False
 
     present = vectors[frames]
     past = _recall(tracking.times, vectors, np.maximum(now.times[:, None, None] - LAGS, since[..., None]))
-    past = (past - present[:, : len(ESSENTIAL), None]).reshape(len(now), -1, 3) @ axes
-    age = np.minimum((now.times[:, None] - since) / LAGS[-1], 1)
-    past = np.concatenate([past.reshape(*age.shape, -1), age[..., None]], -1) * turned[:, : len(ESSENTIAL)]
+
+    def from_now(other: Array, extent: Array) -> Array:
+        changes = (other - present[:, : len(ESSENTIAL), None]).reshape(len(now), -1, 3) @ axes
+        whole = np.concatenate([changes.reshape(*extent.shape, -1), extent[..., None]], -1)
+        return (whole * turned[:, : len(ESSENTIAL)]).reshape(len(now), -1)
+
+    past = from_now(past, np.minimum((now.times[:, None] - since) / LAGS[-1], 1))
+    coming = from_now(*future.after(now.times)) if future else np.zeros((len(now), len(ESSENTIAL) * FUTURE))
 
     present[:, :, 0] -= origin / build.size
     present = (present.reshape(len(now), -1, 3) @ axes).reshape(len(now), -1, 9)
     present = np.concatenate([present[..., :3] * seen, seen, present[..., 3:] * turned, turned], -1)
-    parts = present.reshape(len(now), -1), past.reshape(len(now), -1), np.tile(build.proportions, (len(now), 1))
+    parts = present.reshape(len(now), -1), past, coming, np.tile(build.proportions, (len(now), 1))
     return np.concatenate(parts, -1, dtype=np.float32)
 
 
@@ -157,6 +185,7 @@ _POINT, _AXIS = (-1, 1, 1), (1, -1, -1)
 MIRRORED_INPUT = _mirror(
     (TRACKERS, (*_POINT, 1, *_AXIS, *_POINT, 1)),
     (ESSENTIAL, (*(*_POINT, *_AXIS, *_POINT) * len(LAGS), 1)),
+    (ESSENTIAL, (*(*_POINT, *_AXIS, *_POINT) * len(LEADS), 1)),
     (["build"], (1,) * BUILD),
 )
 MIRRORED_OUTPUT = _mirror(

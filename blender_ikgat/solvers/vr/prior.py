@@ -38,6 +38,11 @@ class Prior:
         self._history: Tracking | None = None
         self._since = np.full(len(ESSENTIAL), np.nan)
         self._last: Array | None = None
+        self._future: features.Future | None = None
+
+    def foresee(self, take: Tracking) -> None:
+        """The frames to come are those of `take`."""
+        self._future = features.Future(self._body, self._within_reach(take))
 
     def forget(self, trackers: Array) -> None:
         """The past of those among head and hands that `trackers` marks does not lead up to the next frame."""
@@ -48,7 +53,9 @@ class Prior:
         self._since[np.isnan(self._since)] = tracking.times[0]
         known = tracking if self._history is None else self._history.then(tracking)
         frames = np.arange(len(known) - len(tracking), len(known))
-        output = self._run(features.encode(self._body, known, frames, np.tile(self._since, (len(frames), 1))))
+        output = self._run(
+            features.encode(self._body, known, frames, np.tile(self._since, (len(frames), 1)), self._future)
+        )
         self._history = known[max(int(np.searchsorted(known.times, known.times[-1] - features.LAGS[-1])) - 1, 0) :]
         vectors = features.to_world(self._body, tracking, output)
         standing = self._standing(known, frames)[:, None]

@@ -1,4 +1,4 @@
-"""The VR solver proper. It reads no frame ahead, so a bake and a live run are the same thing in other portions."""
+"""The VR solver proper. It goes forwards through the frames, in any portions. Only its prior may look ahead."""
 
 from __future__ import annotations
 
