@@ -18,7 +18,7 @@ from .landmarks import resampling, to_landmarks
 from .landmarks.settings import Reading
 from .motion import Landmarks, Motion, Note, Points, Pose
 from .quality import Quality
-from .retarget import retarget
+from .retarget import perform
 from .retarget.settings import Retargeting
 from .roles import JOINT_OF, LIMBS
 from .rotation import Array
@@ -56,6 +56,8 @@ class Bake:
     pose: Pose
     """As the solver left it, before feet were locked and the root was placed."""
     settings: Settings = field(default_factory=Settings)
+    edited: Pose | None = None
+    """As the keys play. It is worked out from them if it is not given."""
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -75,7 +77,7 @@ class Bake:
 
     @cached_property
     def _played(self) -> Pose:
-        return rigs.pose_of(self.rig, self.motion)
+        return self.edited or rigs.pose_of(self.rig, self.motion)
 
     def misfit(self, most: int | None = None) -> Array:
         """For each frame, the mean angle in degrees between the keyed limbs and their cleaned points.
@@ -123,8 +125,8 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     yield 0.3
     rig = rig or rigs.mannequin_for(landmarks)
     pose = yield from between(0.3, 0.85, solvers.solve(landmarks, rigs.body_of(rig), settings.solving))
-    motion = retarget(pose, landmarks, rig, settings.retargeting, settings.corrections)
-    return Bake(rig, motion, landmarks, pose, settings)
+    motion, edited = perform(pose, landmarks, rig, settings.retargeting, settings.corrections)
+    return Bake(rig, motion, landmarks, pose, settings, edited)
 
 
 def bake(points: Points, rig: Rig | None = None, settings: Settings | None = None) -> Bake:

@@ -17,6 +17,11 @@ _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 # vector @ _SKEW is the flattened matrix of the cross product with that vector.
 _SKEW = np.cross(np.eye(3)[None], np.eye(3)[:, None]).reshape(3, 9)
 _EYE = np.eye(3)
+_PAIRS = _EYE[:, :, None] * _EYE[_NEXT, None, :]
+_RODRIGUES = np.vstack(
+    [_SKEW, (_EYE[:, :, None] * _EYE[:, None] - _EYE).reshape(3, 9), (_PAIRS + _PAIRS.swapaxes(1, 2)).reshape(3, 9)]
+)
+"""From an axis, its squares and its products xy, yz and zx to the flattened terms of Rodrigues' formula."""
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -78,9 +83,10 @@ def distance(a: Array, b: Array) -> Array:
 
 def about(axis: Array, angle: Array | float) -> Array:
     """The rotation by `angle` about the unit vector `axis`."""
-    skew = (axis @ _SKEW).reshape(*axis.shape[:-1], 3, 3)
-    angle = np.asarray(angle)[..., None, None]
-    return _EYE + np.sin(angle) * skew + (1 - np.cos(angle)) * (skew @ skew)
+    angle = np.asarray(angle)[..., None]
+    sine, versine = np.sin(angle) * axis, (1 - np.cos(angle)) * axis
+    terms = np.concatenate([sine, versine * axis, versine * axis.take(_NEXT, -1)], -1)
+    return (terms.reshape(-1, 9) @ _RODRIGUES + _EYE.ravel()).reshape(*terms.shape[:-1], 3, 3)
 
 
 def from_vector(vectors: Array) -> Array:
@@ -91,8 +97,11 @@ def from_vector(vectors: Array) -> Array:
 
 def to_vector(matrices: Array) -> Array:
     """Axis times angle, the angle from 0 to pi."""
-    flat = matrices.reshape(*matrices.shape[:-2], 9)
-    axis, cosine = flat @ _SKEW.T, flat @ _EYE.ravel() - 1  # Twice the sine times the axis, and twice the cosine.
+    flat, lead = matrices.reshape(-1, 9), matrices.shape[:-2]
+    axis, cosine = (
+        (flat @ _SKEW.T).reshape(*lead, 3),
+        (flat @ _EYE.ravel()).reshape(lead) - 1,
+    )  # Twice the sine times the axis, and twice the cosine.
     if (cosine > -1.9).all():
         sine = length(axis)
         return axis * (np.arctan2(sine, cosine) / (sine + _TINY))[..., None]

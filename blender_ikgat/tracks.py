@@ -48,7 +48,9 @@ class Tracks(dict[str, Array]):
     def among(self, *parts: str) -> Array:
         """In each frame, the first of `parts` that is seen. A pair stands for its middle, and then for either one."""
         middles = (self[part] if part in self else self.middle(part) for part in parts)
-        return either(*middles, *(self[role] for part in parts for role in both(part) if role in self))
+        if not np.isnan(first := next(middles)).any():
+            return first
+        return either(first, *middles, *(self[role] for part in parts for role in both(part) if role in self))
 
     def hips(self) -> Array:
         hips = self.among("hip", "pelvis", "spine")
@@ -88,9 +90,11 @@ def quantile(values: Array, share: float = 0.5) -> Array:
     """Along the first axis, leaving NaN out. Far quicker than `np.nanquantile`, and silent where all is NaN."""
     if not len(values):
         return np.full(values.shape[1:], np.nan)
-    count = (~np.isnan(values)).sum(0)
-    index = np.round(share * np.maximum(count - 1, 0)).astype(int)
-    return np.take_along_axis(np.sort(values, 0), index[None], 0)[0]
+    ordered = np.sort(values, 0)
+    if not np.isnan(ordered[-1]).any():
+        return ordered[round(share * (len(values) - 1))]
+    index = np.round(share * np.maximum((~np.isnan(values)).sum(0) - 1, 0)).astype(int)
+    return np.take_along_axis(ordered, index[None], 0)[0]
 
 
 def mean(values: Array) -> Array:

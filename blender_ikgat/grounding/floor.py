@@ -71,13 +71,13 @@ def without_drift(landmarks: Landmarks, size: float) -> Landmarks:
     for side in SIDES:
         sole = np.fmin.reduce(heights[:, foot_points(landmarks, side)], 1, initial=np.inf)
         if (planted := landmarks.contacts[f"{side}_foot"] & (hips - sole > STANDING_HIPS * size / 2)).any():
-            starts, ends = filters.runs(planted)
             # A long stance is cut into pieces, so that it shows drift too.
-            piece = max(round(2 * DRIFT_SECONDS * landmarks.fps), 1)
-            for start, end in zip(starts, ends, strict=True):
-                edges = np.linspace(start, end, max((end - start) // piece, 1) + 1).astype(int)
-                middles += list((edges[:-1] + edges[1:] - 1) / 2)
-                levels += list(np.fmin.reduceat(sole[:end], edges[:-1]))
+            frames, piece = np.flatnonzero(planted), max(round(2 * DRIFT_SECONDS * landmarks.fps), 1)
+            starts, ends = filters.runs(planted)
+            length, into = np.repeat(ends - starts, ends - starts), frames - np.repeat(starts, ends - starts)
+            firsts = np.flatnonzero(into * np.maximum(length // piece, 1) % length < np.maximum(length // piece, 1))
+            middles += list((frames[firsts] + np.maximum.reduceat(frames, firsts)) / 2)
+            levels += list(np.fmin.reduceat(sole[frames], firsts))
     order = [index for index in np.argsort(middles) if np.isfinite(levels[index])]
     if len(order) < 3:
         return landmarks

@@ -16,7 +16,7 @@ from ..rotation import Array
 
 PACE: Final = np.array([1.0, 1.0, 1.0])
 """The weight of the network's velocity, along each axis, for a second of the take."""
-FOOTHOLD: Final = np.array([3.0, 3.0, 1.0])
+FOOTHOLD: Final = np.array([10.0, 10.0, 1.0])
 """That of a planted foot's staying where it is."""
 PICTURE: Final = np.array([20.0, 3.0, 30.0])
 """That of the place in the picture. It shows sideways and upwards well, and distance badly."""

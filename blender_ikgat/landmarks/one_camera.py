@@ -17,7 +17,8 @@ from ..rotation import Array
 from ..tracks import Tracks, mean
 
 LEAST_WOBBLE: Final = 0.014
-"""The share of their length by which estimated bones change at the least, jitter apart."""
+"""The share of their length by which estimated bones change at the least, jitter apart. Half is enough in MediaPipe's
+layout, which few other sources have."""
 FEWEST_FRAMES: Final = 12
 """In fewer, wobble does not show, and only MediaPipe's layout tells."""
 SURE: Final = 0.5
@@ -33,7 +34,7 @@ def wobbles(now: Tracks, following: Tracks, confidence: dict[str, Array], allowe
     """From a sample of frames and the frames after those. Only bones that the tracker is sure of count."""
     if len(now.hips()) < FEWEST_FRAMES:
         return is_mediapipe(now)
-    return wobble(now, following, confidence) > LEAST_WOBBLE + allowed
+    return wobble(now, following, confidence) > LEAST_WOBBLE / (1 + is_mediapipe(now)) + allowed
 
 
 def wobble(now: Tracks, following: Tracks, confidence: dict[str, Array]) -> float:

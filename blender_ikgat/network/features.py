@@ -120,16 +120,20 @@ def _softened(bend: Array) -> Array:
 
 
 def correct(estimate: Estimate, output: Array) -> Array:
-    """The frames turned by the network's `output` (T, N, 6), but only about axes that the points leave in doubt."""
+    """The frames turned by their `corrections`."""
+    return estimate.frames @ rotation.from_vector(corrections(estimate, output))
+
+
+def corrections(estimate: Estimate, output: Array) -> Array:
+    """(T, N, 3) the network's `output` (T, N, 6) as rotation vectors, about the axes that points leave in doubt."""
     stiffness = np.divide(estimate.information, _CERTAIN, out=np.empty(estimate.frames.shape))
     plane = (stiffness[:, LOWERS, 0, 0] > 0) * (
         rotation.length(estimate.bend) / _TELLING_BEND
     ) ** 4 + 20 * estimate.hinged
     stiffness[:, UPPERS, 1, 1] = stiffness[:, LOWERS, 1, 1] = plane
-    return nudge(estimate.frames, rotation.from_6d(output), stiffness)
+    return allowed(rotation.from_6d(output), stiffness)
 
 
-def nudge(frames: Array, turns: Array, stiffness: Array) -> Array:
-    """`frames @ turns`, held back by `stiffness` (T or 1, N, 3, 3): about an axis where that is 1, half is done."""
-    allowed = np.linalg.solve(np.eye(3) + stiffness, rotation.to_vector(turns)[..., None])
-    return frames @ rotation.from_vector(allowed[..., 0])
+def allowed(turns: Array, stiffness: Array) -> Array:
+    """`turns` as vectors, held back by `stiffness` (T or 1, N, 3, 3): about an axis where that is 1, half is done."""
+    return np.linalg.solve(np.eye(3) + stiffness, rotation.to_vector(turns)[..., None])[..., 0]

@@ -34,6 +34,10 @@ class Targets:
         weights = [HANDLE_WEIGHT if joint in self.moved else 1.0 for joint in targets]
         return Goals(np.array(list(targets)), np.stack(list(targets.values()), 1), np.array(weights))
 
+    def same_as(self, other: Targets) -> bool:
+        pairs = (self.positions, other.positions), (self.frames, other.frames)
+        return all(a.keys() == b.keys() and all(np.array_equal(a[joint], b[joint]) for joint in a) for a, b in pairs)
+
     def along(self, origin: Placed, take: Placed, shares: Array, stay: bool) -> Targets:
         """These targets on the one pose `origin`, put on the poses of `take` at `shares` (T,) of their strength."""
         positions, frames = {}, {}

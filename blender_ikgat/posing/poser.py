@@ -13,7 +13,7 @@ from ..errors import IKGATError, RigError
 from ..motion import Motion
 from ..rotation import Array
 from ..skeleton import Rig
-from ..solvers.iterative.problem import REACHED, Problem, reach
+from ..solvers.iterative.problem import REACHED, Problem, reach, squared
 from ..solvers.settings import Solving
 from . import fading
 from .goals import Targets
@@ -25,6 +25,8 @@ from .puppet import Joint, Puppet
 from .support import Support
 from .twist import NaturalTwist
 
+CREEP = 0.01
+"""A handle that is held out of reach draws the pose on only while that gains this share of the squared miss."""
 MENDINGS = 2
 HELD_SQUARE = ("hand", "foot", "head")
 """The parts whose orientation a pin keeps too."""
@@ -107,10 +109,16 @@ class Poser:
         hand, foot or head. A drag needs few `steps`, as each solve carries on from the last.
         """
         pinned = {self._joint(name): name for name in pins}
-        self._targets = self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned)
+        before, self._targets = (
+            self._targets,
+            self._gather({self._joint(name): handle for name, handle in handles.items()}, pinned),
+        )
         reference = self._natural[0].reference(self._targets) if self._natural else self._puppet.start
         problem = replace(self._targets.problem(self._puppet.chain, reference), steps=steps)
-        self._plain = reach(problem, self._plain + reference - self._reference, self._method)
+        plain = reach(problem, self._plain + reference - self._reference, self._method)
+        left, had = (squared(problem.residual(problem.chain.place(each))).item() for each in (plain, self._plain))
+        if not self._targets.same_as(before) or left < (1 - CREEP) * had or left < REACHED**2:
+            self._plain = plain
         self._values, self._reference = self._repinned(problem, self._plain), reference
         if self._natural:
             problem = self._supported(problem, self._natural[1])

@@ -29,16 +29,22 @@ def retarget(
     corrections: Sequence[Correction] = (),
 ) -> Motion:
     """The keys that make a recognised rig perform `pose`, which was solved from `landmarks` for its own body."""
-    settings = settings or Retargeting()
+    return perform(pose, landmarks, rig, settings or Retargeting(), corrections)[0]
+
+
+def perform(
+    pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting, corrections: Sequence[Correction]
+) -> tuple[Motion, Pose]:
+    """The same, with the edited pose that they play as."""
     pose = replace(pose, contacts=pose.contacts or landmarks.contacts)
     unasked = SKINNED_TWIST if rig.soles and landmarks.kind != "skeleton" else 0.0
     binding = Binding(rig, settings.forearm_twist or unasked)
     for edit in edits(landmarks, binding, settings, corrections):
         pose = edit(pose)
     motion = keying.keys(pose, binding)
-    if landmarks.kind == "trackers" or "trunk" in landmarks.observed:
-        return motion
-    return keying.only(motion, rig, [f"{side}_hand" for side in SIDES if f"{side}_fingers" in landmarks.observed])
+    if landmarks.kind != "trackers" and "trunk" not in landmarks.observed:
+        motion = keying.only(motion, rig, [f"{side}_hand" for side in SIDES if f"{side}_fingers" in landmarks.observed])
+    return motion, pose
 
 
 def edits(
@@ -77,6 +83,8 @@ def _contact_edits(landmarks: Landmarks, binding: Binding, settings: Retargeting
             yield partial(
                 soles.keep_above_floor, soles={role: binding.stance.to_body(at) for role, at in points.items()}
             )
+    if landmarks.kind == "camera" and not binding.rig.has_object:
+        yield soles.add_missing
     if settings.keep_contacts:
         yield partial(hands.keep_contacts, landmarks=landmarks)
 

@@ -60,10 +60,13 @@ def _on_object(pose: Pose, binding: Binding) -> tuple[Pose, Array]:
 
 
 def _fingers(pose: Pose, binding: Binding) -> Iterator[tuple[str, Array]]:
-    rig = binding.rig
-    for role, (before, own) in binding.finger_frames.items() if pose.fingers else ():
-        if (frames := pose.fingers.get(role)) is not None:
-            name, held = rig.roles[role], not frames.strides[0]  # A set pose is one frame, repeated.
-            axes = own_axes(rig.rest[rig.index(name), :3, :3])
-            quaternions = rotation.to_quaternion(axes.T @ before @ (frames[:1] if held else frames) @ (own.T @ axes))
-            yield name, np.broadcast_to(rotation.continuous(quaternions.astype(np.float32)), (len(pose), 4))
+    rig, known = binding.rig, binding.finger_frames if pose.fingers else {}
+    for held in (False, True):  # A set pose is one frame, repeated.
+        if roles := [role for role in known if role in pose.fingers and held != bool(pose.fingers[role].strides[0])]:
+            frames = np.stack([pose.fingers[role][: 1 if held else None] for role in roles], 1)
+            before, own = np.array([known[role] for role in roles]).swapaxes(0, 1)
+            axes = own_axes(rig.rest[[rig.index(rig.roles[role]) for role in roles], :3, :3])
+            local = rotation.inverse(axes) @ before @ frames @ (rotation.inverse(own) @ axes)
+            quaternions = rotation.continuous(rotation.to_quaternion(local).astype(np.float32))
+            for role, track in zip(roles, quaternions.swapaxes(0, 1), strict=True):
+                yield rig.roles[role], np.broadcast_to(track, (len(pose), 4))

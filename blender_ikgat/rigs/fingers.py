@@ -7,6 +7,7 @@ then spreads about its Z.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 
@@ -15,8 +16,6 @@ from ..roles import FINGERS, SIDES
 from ..rotation import Array
 from ..skeleton import Rig
 from .tree import Tree
-
-_X, _Y, _Z = np.eye(3)
 
 
 def palm(points: Mapping[str, Array], side: str, wrist: Array) -> Array | None:
@@ -66,6 +65,7 @@ def rest_frames(rig: Rig) -> dict[str, tuple[Array, Array]]:
     return found
 
 
+@cache
 def _base(side: str, finger: str) -> Array:
     """The frame of a finger's first bone, with its joint in the middle of its range. A thumb flexes across the palm."""
     if finger != "thumb":
@@ -83,4 +83,8 @@ def _directions(tree: Tree, chain: list[int]) -> Array:
 
 
 def _joint(joint_angles: Array) -> Array:
-    return rotation.about(_X, joint_angles[..., 0]) @ rotation.about(_Z, joint_angles[..., 1])
+    """A turn about X, and then about the turned Z."""
+    cosines, sines = np.cos(joint_angles), np.sin(joint_angles)
+    cx, cz, sx, sz = cosines[..., 0], cosines[..., 1], sines[..., 0], sines[..., 1]
+    rows = np.array([cz, -sz, 0 * cz, cx * sz, cx * cz, -sx, sx * sz, sx * cz, cx])
+    return rows.reshape(9, -1).T.reshape(*cx.shape, 3, 3)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Final
 
 import numpy as np
@@ -40,10 +41,15 @@ def solve(landmarks: Landmarks) -> dict[str, Array]:
 
 def posed(name: str, side: str, frames: int) -> dict[str, Array]:
     """The same for one hand that holds one of `POSES`."""
+    return {role: np.broadcast_to(frame, (frames, 3, 3)) for role, frame in _set_pose(name, side).items()}
+
+
+@cache
+def _set_pose(name: str, side: str) -> dict[str, Array]:
     found: dict[str, Array] = {}
     for finger, flexions in zip(FINGERS, np.radians(POSES[name]), strict=True):
         found |= fingers.local_frames(np.outer(flexions, (1, 0)), side, finger)
-    return {role: np.broadcast_to(frame, (frames, 3, 3)) for role, frame in found.items()}
+    return found
 
 
 def _from_rotations(landmarks: Landmarks, palm: Array, side: str, finger: str) -> dict[str, Array]:

@@ -10,9 +10,11 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ... import filters
 from ...formats.settings import Exporting
 from ...motion import Motion, Note
 from ...pipeline import GLANCE, Bake
+from ...roles import both
 from ..scene import sources
 from . import keys
 
@@ -69,11 +71,13 @@ def store(collection: Any, notes: Iterable[Note]) -> None:
 
 def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
     settings.contacts.clear()
-    for foot, planted in motion.contacts.items():
-        edges = np.flatnonzero(np.diff(planted, prepend=False, append=False)).reshape(-1, 2) - (0, 1)
-        for start, end in np.rint((motion.start + edges / motion.fps) * rate).astype(int).tolist():
-            contact = settings.contacts.add()
-            contact.foot, contact.start, contact.end = foot, start, end
+    spans = [np.stack(filters.runs(motion.contacts.get(foot, np.zeros(0, bool)))) for foot in both("foot")]
+    starts, ends = np.rint((motion.start + (np.hstack(spans) - [[0], [1]]) / motion.fps) * rate)
+    for _ in starts:
+        settings.contacts.add()
+    feet = np.repeat([0, 1], [each.shape[1] for each in spans])
+    for name, values in (("foot", feet), ("start", starts), ("end", ends)):
+        settings.contacts.foreach_set(name, values.astype(np.int32))
     settings.edit_contacts = False
 
 

@@ -19,7 +19,7 @@ from .foot import LEDGE, SOLE, Foot
 from .spans import ContactSpans
 from .tilt import Footing
 
-LEASH: Final = 0.2
+LEASH: Final = 0.25
 """The furthest that a foot is held from where the take has it."""
 ROLL: Final = 0.02
 """A foot whose heel or ball has risen by this much stands on the other."""

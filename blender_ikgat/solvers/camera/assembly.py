@@ -20,9 +20,9 @@ from ...skeleton import UP, default_body
 from .. import hands, rotations, spine
 from .inference import RATE
 
-NOISE: Final = 0.03
+NOISE: Final = 0.05
 """Metres by which the result's points are in doubt, as foot locking is told."""
-PLANTED: Final = 0.4
+PLANTED: Final = 0.2
 """A foot is planted where that is more likely than this."""
 SHORTEST_STEP: Final = 0.1
 """Seconds. A foot that lifts or lands for less has not."""

@@ -21,6 +21,8 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
+RATE = 15
+"""The frames a second on which the network is run."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
 _STEADY = np.radians(8)
@@ -38,12 +40,19 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     reach = max(round(features.CONTEXT_SECONDS * landmarks.fps), 1)
 
     def refine(estimate: Estimate) -> Array:
-        now = np.arange(len(estimate.frames))
-        shown = features.describe(
-            estimate, estimate[(now - reach).clip(min=0)], estimate[(now + reach).clip(max=now[-1])]
+        # Corrections change slowly, unless points come and go.
+        count, stride = (
+            len(estimate.frames),
+            max(round(landmarks.fps / RATE), 1) if len(estimate.information) == 1 else 1,
         )
-        output = np.concatenate([model.run(shown[start : start + BATCH]) for start in now[::BATCH]])
-        frames = features.correct(estimate, output)
+        rows = np.minimum(np.arange(0, count + stride - 1, stride), count - 1)
+        now, before, after = (estimate[(rows + step).clip(0, count - 1)] for step in (0, -reach, reach))
+        shown = features.describe(now, before, after)
+        output = np.concatenate([model.run(shown[start : start + BATCH]) for start in range(0, len(rows), BATCH)])
+        turns = filters.sampled(
+            features.corrections(now, output), np.interp(np.arange(count), rows, np.arange(len(rows)))
+        )
+        frames = estimate.frames @ rotation.from_vector(turns)
         return _steadied(frames, estimate.information, reach) if landmarks.noise else frames
 
     pose = yield from take.solve(landmarks, body, refine)
@@ -55,7 +64,7 @@ def _steadied(frames: Array, information: Array, radius: int) -> Array:
     local = rotation.inverse(frames[:, PARENTS]) @ frames
     local[:, HIPS] = frames[:, HIPS]
     calm = rotation.inverse(local) @ rotation.from_6d(filters.blur(rotation.to_6d(local), radius))
-    return features.nudge(frames, calm, information * _STEADY**2)
+    return frames @ rotation.from_vector(features.allowed(calm, information * _STEADY**2))
 
 
 class FrameSolver:

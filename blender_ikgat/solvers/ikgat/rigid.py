@@ -53,19 +53,22 @@ def _centred(sums: Array) -> Array:
     return sums[..., :3, :3] - sums[..., :3, 3:] * sums[..., 3:, :3] / (sums[..., 3:, 3:] + 1e-9)
 
 
-def _nearest(m: Array) -> Array:
-    """`rotation.nearest` for matrices of rank two or more, by Markley's closed form: ten times as fast as an SVD."""
-    gram = rotation.inverse(m) @ m
-    cofactors = rotation.cross(m.take((1, 2, 0), -2), m.take((2, 0, 1), -2))
-    size, minors = np.einsum("...ii->...", gram), np.einsum("...ij,...ij->...", cofactors, cofactors)
-    determinant = rotation.dot(m[..., 0, :], cofactors[..., 0, :])
+def _nearest(matrices: Array) -> Array:
+    """`rotation.nearest` for matrices of rank two or more, by Markley's closed form: far faster than an SVD."""
+    m = np.ascontiguousarray(matrices.reshape(-1, 9).T).reshape(3, 3, -1)  # Each element is then one long row.
+    after, last = m[[1, 2, 0]], m[[2, 0, 1]]
+    cofactors = after[:, [1, 2, 0]] * last[:, [2, 0, 1]] - after[:, [2, 0, 1]] * last[:, [1, 2, 0]]
+    gram = np.einsum("kin,kjn->ijn", m, m[:, :2])
+    size, minors, determinant = (m * m).sum((0, 1)), (cofactors * cofactors).sum((0, 1)), (m[0] * cofactors[0]).sum(0)
     # The largest squared singular value is the top root of x^3 - size x^2 + minors x - determinant^2.
     radius = np.sqrt(np.maximum(size * size - 3 * minors, 1e-24))
-    cosine = (size * (size * size - 4.5 * minors) + 13.5 * determinant**2) / radius**3
+    cosine = (size * (size * size - 4.5 * minors) + 13.5 * determinant**2) / (radius * radius * radius)
     square = (size + 2 * radius * np.cos(np.arccos(np.clip(cosine, -1, 1)) / 3)) / 3
     first = np.sqrt(square)
     others = (minors - determinant**2 / square) / square + 2 * determinant / first
     trace = first + np.sqrt(np.maximum(others, 0))
     pairs = (trace * trace - size) / 2
-    scaled = (pairs + size)[..., None, None] * m + trace[..., None, None] * cofactors - m @ gram
-    return rotation.frame(scaled[..., 0], scaled[..., 1])
+    x, y = ((pairs + size) * m[:, :2] + trace * cofactors[:, :2] - np.einsum("ikn,kjn->ijn", m, gram)).transpose(
+        1, 2, 0
+    )
+    return rotation.frame(x, y).reshape(matrices.shape)

@@ -12,7 +12,7 @@ from ...errors import SourceError
 from ...roles import JOINT_OF, SIDES, SPINE, both
 from ...rotation import Array
 from ...skeleton import Body
-from ...tracks import Tracks
+from ...tracks import Tracks, quantile
 
 OWN_TOLERANCE: Final = 0.003
 """The body is the performer's own skeleton if its bones are within so many leg lengths of the measured ones."""
@@ -34,6 +34,7 @@ class Survey:
         self.limb_lengths = np.where(known, measured, scale * expected)
         self.rest = {JOINT_OF[role]: scale * at for role, at in zip(body.roles, body.rest, strict=True)}
         """The body's joints, at the performer's size."""
+        self._trunks: dict[str, Array] = {}
         self.own = self._matches_body()
         """Whether the body has the performer's very proportions, so that its rest pose is theirs too."""
 
@@ -48,10 +49,13 @@ class Survey:
     def on_trunk(self, bone: str, role: str, pair: Sequence[str]) -> Array:
         """Where `role` usually sits in the frame of the trunk, seen from the middle of the hips or shoulders."""
         left, right = self.tracks[pair[0]], self.tracks[pair[1]]
-        line = self.tracks.middle("shoulder") - self.tracks.middle("hip")
-        rest_line = np.mean([self.at_rest(bone, shoulder, both("hip")) for shoulder in both("shoulder")], 0)
-        frames = rotation.frame(left - right, line) @ rotation.frame(np.eye(3)[0], rest_line).T
-        return usual(rotation.rotate(rotation.inverse(frames), self.tracks[role] - (left + right) / 2))
+        if bone not in self._trunks:
+            line = self.tracks.middle("shoulder") - self.tracks.middle("hip")
+            rest_line = np.mean([self.at_rest(bone, shoulder, both("hip")) for shoulder in both("shoulder")], 0)
+            self._trunks[bone] = rotation.frame(np.eye(3)[0], rest_line) @ rotation.inverse(
+                rotation.frame(left - right, line)
+            )
+        return usual(rotation.rotate(self._trunks[bone], self.tracks[role] - (left + right) / 2))
 
     def place(self, bone: str, role: str, pair: Sequence[str]) -> Array:
         """The same by the rest pose, where that is the performer's or the take does not show it."""
@@ -73,5 +77,4 @@ class Survey:
 
 def usual(values: Array) -> Array:
     """The median over the frames in which all of a value is finite; NaN if there are none."""
-    values = values[np.isfinite(values).reshape(len(values), -1).all(1)]
-    return np.median(values, axis=0) if len(values) else np.full(values.shape[1:], np.nan)
+    return quantile(values[np.isfinite(values).reshape(len(values), -1).all(1)])
