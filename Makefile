@@ -3,7 +3,7 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 MOCAP ?= ../shared/mocap
 
-.PHONY: test lint train bench
+.PHONY: test lint bench
 
 test: lint
 	timeout 800 $(BIN)/pytest -q
@@ -12,10 +12,6 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-
-# make train MOCAP=my_bvh ARGS=--fine-tune
-train: .venv/.dev
-	$(BIN)/python -m models.training "$(MOCAP)" $(ARGS)
 
 # make bench ARGS="accuracy speed" runs only those.
 bench: .venv/.bench

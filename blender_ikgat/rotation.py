@@ -153,8 +153,8 @@ def from_6d(columns: Array) -> Array:
 def nearest(matrices: Array) -> Array:
     """The rotation closest to each matrix. Given the sum of now * rest^T over points, it is their rigid fit."""
     u, _, vt = np.linalg.svd(matrices)
-    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
-    return u @ vt
+    turns = u @ vt
+    return turns + (np.linalg.det(turns) - 1).round()[..., None, None] * u[..., 2:] * vt[..., 2:, :]
 
 
 def _quaternion_table() -> Array:

@@ -1,8 +1,4 @@
-.PHONY: train-vr picture-vr
-
-# Resumes from build/vr.pt. ARGS="--leave-out accad mhad --out build/vr.onnx" validates on whole families.
-train-vr: .venv/.dev
-	$(BIN)/python -m models.training.vr $(MOCAP) $(ARGS)
+.PHONY: picture-vr
 
 # A walk, a crouch and a reach, as captured and as baked from head and hands.
 picture-vr: .venv/.dev

@@ -1,4 +1,4 @@
-# The extension for Linux, Windows and both Macs, into dist/.
+# The extension for Linux, Windows, both Macs and any other Blender, into dist/.
 .PHONY: zip
 
 zip: .venv/.dev

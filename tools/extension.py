@@ -21,13 +21,17 @@ PLATFORMS = {
     "macos-arm64": "macosx_13_0_arm64",
 }
 """From Blender's name to pip's."""
+ANY = "any"
+"""The zip with no compiled wheel, in which the networks run in numpy."""
 PYTHONS = ("3.11", "3.13")
 """Of Blender up to 5.0, and from 5.1."""
 PURE = ("c3d==0.6.0", "python-osc==1.10.2")
 
 
 def requirements(platform: str, python: str) -> tuple[str, ...]:
-    """What is bundled. numpy is Blender's own, and onnxruntime needs nothing else to run a model."""
+    """What is bundled. numpy is Blender's own. onnxruntime declares more, but only its tools import those."""
+    if platform == ANY:
+        return PURE
     old_runtime = platform == "windows-x64" and python == "3.11"  # Those Blenders load a C++ runtime too old for 1.19.
     return (f"onnxruntime=={'1.18.1' if old_runtime else '1.20.1'}", *PURE)
 
@@ -37,7 +41,7 @@ def wheels(platform: str, python: str) -> list[Path]:
     wanted = requirements(platform, python)
     folder = CHECKOUT / "build/wheels" / "_".join((platform, python, *wanted)).replace("==", "-")
     if len(list(folder.glob("*.whl"))) != len(wanted):
-        target = ["--platform", PLATFORMS[platform], "--python-version", python, "--only-binary", ":all:"]
+        target = ["--platform", PLATFORMS.get(platform, ANY), "--python-version", python, "--only-binary", ":all:"]
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", str(folder)]
         subprocess.run([*download, *target, *wanted], check=True)
     return sorted(folder.glob("*.whl"))
@@ -54,7 +58,10 @@ def build(platform: str, out: Path, pythons: Sequence[str] = PYTHONS) -> Path:
     manifest = (CHECKOUT / "blender_manifest.toml").read_text()
     version = re.findall(r'^version = "(.+)"', manifest, re.MULTILINE)[0]
     bundled = {f"./wheels/{wheel.name}": wheel for python in pythons for wheel in wheels(platform, python)}
-    own = f"platforms = {json.dumps([platform])}\nwheels = {json.dumps(list(bundled), indent=2)}"
+    own = (
+        f"platforms = {json.dumps([platform])}\n" * (platform != ANY)
+        + f"wheels = {json.dumps(list(bundled), indent=2)}"
+    )
     package = out / f"ikgat-{version}-{platform.replace('-', '_')}.zip"
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -73,10 +80,10 @@ def build(platform: str, out: Path, pythons: Sequence[str] = PYTHONS) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.extension", description=__doc__)
-    parser.add_argument("--platform", action="append", choices=PLATFORMS, help="all four by default")
+    parser.add_argument("--platform", action="append", choices=[*PLATFORMS, ANY], help="all by default")
     parser.add_argument("--out", type=Path, default=Path("dist"))
     options = parser.parse_args()
-    for platform in options.platform or PLATFORMS:
+    for platform in options.platform or (*PLATFORMS, ANY):
         build(platform, options.out)
 
 

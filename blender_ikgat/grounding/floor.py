@@ -61,7 +61,7 @@ def off_zero(landmarks: Landmarks, size: float) -> Array:
 
 def is_at_zero(landmarks: Landmarks, size: float) -> bool:
     """Whether the performer touches z = 0, if only for a moment, and never sinks far below it."""
-    return abs(quantile(off_zero(landmarks, size), 0.05)) < FLESH * size
+    return bool(abs(quantile(off_zero(landmarks, size), 0.05)) < FLESH * size)
 
 
 def without_drift(landmarks: Landmarks, size: float) -> Landmarks:

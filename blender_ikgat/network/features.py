@@ -119,11 +119,6 @@ def _softened(bend: Array) -> Array:
     return 2 * bend / (0.3 + rotation.length(bend))[..., None]
 
 
-def correct(estimate: Estimate, output: Array) -> Array:
-    """The frames turned by their `corrections`."""
-    return estimate.frames @ rotation.from_vector(corrections(estimate, output))
-
-
 def corrections(estimate: Estimate, output: Array) -> Array:
     """(T, N, 3) the network's `output` (T, N, 6) as rotation vectors, about the axes that points leave in doubt."""
     stiffness = np.divide(estimate.information, _CERTAIN, out=np.empty(estimate.frames.shape))

@@ -17,6 +17,7 @@ from tools import extension
 from tools.plain_csv import write_csv
 
 PACKAGES = Path(sysconfig.get_path("platlib"))
+MODELS = [f"models/{kind}.onnx" for kind in ("ikgat", "camera", "camera_live", "vr", "posing")]
 BUNDLED = ("onnxruntime", "c3d", "pythonosc")
 
 IN_BLENDER = """
@@ -28,13 +29,13 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.extensions.package_install_files(filepath=package, repo="user_default", enable_on_install=True)
 bpy.ops.ikgat.import_points(filepath=take, bake=True)
 armature = bpy.context.object
-assert not [note.text for note in armature.ikgat.report.notes if note.kind == "warning"]
+assert not [note.text for note in armature.ikgat.report.notes if note.kind == "warning" and note.code != "runtime"]
 bpy.context.scene.frame_set(bpy.context.scene.frame_end)
 assert armature.pose.bones["Hips"].head.y < -1.5
-assert "onnxruntime" in sys.modules
+runtime = "onnxruntime" if "onnxruntime" in bundled else "numpy"
 for name in bundled:
     assert __import__(name).__file__.startswith(os.environ["BLENDER_USER_RESOURCES"]), name
-assert sys.modules["bl_ext.user_default.ikgat.network"].load(None, "ikgat").runtime == "onnxruntime"
+assert sys.modules["bl_ext.user_default.ikgat.network"].load(None, "ikgat").runtime == runtime
 
 bpy.context.preferences.addons["bl_ext.user_default.ikgat"].preferences.model = own_model
 try:
@@ -56,18 +57,19 @@ def run(*command, folder, path, **variables):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the zip for Linux runs only there")
-def test_the_linux_zip_bakes_in_a_clean_profile_with_its_own_onnxruntime(walk, tmp_path):
-    package = extension.build("linux-x64", tmp_path)
+@pytest.mark.parametrize("platform", ["linux-x64", "any"])
+def test_a_zip_bakes_in_a_clean_profile_with_what_it_holds(walk, tmp_path, platform):
+    package, compiled = extension.build(platform, tmp_path), platform != "any"
     with zipfile.ZipFile(package) as archive:
-        assert {"__init__.py", "LICENSE", "models/ikgat.onnx", "models/vr.onnx"} <= set(archive.namelist())
-        assert sum("onnxruntime" in name for name in archive.namelist()) == len(extension.PYTHONS)
+        assert {"__init__.py", "LICENSE", "models/README.md", "models/NOTICES.txt", *MODELS} <= set(archive.namelist())
+        assert sum("onnxruntime" in name for name in archive.namelist()) == len(extension.PYTHONS) * compiled
     blender, profile = tmp_path / "blender", tmp_path / "profile"
     blender.mkdir()
     profile.mkdir()
     for installed in PACKAGES.iterdir():
         if not installed.name.startswith((*BUNDLED, "python_osc", "blender_ikgat", "scipy", "torch", "ezc3d")):
             (blender / installed.name).symlink_to(installed)
-    arguments = (package, write_csv(walk, tmp_path / "walk.csv"), model.MODELS / "vr.onnx", *BUNDLED)
+    arguments = (package, write_csv(walk, tmp_path / "walk.csv"), model.MODELS / "vr.onnx", *BUNDLED[not compiled :])
     output = run("-c", IN_BLENDER, *arguments, folder=tmp_path, path=[blender], BLENDER_USER_RESOURCES=str(profile))
     assert "all as it should be" in output
 

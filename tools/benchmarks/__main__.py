@@ -11,7 +11,20 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ("accuracy", "robustness", "network", "bake", "feet", "solvers", "vr", "live", "long_take")
+TOPICS = (
+    "camera",
+    "accuracy",
+    "paper",
+    "robustness",
+    "network",
+    "bake",
+    "export",
+    "feet",
+    "solvers",
+    "vr",
+    "live",
+    "long_take",
+)
 PAGE, SECTIONS = Path("docs/benchmarks.md"), Path("build/bench")
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
@@ -19,7 +32,9 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", metavar="TOPIC", help=", ".join(TOPICS))
-    parser.add_argument("--mocap", type=Path, required=True, help="a folder of BVH")
+    parser.add_argument(
+        "--mocap", type=Path, required=True, help="a folder of BVH, beside the folder webcam of filmed takes"
+    )
     parser.add_argument("--here", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.topics) - set(TOPICS):

@@ -1,4 +1,4 @@
-"""Rotation error, jitter and speed: IK-GAT beside other libraries, the paper's form of it, and a pose prior."""
+"""Rotation error, jitter and speed: IK-GAT beside other libraries and a pose prior."""
 
 from __future__ import annotations
 
@@ -9,17 +9,11 @@ import torch
 
 from models.training.observe import LAYOUTS
 
-from . import paper, peers, plots, pose_prior, scoring
+from . import peers, plots, pose_prior, scoring
 from .scoring import NOISE, PARTS, Score, Take
 
 WINDOW, WINDOW_EVERY = 8, 3
 SHIPPED = "**IK-GAT as shipped**"
-_VARIANTS = {
-    "IK-GAT as in the paper": paper.Variant(),
-    "… with no graph (an MLP)": paper.Variant(graph=False),
-    "… with no kinematics term": paper.Variant(kinematics=False),
-    "… and with local rotations": paper.Variant(aligned=False, kinematics=False),
-}
 
 
 def run(mocap: Path) -> str:
@@ -28,11 +22,8 @@ def run(mocap: Path) -> str:
     sets = [scoring.takes(held, LAYOUTS["joints"], noise) for noise in (0, NOISE)]
     solvers = {SHIPPED: scoring.ours("ikgat"), "`analytic`": scoring.ours("analytic")}
     solvers |= {"upc-pymotion": peers.pymotion, "mink": peers.differential}
-    for name, variant in _VARIANTS.items():
-        solver, size = paper.solver(training, variant)
-        solvers[f"{name} ({size / 1000:.0f}K)"] = solver
     scores = {name: [scoring.score(solver, takes) for takes in sets] for name, solver in solvers.items()}
-    _plot({name: pair for name, pair in scores.items() if not name.startswith("…")})
+    _plot(scores)
 
     # The pose prior is too slow for whole takes. It gets a few frames of some, and IK-GAT is scored on those again.
     sets = [takes[::WINDOW_EVERY] for takes in sets]
@@ -63,8 +54,6 @@ Every method gets the same smoothed points and the performer's own skeleton, on 
 - upc-pymotion's `from_root_positions` is handed each frame turned to face as the rest pose does.
 - mink has hinges with limits for elbows and knees, a task on every joint and a weak pull to rest. It takes
   {peers.STEPS} steps a frame, from the frame before.
-- The paper's form takes positions alone and is not refined. It and its ablations each had {paper.STEPS:,} steps of 128
-  frames, which is far less than the paper's own model will have had.
 - The small VAE has VPoser's design but not its weights, and is trained on the same clips. L-BFGS fits it for up to
   {pose_prior.COLD_ITERATIONS} iterations from a cold start, or {pose_prior.WARM_ITERATIONS} from the frame before.
   A good guess is the mean pose facing as the hips do, and a bad one a random pose facing anywhere.

@@ -12,17 +12,20 @@ import bpy
 import numpy as np
 
 import blender_ikgat
-from blender_ikgat import cleanup, rigs, solvers
+from blender_ikgat import cleanup, grounding, rigs, solvers
 from blender_ikgat.addon import baking, compat
 from blender_ikgat.addon.actions import keys, mannequin, takes
 from blender_ikgat.addon.scene import armature as armatures
-from blender_ikgat.landmarks import to_landmarks
+from blender_ikgat.landmarks import points_of, to_landmarks
+from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Points
 from blender_ikgat.retarget import retarget
 from blender_ikgat.roles import JOINT_OF, LIMBS, both
 from blender_ikgat.steps import finish
 from models.training import clips
 from tools import synthetic
+
+from . import camera
 
 T = TypeVar("T")
 
@@ -43,9 +46,10 @@ def run(mocap: Path) -> str:
         blender_ikgat.register()
     points = _take(mocap)
     rows = []
-    for title, skinned in (("Mannequin, skinned", True), ("Its armature alone", False)):
+    cases = ("A webcam take, skinned", _filmed(mocap), True), ("Clean points, skinned", points, True)
+    for title, source, skinned in (*cases, ("Clean points, the armature alone", points, False)):
         theirs, ours = (
-            min(_timed(bake, _scene(points, skinned))[0] for _ in range(ROUNDS))
+            min(_timed(bake, _scene(source, skinned))[0] for _ in range(ROUNDS))
             for bake in (_constrain_and_bake, lambda armature: bpy.ops.ikgat.bake())
         )
         rows.append(f"| {title} | {FRAMES / theirs:,.0f} | {FRAMES / ours:,.0f} | {theirs / ours:.1f} |")
@@ -55,13 +59,13 @@ def run(mocap: Path) -> str:
     return "\n".join(
         [
             "## The Bake button\n",
-            "| Character | Constraints and Bake Action, frames/s | Bake, frames/s | Speed-up |",
+            "| Mannequin | Constraints and Bake Action, frames/s | Bake, frames/s | Speed-up |",
             "|---|---|---|---|",
             *rows,
             "\n| Stage | ms | Share |",
             "|---|---|---|",
             *(f"| {stage} | {1000 * t:.0f} | {t / sum(stages.values()):.0%} |" for stage, t in stages.items()),
-            f"\n{FRAMES:,} frames of {len(points.names)} empties in Blender {bpy.app.version_string}, the best of "
+            f"\n{FRAMES:,} frames of empties in Blender {bpy.app.version_string}, the best of "
             f"{ROUNDS} runs by the clock on the wall. The constraints only aim limbs, trunk and feet, so they do less.",
         ]
     )
@@ -76,6 +80,13 @@ def _take(mocap: Path) -> Points:
     return replace(points, positions=positions, times=np.arange(FRAMES) / 30)
 
 
+def _filmed(mocap: Path) -> Points:
+    """MediaPipe's world landmarks as empties have them: Z up, and with no visibility."""
+    points = points_of(to_landmarks(camera.takes(mocap.parent / "webcam/room")[0].points, Reading()))
+    positions = np.pad(points.positions, ((0, FRAMES), (0, 0), (0, 0)), "reflect")[:FRAMES]
+    return Points(points.names, positions, np.arange(FRAMES) / 30)
+
+
 def _scene(points: Points, skinned: bool) -> Any:
     """The mannequin, and plain empties such as any importer makes."""
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -84,7 +95,8 @@ def _scene(points: Points, skinned: bool) -> Any:
     armature = mannequin.add(rigs.mannequin_for(), bpy.context)
     if not skinned:
         bpy.data.objects.remove(armature.children[0])
-    armature.ikgat.source = takes.add("Take", points, 1.0 + np.arange(FRAMES), scene, understood=False)
+    armature.ikgat.source = takes.add("Take", points, 1.0, scene, understood=False)
+    takes.make_empties(armature.ikgat.source, scene)
     armature.ikgat.source.ikgat.version = 0
     bpy.context.view_layer.update()
     return armature
@@ -99,9 +111,10 @@ def _timed(work: Callable[..., T], *arguments: Any) -> tuple[float, T]:
 def _constrain_and_bake(armature: Any) -> None:
     bones = {role: armature.pose.bones[name] for role, name in rigs.mannequin_for().roles.items()}
     empties = armature.ikgat.source.objects
-    bones["hips"].constraints.new("COPY_LOCATION").target = empties["pelvis"]
+    bones["hips"].constraints.new("COPY_LOCATION").target = empties.get("pelvis") or empties["left_hip"]
     for role, child in AIMS.items():
-        bones[role].constraints.new("DAMPED_TRACK").target = empties[JOINT_OF[child]]
+        if JOINT_OF[child] in empties:
+            bones[role].constraints.new("DAMPED_TRACK").target = empties[JOINT_OF[child]]
     bpy.ops.object.mode_set(mode="POSE")
     for role, bone in bones.items():
         compat.select(bone, role in AIMS)
@@ -120,7 +133,7 @@ def _stages(armature: Any) -> dict[str, float]:
     points = stage("Reading the empties", lambda: finish(job.read(bpy.context.scene)))
     rig = stage("Reading and recognising the rig", lambda: rigs.recognise(armatures.read(armature)))
     raw = stage("Matching the points", lambda: to_landmarks(points, settings.reading))
-    clean = stage("Clean-up", lambda: cleanup.clean(raw, settings.cleaning))
+    clean = stage("Clean-up and grounding", lambda: grounding.ground(cleanup.clean(raw, settings.cleaning)))
     pose = stage("Solving", lambda: finish(solvers.solve(clean, rigs.body_of(rig), settings.solving)))
     motion = stage("Retargeting and foot locking", lambda: retarget(pose, clean, rig, settings.retargeting))
     stage("Writing the keys", lambda: keys.write(armature, motion, "Stages"))

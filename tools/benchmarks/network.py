@@ -25,6 +25,7 @@ from models.training.__main__ import opened
 from models.training.model import Attention, Shape
 from tools import synthetic
 
+from . import peers
 from .scoring import table
 
 FRAMES, ROUNDS = 2048, 15
@@ -52,7 +53,9 @@ def run(mocap: Path) -> str:
     cases["Dense, masked attention"] = dense, ikgat.BATCH
     cases["No fused operators"] = _session(MODEL, fused=False), ikgat.BATCH
     cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), ikgat.BATCH
-    live, peak, *rates = _rates([_live(), _product(), *(_batches(*case, shown) for case in cases.values())])
+    live, mink, peak, *rates = _rates(
+        [_live(), _mink(), _product(), *(_batches(*case, shown) for case in cases.values())]
+    )
 
     operations = _operations(graph, shown[:1])
     rows = [
@@ -61,7 +64,8 @@ def run(mocap: Path) -> str:
     return f"""## The network
 
 Frame by frame on one thread, from positions to local rotations, IK-GAT solves {live:,.0f} frames a second:
-{live / PAPER_RATE:.1f} times the paper's {PAPER_RATE}, which was measured on another processor.
+{live / mink:.1f} times as many as mink in the same run ({mink:,.0f}).
+The paper gives {PAPER_RATE}, on another processor.
 
 {table(["The network alone", "Frames/s", "Share of one core's matrix rate"], rows)}
 
@@ -147,3 +151,9 @@ def _live() -> Job:
     landmarks = synthetic.landmarks_of(pose)
     solver = ikgat.FrameSolver(pose.body, landmarks.roles)
     return len(pose), lambda: [pose.body.to_local(solver.step(at).turns) for at in landmarks.positions]
+
+
+def _mink() -> Job:
+    pose = synthetic.walk(10)
+    landmarks = synthetic.landmarks_of(pose)
+    return len(pose) + peers.FIRST_STEPS // peers.STEPS - 1, lambda: peers.differential(landmarks, pose.body)

@@ -1,9 +1,9 @@
-"""IK-GAT as the paper has it (positions in, orientations out, one pass, no refinement), and its ablations."""
+"""IK-GAT as the paper has it (positions in, orientations out, one pass, no refinement), in the paper's own setting."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch import nn
 
 from blender_ikgat import network, rotation
 from blender_ikgat.motion import Landmarks
-from blender_ikgat.network.graph import NODES, PARENTS
+from blender_ikgat.network.graph import NODES
 from blender_ikgat.roles import JOINT_OF
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import Body
@@ -21,21 +21,16 @@ from models.training.clips import Clip, mirrored
 from models.training.model import IKGAT, Shape
 from models.training.samples import Samples
 
-from .peers import heading
-from .scoring import Solver
+from . import scoring
+from .peers import differential, heading
 
 SHAPE = Shape(inputs=6, width=228, layers=5, heads=4)
-STEPS = 1000
+FAMILY = "cmu"
+ROUND_STEPS, LEAST_GAIN = 1500, 0.02
+"""It trains in rounds, each at half the rate of the last, until one lowers the validation error by less than this."""
 CACHE = Path("build/bench")
 _ONWARD = {"hips": "spine", "chest": "neck", "head": "neck", "left_foot": "left_toe", "right_foot": "right_toe"}
 """A second point for the nodes that are beside a joint which is no node."""
-
-
-@dataclass(frozen=True)
-class Variant:
-    graph: bool = True
-    aligned: bool = True
-    kinematics: bool = True
 
 
 def _positions(landmarks: Landmarks, body: Body) -> Array:
@@ -49,17 +44,13 @@ def _bones(body: Body) -> list[int]:
     return [body.index(role if role in body else "chest") for role in NODES]
 
 
-def _samples(clips: Sequence[Clip], aligned: bool) -> Samples:
+def _samples(clips: Sequence[Clip]) -> Samples:
     random, parts = np.random.default_rng(0), []
-    for clip in clips:
-        pose = mirrored(clip.pose) if random.random() < 0.5 else clip.pose
+    for clip, pose in ((each, pose) for each in clips for pose in (each.pose, mirrored(each.pose))):
         landmarks = observe.observe(pose, clip.fps, observe.LAYOUTS["joints"], random.uniform(0, 0.01), random)
         bones = _bones(pose.body)
         turns = rotation.inverse(heading(landmarks))[:, None] @ pose.turns[:, bones]
-        if aligned:
-            truth = turns @ pose.body.frames[bones]
-        else:
-            truth = np.concatenate([turns[:, :1], (rotation.inverse(turns[:, PARENTS]) @ turns)[:, 1:]], 1)
+        truth = turns @ pose.body.frames[bones]
         weights = np.tile(trust.weights(pose, clip.family), (len(pose), 1))
         parts.append([values[::2].astype(np.float16) for values in (_positions(landmarks, pose.body), truth, weights)])
     shown, truth, weights = map(np.concatenate, zip(*parts, strict=True))
@@ -85,27 +76,53 @@ class _Reshape(nn.Module):
         return x.reshape(self.shape)
 
 
-def solver(clips: Sequence[Clip], variant: Variant) -> tuple[Solver, int]:
-    """Trained on first use. Also returns the number of parameters."""
-    torch.manual_seed(0)
-    module = IKGAT(SHAPE) if variant.graph else _mlp()
-    path = CACHE / f"paper_{variant.graph:d}{variant.aligned:d}{variant.kinematics:d}.onnx"
-    if not path.exists():
-        recipe = fit.Recipe(STEPS, rate=2e-3, decay=0.1, kinematics=0.5 * variant.kinematics, habits=0, blur=0.02)
-        fit.fit(module, _samples(clips, variant.aligned), recipe)
-        export.save(module, torch.zeros(2, len(NODES), SHAPE.inputs), path, "paper", {})
-    model = network.load(path, "paper")
+def run(mocap: Path) -> str:
+    torch.set_num_threads(1)
+    training, held = ([clip for clip in some if clip.family == FAMILY] or some for some in scoring.split(mocap))
+    learned = [clip for number, clip in enumerate(training) if number % 10]
+    solvers, rounds = {"**IK-GAT as shipped**": scoring.ours("ikgat"), "`analytic`": scoring.ours("analytic")}, []
+    for title, graph in (("IK-GAT as in the paper", True), ("The same with no graph (an MLP)", False)):
+        model = _trained(graph, learned, training[::10])
+        solvers[f"{title}, {int(model.metadata['parameters']) / 1000:.0f}K"] = partial(_solve, model.run)
+        rounds.append(f"{int(model.metadata['steps']):,}")
+    takes = scoring.takes(held, observe.LAYOUTS["joints"], 0)
+    scores = {name: scoring.score(solver, takes) for name, solver in (solvers | {"mink": differential}).items()}
+    rows = [[name, *(f"{error:.1f}" for error in (*score.parts, score.mean))] for name, score in scores.items()]
+    return f"""## The paper's form
 
-    def solve(landmarks: Landmarks, body: Body) -> Array:
-        shown, bones = _positions(landmarks, body), _bones(body)
-        answer = rotation.from_6d(np.concatenate([model.run(shown[i : i + 16]) for i in range(0, len(shown), 16)]))
-        if variant.aligned:
-            answer = answer @ rotation.inverse(body.frames[bones])
-        else:
-            for node, parent in enumerate(PARENTS[1:], 1):
-                answer[:, node] = answer[:, parent] @ answer[:, node]
-        return (
-            heading(landmarks)[:, None] @ answer[:, [NODES.index(role) if role in NODES else 0 for role in body.roles]]
-        )
+{scoring.table(["Method", *(part.replace("_", " ").capitalize() for part in scoring.PARTS), "Mean"], rows)}
 
-    return solve, sum(parameter.numel() for parameter in module.parameters())
+Mean degrees from exact joints, in the paper's setting: one skeleton and unseen clips. The paper's form takes positions
+alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on {len(held)} of other performers.
+Training went in rounds of {ROUND_STEPS:,} steps of 128 frames, each at half the last one's rate, until a round gained
+less than {LEAST_GAIN:.0%} on a tenth of the clips that was kept back: {" and ".join(rounds)} steps. It learns this
+skeleton's habits, which the shipped model is made not to."""
+
+
+def _trained(graph: bool, learned: Sequence[Clip], checked: Sequence[Clip]) -> network.Model:
+    if not (path := CACHE / f"paper_{'graph' if graph else 'mlp'}.onnx").exists():
+        torch.manual_seed(0)
+        module, samples, errors = IKGAT(SHAPE) if graph else _mlp(), _samples(learned), [np.inf]
+        takes = scoring.takes(checked, observe.LAYOUTS["joints"], 0)
+
+        def answer(shown: Array) -> Array:
+            return module(torch.from_numpy(shown).float()).detach().numpy()
+
+        while len(errors) < 3 or errors[-1] < (1 - LEAST_GAIN) * errors[-2]:
+            rate = 4e-3 / 2 ** len(errors)
+            fit.fit(
+                module, samples, fit.Recipe(ROUND_STEPS, rate=rate, decay=0.1, habits=0, blur=0.02, seed=len(errors))
+            )
+            errors.append(scoring.score(partial(_solve, answer), takes).mean)
+            print(f"{path.name}: {errors[-1]:.2f} degrees", flush=True)
+        size = sum(parameter.numel() for parameter in module.parameters())
+        about = {"steps": str(ROUND_STEPS * (len(errors) - 1)), "parameters": str(size)}
+        export.save(module, torch.zeros(2, len(NODES), SHAPE.inputs), path, "paper", about)
+    return network.load(path, "paper")
+
+
+def _solve(answer: Callable[[Array], Array], landmarks: Landmarks, body: Body) -> Array:
+    shown = _positions(landmarks, body)
+    frames = rotation.from_6d(np.concatenate([answer(shown[i : i + 16]) for i in range(0, len(shown), 16)]))
+    turns = frames @ rotation.inverse(body.frames[_bones(body)])
+    return heading(landmarks)[:, None] @ turns[:, [NODES.index(role) if role in NODES else 0 for role in body.roles]]

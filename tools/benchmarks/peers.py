@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from pymotion.ops.skeleton import from_root_positions
 
-from blender_ikgat import rotation
+from blender_ikgat import filters, rotation
 from blender_ikgat.motion import Landmarks
 from blender_ikgat.roles import JOINT_OF
 from blender_ikgat.rotation import Array
@@ -44,17 +44,20 @@ def pymotion(landmarks: Landmarks, body: Body) -> Array:
 
 
 def differential(landmarks: Landmarks, body: Body) -> Array:
-    """mink: a position task on every joint and a weak pull to rest, each frame starting from the last."""
+    """mink: a position task on every tracked joint and a weak pull to rest, each frame starting from the last."""
     model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{_element(body, 0)}</worldbody></mujoco>")
-    configuration, at = mink.Configuration(model), joints(landmarks, body)
-    tasks = [
-        mink.FrameTask(role, "body", position_cost=1.0, orientation_cost=0.0, lm_damping=1.0) for role in body.roles
+    roles = [
+        role for role in body.roles if JOINT_OF[role] in landmarks and np.isfinite(landmarks[JOINT_OF[role]]).any()
     ]
+    configuration, at = mink.Configuration(model), filters.bridged(np.stack([landmarks[JOINT_OF[r]] for r in roles], 1))
+    tasks = [mink.FrameTask(role, "body", position_cost=1.0, orientation_cost=0.0, lm_damping=1.0) for role in roles]
     posture = mink.PostureTask(model, POSTURE_COST)
     posture.set_target(model.qpos0)
-    configuration.update(np.r_[at[0, 0], rotation.to_quaternion(heading(landmarks)[0]), model.qpos0[7:]])
+    configuration.update(
+        np.r_[at[0].mean(0), rotation.to_quaternion(np.nan_to_num(heading(landmarks)[0])), model.qpos0[7:]]
+    )
     ids, limits = [model.body(role).id for role in body.roles], [mink.ConfigurationLimit(model)]
-    turns = np.empty((*at.shape, 3))
+    turns = np.empty((len(at), len(body.roles), 3, 3))
     for frame, targets in enumerate(at):
         for task, target in zip(tasks, targets, strict=True):
             task.set_target(mink.SE3.from_translation(target))

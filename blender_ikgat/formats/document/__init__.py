@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -74,7 +75,11 @@ def _of_table(table: tuple[Block, header.Layout], fields: Fields) -> Points:
         layout.points = [(name, parts) for name, (_, parts) in zip(given, layout.points, strict=True)]
     if not layout.columns("time") and (stamps := fields.stamps(len(block.values))):
         layout.about.append((stamps[0], block.values.shape[1]))
-        block = replace(block, values=np.column_stack([block.values, stamps[1]]), widths=[w + 1 for w in block.widths])
+        block = replace(
+            block,
+            values=np.column_stack([block.values, stamps[1]]),
+            widths=array("i", (width + 1 for width in block.widths)),
+        )
     return rows.points(block, replace(layout, rate=fields.rate(), unit=layout.unit or fields.unit()))
 
 

@@ -21,8 +21,8 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
-RATE = 15
-"""The frames a second on which the network is run."""
+RATE, LIVE_RATE = 15, 10
+"""The frames a second on which the network is run, for exact points and in live mode."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
 _STEADY = np.radians(8)
@@ -40,11 +40,9 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     reach = max(round(features.CONTEXT_SECONDS * landmarks.fps), 1)
 
     def refine(estimate: Estimate) -> Array:
-        # Corrections change slowly, unless points come and go.
-        count, stride = (
-            len(estimate.frames),
-            max(round(landmarks.fps / RATE), 1) if len(estimate.information) == 1 else 1,
-        )
+        # Corrections change slowly, unless points come and go or are noisy.
+        rate = landmarks.fps if len(estimate.information) > 1 else RATE * (2 if landmarks.noise else 1)
+        count, stride = len(estimate.frames), max(round(landmarks.fps / rate), 1)
         rows = np.minimum(np.arange(0, count + stride - 1, stride), count - 1)
         now, before, after = (estimate[(rows + step).clip(0, count - 1)] for step in (0, -reach, reach))
         shown = features.describe(now, before, after)
@@ -78,30 +76,41 @@ class FrameSolver:
         self._recent: deque[tuple[float, Estimate]] = deque()
         self._time = 0.0
         self._last: Pose | None = None
+        self._asked: tuple[float, Array | None] = (0.0, None)
+        self._wanted = self._turns = np.zeros(3)
 
     def step(self, positions: Array, seconds: float = 1 / 30) -> Pose:
         """A pose of one frame from `positions` (L, 3), NaN where unseen, taken `seconds` after the last."""
-        self._learn(positions)
+        seen = np.isfinite(positions[:, 0])
+        self._learn(positions, seen)
         self._time += seconds
-        if self._last is not None and not self._estimator.performer.holds(np.isfinite(positions[:, 0])):
+        if self._last is not None and not seen.all() and not self._estimator.performer.holds(seen):
             return replace(self._last, notes=())
         now = self._estimator(positions[None])
         self._recent.append((self._time, now))
         while len(self._recent) > 1 and self._recent[1][0] <= self._time - features.CONTEXT_SECONDS + 1e-6:
             self._recent.popleft()
-        output = self._model.run(features.describe(now, self._recent[0][1], None))
-        frames = features.correct(now, output)
+        frames = now.frames @ self._correction(now, seconds)
         turns, hips = self._assembler(frames, positions[None], now.centre)
         self._last = Pose(self.body, turns, hips, self._assembler.scale, self._model.new_notes())
         return self._last
 
-    def _learn(self, positions: Array) -> None:
+    def _correction(self, now: Estimate, seconds: float) -> Array:
+        """(1, N, 3, 3) The network runs at `LIVE_RATE`, or at once if points come or go, and its word is eased in."""
+        asked, information = self._asked
+        if (changed := information is not now.information) or self._time - asked > 1 / LIVE_RATE - 1e-6:
+            output = self._model.run(features.describe(now, self._recent[0][1], None))
+            self._asked, self._wanted = (self._time, now.information), features.corrections(now, output)
+        self._turns = self._turns + (self._wanted - self._turns) * (1 if changed else min(2 * LIVE_RATE * seconds, 1))
+        return rotation.from_vector(self._turns)
+
+    def _learn(self, positions: Array, seen: Array) -> None:
         """Measure the performer again each time the frames seen have doubled, or a new point turns up."""
-        tracked = self._tracked | np.isfinite(positions[:, 0])
+        tracked = self._tracked | seen
         grown, count = (tracked != self._tracked).any(), len(self._seen)
         if count < performer.SAMPLE or grown:
-            seen = [*self._seen[1 - performer.SAMPLE :], positions.copy()]
+            frames = [*self._seen[1 - performer.SAMPLE :], positions.copy()]
             if grown or count & (count + 1) == 0:
-                who = performer.measure(self.roles, np.array(seen), self.body, 0.0)
+                who = performer.measure(self.roles, np.array(frames), self.body, 0.0)
                 self._estimator, self._assembler = Estimator(who), Assembler(who, self.body)
-            self._seen, self._tracked = seen, tracked
+            self._seen, self._tracked = frames, tracked
