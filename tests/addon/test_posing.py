@@ -172,3 +172,42 @@ def test_what_cannot_be_posed_is_refused_and_unchanged(add_armature):
     with pytest.raises(RuntimeError, match="plays no action"):
         bpy.ops.ikgat.pose(bone="head", offset=BY)
     assert np.array_equal(matrices(armature), before)
+
+
+def test_what_was_placed_stays_until_it_is_let_go(add_armature):
+    armature = add_armature()
+    bpy.ops.ikgat.pose(bone="hips", offset=(0, 0.4, -0.45))
+    seat = at(armature, "hips")
+    bpy.ops.ikgat.pose(bone="left_hand", offset=(-0.4, -0.8, 0))
+    assert np.allclose(at(armature, "hips"), seat, atol=2e-3)
+    bpy.ops.ikgat.pin(bone="hips", pinned=False)
+    bpy.ops.ikgat.pose(bone="left_hand", offset=(0, -0.4, 0))
+    assert not np.allclose(at(armature, "hips"), seat, atol=0.02)
+
+
+def test_a_pose_is_keyed_with_nothing_selected(add_armature, scene):
+    armature = add_armature()
+    bpy.ops.ikgat.pose(bone="left_hand", offset=BY)
+    wanted = matrices(armature)
+    bpy.ops.ikgat.key_pose()
+    bpy.ops.ikgat.pose(bone="hips", offset=BY)
+    scene.frame_set(2)
+    assert np.allclose(matrices(armature), wanted, atol=1e-5)
+
+
+def test_a_drag_on_a_baked_take_is_kept_as_a_correction(character, scene):
+    bpy.ops.ikgat.bake()
+    scene.frame_set(20)
+    wanted = at(character, "left_hand") + np.array([0, 0, 0.2])
+    bpy.ops.ikgat.pose(bone="left_hand", offset=(0, 0, 0.2))
+    bpy.ops.ikgat.bake()
+    scene.frame_set(20)
+    assert len(character.ikgat.corrections) == 1 and np.allclose(at(character, "left_hand"), wanted, atol=3e-3)
+
+
+def test_x_mirror_moves_the_twin(add_armature):
+    armature = add_armature()
+    armature.pose.use_mirror_x = True
+    bpy.ops.ikgat.pose(bone="left_hand", offset=BY)
+    assert np.allclose(at(armature, "right_hand"), at(armature, "left_hand") * (-1, 1, 1), atol=1e-3)
+    assert Handles(armature).title("left_hand") == "Left Hand"

@@ -1,6 +1,5 @@
 """Everything here goes to a port that the test has opened itself, on loopback."""
 
-import socket
 import struct
 import threading
 
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pythonosc.osc_message_builder import build_msg
 
 from blender_ikgat import cli, live, rotation
 from blender_ikgat.errors import IKGATError
@@ -21,32 +19,9 @@ from blender_ikgat.solvers.vr.tracking import worn_by
 from tests.solvers.vr import takes
 from tools import synthetic
 
+from .osc import bundle, message, point, send
+
 TAKE = worn_by(synthetic.walk(0.3, heading=1), takes.SIX)
-
-
-@pytest.fixture
-def listener(monkeypatch):
-    monkeypatch.setattr(listening, "BUDGET_SECONDS", 5.0)  # A busy machine must not make a poll drop what is sent.
-    with live.Listener(0) as opened:
-        yield opened
-
-
-def send(listener, *datagrams):
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
-        for datagram in datagrams:
-            sender.sendto(datagram, ("127.0.0.1", listener.port))
-
-
-def message(address, *arguments):
-    return build_msg(address, list(arguments)).dgram
-
-
-def point(name, x):
-    return message("/ikgat/point", name, x, 0.0, 1.0)
-
-
-def bundle(seconds, *elements):
-    return b"#bundle\0" + struct.pack(">II", seconds, 0) + b"".join(struct.pack(">i", len(e)) + e for e in elements)
 
 
 def places(points):

@@ -205,3 +205,24 @@ def test_two_bone_ik_reaches_what_it_can_and_points_at_the_rest(seed, limb):
     span = np.clip(rotation.length(reach), np.ptp(lengths), lengths.sum())
     assert_allclose(first + second, span * rotation.unit(reach), atol=1e-6)
     assert rotation.reject(first, rotation.unit(reach)) @ goal > -1e-6
+
+
+def test_the_network_levels_feet_that_no_point_shows():
+    walk = synthetic.walk(4)
+    feet = BODY.limbs[2:, 2]
+    ours, geometry = (
+        degrees(solve(seen(walk, "coco17"), solver).turns[:, feet], walk.turns[:, feet]).mean()
+        for solver in ("ikgat", "analytic")
+    )
+    assert ours < 0.8 * geometry
+
+
+def test_a_pure_hinge_shows_its_twist_at_the_slightest_bend():
+    walk = synthetic.walk(3)
+    flexion = np.radians(7 + 6 * np.sin(np.arange(len(walk)) / 4))
+    for (upper, lower, end), roll in zip(BODY.limbs[:2], (0.8, -0.8), strict=True):
+        frame = rotation.frame(-LEFT, -UP) @ rotation.about(np.eye(3)[1], roll)
+        walk.turns[:, upper] = frame @ BODY.frames[upper].T
+        walk.turns[:, lower] = walk.turns[:, end] = frame @ rotation.about(LEFT, flexion) @ BODY.frames[lower].T
+    arms = BODY.limbs[:2, 0]
+    assert degrees(solve(seen(walk)).turns[:, arms], walk.turns[:, arms]).mean() < 5

@@ -31,7 +31,7 @@ class Prior:
     def __init__(self, body: Body, model: str | None = None) -> None:
         self.model = network.load(model, "vr")
         if self.model.metadata.get("features") != features.VERSION:
-            raise ModelError("The VR model is of another version. Install IK-GAT again, or run `make train-vr`.")
+            raise ModelError("The VR model is of another version. Install IK-GAT again.")
         self._body, self._size = body, head_height(body)
         arm = body.rest[[body.index("head"), *body.limbs[0]]]
         self._reach = float(rotation.length(np.diff(arm, axis=0)).sum())

@@ -58,7 +58,7 @@ def test_a_crouch_bends_the_knees_forwards_over_feet_on_the_floor(legs):
     pose = solved(worn_by(truth), legs=legs)
     assert takes.bends(pose)[-1, 2:].min() > 70 and balls(pose)[1][-1].all()
     assert at(pose, "left_shin")[-1, 1] < at(pose, "hips")[-1, 1] - 0.15
-    # How far one leans is more than a headset shows, but the hips must not come to rest in front of the feet.
+    assert rotation.length(at(pose, "hips") - at(truth, "hips"))[-1] < 0.15
     assert at(pose, "hips")[-1, 1] > at(pose, "left_foot")[-1, 1] and np.ptp(balls(pose)[0], axis=0).max() < 0.1
 
 

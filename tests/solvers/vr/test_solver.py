@@ -85,7 +85,7 @@ def test_the_hips_follow_their_tracker_from_standing_to_sitting_lying_and_rollin
     pose = solved(worn_by(truth, SIX))
     apart, turned = misses(pose, truth, SIX)
     assert apart.max() < 1e-3 and turned.max() < 1
-    assert steps(pose)[:, 0].max() < 10 and steps(pose).max() < 15
+    assert steps(pose).max() < 10
 
 
 def test_an_elbow_tracker_draws_the_elbow_and_leaves_the_hand():
