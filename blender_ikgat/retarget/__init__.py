@@ -64,11 +64,11 @@ def edits(
         yield partial(root_motion.start_at, stance=binding.stance)
     for correction in corrections:
         yield partial(replay.apply, correction=correction, binding=Binding(binding.rig))
-    if loop.is_loop(landmarks):
-        yield loop.close
-    elif settings.loop:
-        yield loop.cut
-    yield partial(root_motion.carry, stance=binding.stance, mode=settings.root_motion)
+    follow = root_motion.steadied
+    if (looped := loop.is_loop(landmarks)) or settings.loop:
+        yield loop.close if looped else loop.cut
+        follow = root_motion.cyclic
+    yield partial(root_motion.carry, stance=binding.stance, mode=settings.root_motion, follow=follow)
 
 
 def _contact_edits(landmarks: Landmarks, binding: Binding, settings: Retargeting) -> Iterator[Edit]:

@@ -35,6 +35,12 @@ def steadied(pose: Pose) -> Root:
     return Root(heading, filters.blur(carried_on, radius)[radius : radius + len(pose)])
 
 
+def cyclic(pose: Pose) -> Root:
+    """The filter for a loop: one heading and one pace, so that the root repeats too."""
+    heading = np.full(len(pose), rotation.heading(pose.turns[:, 0].sum(0)), float)
+    return Root(heading, np.linspace(pose.hips[0], pose.hips[-1], len(pose)) * FLOOR)
+
+
 class Lagging:
     """The filter for one frame after another."""
 

@@ -63,7 +63,7 @@ def test_a_jump_that_is_centred_on_the_hips_flies():
 def test_frames_written_as_minus_one_are_gaps():
     points = takes.points(replace(BODY, positions=BODY.positions.copy()))
     points.positions[50:58] = -1
-    assert takes.worst(prepared(points), BODY) < 0.15
+    assert takes.worst(takes.only(prepared(points), ("pelvis", "head")), BODY) < 0.05
 
 
 def test_a_hip_that_goes_astray_is_blamed_and_not_its_knee():

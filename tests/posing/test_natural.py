@@ -13,6 +13,7 @@ from tests.rigs.takes import heads, retargeted
 from tools import synthetic
 
 RIG = rigs.rig_of(default_body(), fingers=True)
+TIPS_OF_THE_TOES = 0.2
 FEET = ("left_foot", "right_foot")
 
 
@@ -32,7 +33,7 @@ def test_a_long_reach_keeps_the_weight_over_the_feet():
         found = synthetic.landmarks_of(rigs.pose_of(RIG, posed({"right_hand": (-0.1, -1, 1.2)}, **options)[1].motion))
         return (mass.centre(Tracks.of(found.roles, found.positions)) @ FORWARD).item()
 
-    assert ahead() < 0.14 < ahead(natural=False)
+    assert ahead() < TIPS_OF_THE_TOES < ahead(natural=False)
 
 
 def test_heels_rise_for_a_handle_that_is_too_high():

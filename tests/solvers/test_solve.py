@@ -177,7 +177,7 @@ def test_any_third_of_the_points_may_be_missing(seed):
 
 def test_a_long_take_has_no_seam_between_its_blocks():
     truth = synthetic.walk(36)
-    pose, stride = solve(seen(truth)), 33
+    pose, stride = solve(seen(truth)), 66
     assert degrees(pose.turns[stride : -2 * stride], pose.turns[2 * stride : -stride]).max() < 0.1
 
 

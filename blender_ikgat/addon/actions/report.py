@@ -75,7 +75,8 @@ def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
     starts, ends = np.rint((motion.start + (np.hstack(spans) - [[0], [1]]) / motion.fps) * rate)
     for _ in starts:
         settings.contacts.add()
-    feet = np.repeat([0, 1], [each.shape[1] for each in spans])
+    codes = settings.bl_rna.properties["contacts"].fixed_type.properties["foot"].enum_items
+    feet = np.repeat([codes[foot].value for foot in both("foot")], [each.shape[1] for each in spans])
     for name, values in (("foot", feet), ("start", starts), ("end", ends)):
         settings.contacts.foreach_set(name, values.astype(np.int32))
     settings.edit_contacts = False
