@@ -22,7 +22,7 @@ from .inference import RATE
 
 NOISE: Final = 0.05
 """Metres by which the result's points are in doubt, as foot locking is told."""
-PLANTED: Final = 0.2
+PLANTED: Final = 0.1
 """A foot is planted where that is more likely than this."""
 SHORTEST_STEP: Final = 0.1
 """Seconds. A foot that lifts or lands for less has not."""

@@ -26,7 +26,10 @@ def solve(landmarks: Landmarks, body: Body, refine: Callable[[Estimate], Array])
     """`refine` gives better frames for an estimate. It may look up to `OVERLAP_SECONDS` each way."""
     who = performer.measure(landmarks.roles, landmarks.positions, body, NOISE_LEFT * landmarks.noise)
     estimator, assembler = Estimator(who), Assembler(who, body)
-    count, size, overlap = len(landmarks), *(int(s * landmarks.fps / 8 + 1) * 8 for s in (BLOCK_SECONDS, OVERLAP_SECONDS))
+    count, size, overlap = (
+        len(landmarks),
+        *(int(s * landmarks.fps / 8 + 1) * 8 for s in (BLOCK_SECONDS, OVERLAP_SECONDS)),
+    )
     turns, hips = np.empty((count, len(body.roles), 3, 3), np.float32), np.empty((count, 3))
     for start in range(0, count, size):
         first, block = max(start - overlap, 0), slice(start, start + size)

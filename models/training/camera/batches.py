@@ -32,6 +32,8 @@ POSTURE = {"chest": (3, 4, 3), "head": (5, 6, 4), "upper_arm": (7, 7, 7), "forea
 DEPTH_FOLLOWS = np.array([0.95, 0.7, 0.97], np.float32)
 """How much of a change in the true pose shows in the tracker's points, along each of the camera's axes."""
 JITTER = 0.008
+LOW_WEIGHT = 3.0
+"""Frames in which the performer is bent over or near the floor are rare and hard, so they count so much more."""
 SHARES = {"lifter": 0.1, "world": 0.26, "image": 0.07, "both": 0.57}
 """Of each kind of source."""
 
@@ -64,6 +66,8 @@ class Batches:
         self._tracks = {name: np.concatenate([take[name] for take in takes]).astype(np.float32) for name in takes[0]}
         self._lengths = np.array([len(take["world"]) for take in takes])
         self._starts = np.cumsum(self._lengths) - self._lengths
+        low = [((take["line"][:, 2] < 0.7) | (take["heights"][:, 0] < 0.6)).mean() for take in takes]
+        self._odds = self._lengths * (1 + LOW_WEIGHT * np.array(low))
 
     def draw(self, frames: int, count: int, random: np.random.Generator) -> tuple[View, Tracks]:
         """What the tracker saw of `count` stretches, and the truth."""
@@ -75,7 +79,7 @@ class Batches:
 
     def _stretches(self, frames: int, count: int, random: np.random.Generator) -> Tracks:
         """A take that is too short turns round at its end and runs backwards."""
-        takes = random.choice(len(self._lengths), count, p=self._lengths / self._lengths.sum())
+        takes = random.choice(len(self._lengths), count, p=self._odds / self._odds.sum())
         last = self._lengths[takes] - 1
         pace = np.exp(random.normal(0, PACE, count)) * np.where(random.random(count) < 0.1, -1, 1)
         spare = np.maximum(last - np.abs(pace) * frames, 0)

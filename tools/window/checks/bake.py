@@ -58,8 +58,6 @@ def _drop(window: Window, path: Path) -> Waits:
     with window.in_view():
         files: Any = [{"name": path.name}]
         bpy.ops.wm.drop_import_file("INVOKE_DEFAULT", directory=str(path.parent), files=files)
-    yield from window.screenshot("bake_2_dropped")
-    yield from window.press("RET")
     yield from _wait()
 
 
@@ -68,6 +66,8 @@ def _cancel_and_undo(window: Window) -> Waits:
         playing = bpy.data.objects["Mannequin"].animation_data.action.name
         return playing, bpy.data.actions.keys(), len(bpy.data.scenes)
 
+    with window.in_view():
+        bpy.ops.ikgat.make_empties()
     bpy.data.objects["head"].constraints.new("LIMIT_SCALE")  # Now the scene has to be stepped, which takes a while.
     bpy.data.collections["walk"].ikgat.version = 0
     bpy.context.scene.frame_end = 100_000

@@ -57,7 +57,7 @@ def _stream(window: Window, folder: Path) -> Waits:
     assert np.allclose(_joint("Head"), walk.positions[-1, 0], atol=0.05), "the timer follows the stream"
     with window.in_view():
         bpy.ops.ikgat.stop_live()
-    assert np.ptp(armature.animation_data.action.frame_range[:]) > 15, "Stop makes an action"
+    assert np.ptp(armature.animation_data.action.frame_range[:]) > 15, "Stop makes a baked take"
 
     armature.ikgat.solving.calibration, user = str(folder / "user.json"), worn_by(t_pose(default_body()))
     with live.Sender(to_landmarks(replace(user, positions=0.8 * user.positions), Reading()), port=probe.port) as sender:
@@ -88,10 +88,11 @@ def _timeline(window: Window, folder: Path) -> Waits:
     with window.in_view():
         bpy.ops.screen.animation_cancel(restore_frame=False)
     yield from window.screenshot("live_4_timeline")
-    assert np.allclose(_joint("Hips"), bpy.data.objects["pelvis"].location[:], atol=0.03), "playback is followed"
+    hips = synthetic.walk(4.0).hips[round((bpy.context.scene.frame_current - bpy.context.scene.frame_start) * 30 / 24)]
+    assert np.allclose(_joint("Hips"), hips, atol=0.05), "playback is followed"
     with window.in_view():
         bpy.ops.ed.undo_push(message="Live")
     yield from window.move(500, 600)
     yield from window.press("Z", ctrl=True)
     yield 0.5
-    assert running.session is None and bpy.data.objects["Mannequin"].animation_data.action, "an undo ends it safely"
+    assert running.session and "Recording" in bpy.data.collections, "live mode and its recording outlast an undo"

@@ -78,8 +78,11 @@ def _drag_and_pin(window: Window) -> Waits:
     yield from _pull(window, "left_hand", (-0.35, 0, 0.3))
     assert (_at("left_hand") - wanted).length < CLOSE, "the hand follows while the button is down"
     yield from window.event("LEFTMOUSE", "RELEASE")
-    yield from window.move(*window.pixel(_at("left_hand")))
-    yield from window.press("LEFTMOUSE", ctrl=True)
+    found = Handles(_armature())
+    for pinned in (True, False):
+        assert found.pinned(found.roles["left_hand"]) == pinned, "a hand stays where it is put, until Ctrl-click"
+        yield from window.move(*window.pixel(_at("left_hand")))
+        yield from window.press("LEFTMOUSE", ctrl=True)
     hand, hips = _at("left_hand"), _at("hips")
     yield from _drag(window, "hips", (0.1, 0, -0.17))
     assert (_at("hips") - hips - Vector((0.1, 0, -0.17))).length < CLOSE, "the hips follow"
@@ -119,12 +122,16 @@ def _rotate_and_key(window: Window) -> Waits:
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     head, name = _at("head"), Handles(_armature()).roles["head"]
     before = _armature().pose.bones[name].matrix.to_quaternion()
-    yield from _drag(window, "head", (0.25, 0, 0), shift=True)
+    yield from _pull(window, "head", (0.25, 0, 0), shift=True)
+    yield from window.screenshot("posing_6_rotating")
+    yield from window.event("LEFTMOUSE", "RELEASE")
     turned = _armature().pose.bones[name].matrix.to_quaternion() @ before.inverted()
     assert turned.angle > 0.5 and turned.axis.z > 0.99 and (_at("head") - head).length < 1e-3, "Shift turns the head"
     assert any(name in curve.data_path for curve in compat.playing(_armature().animation_data)), "and it is auto-keyed"
-    yield from window.screenshot("posing_6_rotated")
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
+    _armature().animation_data_clear()
+    yield from window.press("I")
+    assert compat.playing(_armature().animation_data), "I keys the pose with no bone selected"
 
 
 def _correct(window: Window) -> Waits:
@@ -144,6 +151,8 @@ def _correct(window: Window) -> Waits:
     before = path()
     scene.frame_set(30)
     armature.ikgat_posing.correct = True
+    for bone in armature.pose.bones:
+        bone.property_unset("ikgat_pinned")
     window.view.spaces.active.show_region_tool_header = True
     yield from _look(window, np.pi / 2)
     yield from _drag(window, "left_hand", (0, -0.3, 0.4))
