@@ -23,12 +23,13 @@ def bones(reach: Array, first: Array | float, second: Array | float, goal: Array
     return upper, lower, rotation.cross(out, along)
 
 
-def bend_limb(body: Body, limb: int, reach: Array, goal: Array) -> tuple[Array, Array]:
+def bend_limb(body: Body, limb: int | slice, reach: Array, goal: Array) -> tuple[Array, Array]:
     """The same as the turns (..., 3, 3) of the upper and lower bone of `body.limbs[limb]`."""
-    upper, lower, end = body.limbs[limb]
+    upper, lower, end = body.limbs[limb].T
     upper_length, lower_length = rotation.length(body.offsets[[lower, end]])
     first, second, hinge = bones(reach + 1e-9 * body.offsets[lower], upper_length, lower_length, goal)
-    return rotation.frame(hinge, first) @ body.frames[upper].T, rotation.frame(hinge, second) @ body.frames[lower].T
+    rests = rotation.inverse(body.frames[[upper, lower]])
+    return rotation.frame(hinge, first) @ rests[0], rotation.frame(hinge, second) @ rests[1]
 
 
 def bend_goal(body: Body, limb: int, turns: Array) -> Array:

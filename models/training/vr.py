@@ -88,7 +88,7 @@ SHOWS = nn.functional.one_hot(_owners(), 2 * len(TRACKERS) + len(ESSENTIAL)).T.f
 
 def hide(inputs: Tensor, seen: Tensor, turned: Tensor, live: float = LIVE) -> Tensor:
     """`inputs` as `features.encode` gives them with only these trackers and, in the share `live`, with no future."""
-    foreseen = turned[:, : len(ESSENTIAL)] & (torch.rand(len(inputs), 1) >= live)
+    foreseen = turned[:, : len(ESSENTIAL)] & (torch.rand(len(seen), 1) >= live)
     return inputs * (torch.cat([seen, turned, foreseen], 1).float() @ SHOWS)
 
 

@@ -115,11 +115,11 @@ def encode(body: Body, tracking: Tracking, frames: Array, since: Array, future: 
     """
     build, now = _build(body), tracking[frames]
     origin, axes = _view(now)
-    vectors = np.nan_to_num(_vectors(body, tracking, len(TRACKERS)), copy=False)
+    vectors = rotation.known(_vectors(body, tracking, len(ESSENTIAL)))
     seen, turned = now.seen[..., None], now.turned[..., None]
     turned[:, ORIENTED:] = False
 
-    present = vectors[frames]
+    present = rotation.known(_vectors(body, now, len(TRACKERS)))
     past = _recall(tracking.times, vectors, np.maximum(now.times[:, None, None] - LAGS, since[..., None]))
 
     def from_now(other: Array, extent: Array) -> Array:

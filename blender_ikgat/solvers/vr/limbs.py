@@ -37,25 +37,23 @@ def guessed_hinges(body: Body, guess: Guess, targets: Mapping[str, Target]) -> A
 
 def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hinges: Array) -> Array:
     """`turns` with each limb's end on its target, as far as the limits allow, and bent about its hinge."""
-    turns, joints = turns.copy(), body.positions(turns, hips)
-    reaches = []
+    turns, starts = turns.copy(), body.positions(turns, hips)[:, body.limbs[:, 0]]
+    reaches = np.stack([targets[end].position for _, _, end in LIMBS], 1) - starts
+    along = rotation.unit(reaches)
+    goals = rotation.cross(along, hinges)
     for limb, ((_, lower, end), bones) in enumerate(zip(LIMBS, body.limbs, strict=True)):
-        start = joints[:, bones[0]]
-        reach = targets[end].position - start
-        goal = rotation.cross(rotation.unit(reach), hinges[:, limb])
         if lower in targets:
-            jut = rotation.reject(targets[lower].position - start, rotation.unit(reach))
+            jut = rotation.reject(targets[lower].position - starts[:, limb], along[:, limb])
             jut /= SURE_JUT * head_height(body)
-            goal = goal + jut * rotation.length(jut)[:, None] ** 3
-        turns[:, bones[0]], turns[:, bones[1]] = two_bone.bend_limb(body, limb, reach, goal)
-        for bone in (bones[2], *np.flatnonzero(np.equal(body.parents, bones[2]))):
+            goals[:, limb] += jut * rotation.length(jut)[:, None] ** 3
+        for bone in (bones[2], *(child for child, parent in enumerate(body.parents) if parent == bones[2])):
             turns[:, bone] = targets[end].turn
-        reaches.append(reach)
+    turns[:, body.limbs[:, 0]], turns[:, body.limbs[:, 1]] = two_bone.bend_limb(body, slice(None), reaches, goals)
 
     excess = joint_limits.excess(body, turns)
     for limb, (_, lower, _) in enumerate(LIMBS):
         if lower not in targets and (rows := np.flatnonzero(excess[:, body.limbs[limb]].sum(-1) > 1e-6)).size:
-            turns[rows] = _swivelled(body, limb, turns[rows], rotation.unit(reaches[limb][rows]))
+            turns[rows] = _swivelled(body, limb, turns[rows], along[rows, limb])
     if (rows := np.flatnonzero(excess.max(-1) > 1e-6)).size:
         turns[rows] = joint_limits.clamp(body, turns[rows])
     return turns

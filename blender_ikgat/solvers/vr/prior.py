@@ -87,7 +87,7 @@ class Prior:
         before, head = np.maximum(frames - 1, 0), known.positions[:, 0]
         travel = rotation.length(known.positions[frames] - known.positions[before])
         seconds = known.times[frames] - known.times[before] + 1e-9
-        speed = np.nan_to_num(np.delete(travel, [1, 2], 1)).max(1) / self._size / seconds
+        speed = rotation.known(np.delete(travel, [1, 2], 1)).max(1) / self._size / seconds
         low = ease((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
         kept = np.exp(-seconds * (CREEP + (speed / STIRRING) ** 2) / (low + 1e-12))
 
