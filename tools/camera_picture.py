@@ -21,7 +21,7 @@ from blender_ikgat.skeleton import UP
 
 from . import picture
 
-TILE = (150, 260)
+TILE = (150, 300)
 
 
 def rows(take: Path, frames: list[int], scratch: Path) -> list[np.ndarray]:
@@ -38,7 +38,7 @@ def rows(take: Path, frames: list[int], scratch: Path) -> list[np.ndarray]:
         armature = mannequin.add(rig, bpy.context)
         played = keying.keys(pose, rigs.Binding(for_baking(armature, {})))
         output.activate(armature, keys.write(armature, played, "Take", first=0))
-        picture.strip(armature, frames, scratch / "row.png", heading=35, size=TILE)
+        picture.strip(armature, frames, scratch / "row.png", heading=35, size=TILE, headroom=0.35)
         found.append(np.array(Image.open(scratch / "row.png")))
     return found
 

@@ -19,13 +19,14 @@ def strip(
     path: Path,
     heading: float = 50,
     size: tuple[int, int] = (240, 400),
+    headroom: float = 0.0,
 ) -> None:
     """The camera follows `armature`, from `heading` degrees to the left of -Y. It stays in the scene, with a floor."""
     scene = bpy.context.scene
     camera = scene.camera = scene.camera or _stage(scene)
     camera.rotation_euler = Euler((math.radians(80), 0, math.radians(heading)))
     scene.render.resolution_x, scene.render.resolution_y = size
-    height = max((armature.matrix_world @ bone.tail_local).z for bone in armature.data.bones)
+    height = headroom + max((armature.matrix_world @ bone.tail_local).z for bone in armature.data.bones)
     tiles = []
     with tempfile.TemporaryDirectory() as scratch:
         for frame in frames:

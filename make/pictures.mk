@@ -1,0 +1,11 @@
+.PHONY: picture-vr picture-camera
+
+# A walk, a crouch and a reach, as captured and as baked from head and hands.
+picture-vr: .venv/.dev
+	$(BIN)/python -m tools.vr_picture -o docs/images/vr.png $(addprefix $(MOCAP)/accad/Female1_,\
+		B03_Walk1.bvh.xz:108,116,124 A07_Crouch.bvh.xz:80,140 A05_PickUpBox.bvh.xz:70,100)
+
+# A walk, a jump and a desk take, as performed and as baked from MediaPipe's landmarks.
+picture-camera: .venv/.dev
+	$(BIN)/python -m tools.camera_picture -o docs/images/camera.png $(addprefix $(WEBCAM)/,\
+		room/room0002:20,30,40 room/room0012:120,133,146 desk/desk0006:40,100)
