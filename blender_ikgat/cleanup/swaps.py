@@ -54,6 +54,16 @@ def undo(landmarks: Landmarks, size: float) -> Landmarks:
     return replace(landmarks, positions=positions, confidence=confidence).noted(note)
 
 
+def turned_round(line: Array, size: float, fps: float) -> Array:
+    """(T,) the stretches in which `line` (T, 3) has snapped round, until it snaps back.
+
+    One snap alone does not show which side of it is right.
+    """
+    staying = np.full(len(line), -RELUCTANCE / fps)
+    staying[[0, -1]] = -10 * SUREST_JUMP
+    return _likeliest(_changes(line, size), staying)
+
+
 def _changes(line: Array, size: float) -> Array:
     """(T,) the log of odds that the pair's labels change on the way to each frame."""
     odds, known = np.full(len(line), -SUREST_JUMP), np.flatnonzero(seen(line))

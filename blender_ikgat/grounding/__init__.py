@@ -15,6 +15,7 @@ from . import contacts, floor, travel, vertical
 
 NOTICED_FLOOR = 0.1
 """A floor that is nearer to zero than this many metres is not worth a note."""
+STEEPEST_STANCE = np.radians(22)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Ground:
         calibrated = landmarks.kind == "markers" or (at_zero and landmarks.kind == "skeleton")
         if level == "on" or (level == "auto" and not calibrated and pinned is not travel.Pinned.IN_PLACE):
             up = vertical.find(landmarks, size, pinned is travel.Pinned.NOT, believed, insist=level == "on")
-            if up is not None and (level == "on" or not at_zero or _keeps_its_floor(landmarks, up, size)):
+            if up is not None and (level == "on" or not at_zero or _outweighs_its_floor(landmarks, up, size)):
                 turn, notes = rotation.between(up, UP), [tilt_note(up)]
         height = floor.height(landmarks.moved(turn), size)
         if pinned is travel.Pinned.WHOLLY or abs(height) < NOTICED_FLOOR * size + 2 * landmarks.noise:
@@ -58,8 +59,13 @@ class Ground:
         return landmarks.moved(shift=-self.height * UP) if self.height else landmarks
 
 
-def _keeps_its_floor(landmarks: Landmarks, up: Array, size: float) -> bool:
-    """Whether a take that stands on z = 0 stands on it as well once levelled. If not, it is level already."""
+def _outweighs_its_floor(landmarks: Landmarks, up: Array, size: float) -> bool:
+    """Whether to level a take that stands on z = 0: only if it then stands there as well, or the tilt is steep.
+
+    No one stands as steeply as a sensor on a wall looks down, whose axis may well pass through the feet.
+    """
+    if rotation.angle_between(up, UP) > STEEPEST_STANCE:
+        return True
     levelled = landmarks.moved(rotation.between(up, UP))
     before, after = (mean(np.abs(floor.off_zero(each, size))) for each in (landmarks, levelled))
     return floor.is_at_zero(levelled, size) and bool(after < before + floor.FOOT["toe"] * size)

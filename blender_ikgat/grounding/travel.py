@@ -15,11 +15,11 @@ from ..rotation import Array
 from ..tracks import Tracks, held, pinned_axes, quantile
 from . import floor, mass
 
-SUPPORT: Final = 0.03
+SUPPORT: Final = 0.045
 """Each time a foot is higher by this many metres, its share of the weight falls by a factor of e."""
-SLIP: Final = 0.7
+SLIP: Final = 0.6
 """A point whose speed is this many metres a second off the body's pace bears half its share."""
-ROLLING: Final = 3.0
+ROLLING: Final = 5.0
 """A point that implies a pace faster by `SLIP` bears e to this power times as much."""
 PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
 """Over which the pace is averaged, in each pass. The first find the support, and the last follows it closely."""

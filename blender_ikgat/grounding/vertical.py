@@ -25,7 +25,7 @@ BALANCE_AHEAD, BALANCE_ASIDE = np.radians(3.5), np.radians(2)
 """How far from the vertical the line from feet to weight is on average: standard deviations."""
 MOST_LEAN: Final = np.radians(18)
 """On a floor at zero, a lesser tilt is the performer's own lean unless the footfalls show it too."""
-WALKING: Final = 1.5
+WALKING: Final = 1.8
 """Metres a second. One who goes faster leans into it."""
 WEIGHT_AHEAD: Final = 0.045
 """Of the ankles, in an adult who stands, in metres."""
@@ -96,12 +96,12 @@ def _square_to(up: Array, lefts: Array, ahead: float, aside: float) -> Iterator[
 
 
 def _pace(landmarks: Landmarks, frames: Array) -> float:
-    """How fast the feet usually pass the hips, in metres a second."""
+    """How fast the feet pass the hips in the brisker part of the take, in metres a second."""
     now, later = (
         Tracks.of(landmarks.roles, landmarks.positions[(frames + step).clip(max=len(landmarks) - 1)]) for step in (0, 2)
     )
     strides = [each.across("ankle") for each in (now, later)]
-    return float(np.nan_to_num(quantile(rotation.length(strides[1] - strides[0])))) * landmarks.fps / 4
+    return float(np.nan_to_num(quantile(rotation.length(strides[1] - strides[0]), 0.75))) * landmarks.fps / 4
 
 
 def _balance(tracks: Tracks, pace: float) -> Iterator[_Cue]:
@@ -116,7 +116,7 @@ def _balance(tracks: Tracks, pace: float) -> Iterator[_Cue]:
         load = np.exp(-((lifted / 0.15) ** 2))[..., None]
         stance = mass.centre(tracks)[standing] - (load * ankles).sum(1) / load.sum(1)
         stance -= WEIGHT_AHEAD * np.nan_to_num(unit(cross(lefts[standing], up)))
-        haste = max(1, pace / WALKING) ** 2
+        haste = max(1, pace / WALKING) ** 3
         yield from _square_to(unit(mean(stance)), lefts[standing], BALANCE_AHEAD * haste, BALANCE_ASIDE * haste)
 
 

@@ -128,8 +128,14 @@ def _of_picture(points: Points, reading: Reading, frames: Array) -> Interpretati
     stated = points.kind or points.turns or points.image is not None or reading.unit != "auto"
     if stated or len(points.times) < 2 or not (guess := picture.find(points.positions[frames])):
         return None
-    flat = replace(points, positions=guess.flat(points.positions[frames]), times=points.times[frames], confidence=None)
-    chosen = selection.select(flat, reading)
+    confidence = None if points.confidence is None else points.confidence[frames]
+    for aspect in (1.0, *picture.USUAL_ASPECTS):  # At a wrong one, a slim body may fit no layout.
+        flat = replace(guess, aspect=aspect).flat(points.positions[frames])
+        chosen = selection.select(
+            replace(points, positions=flat, times=points.times[frames], confidence=confidence), reading
+        )
+        if chosen.parts:
+            break
     roles = {role: name for role, name in chosen.roles.items() if reading.point_map.get(role) != ""}
     if chosen.has_markers or not all(role in roles for role in both("shoulder", "hip")):
         return None

@@ -85,8 +85,9 @@ def find(positions: Array) -> Picture | None:
         return None
     if (np.abs(middle[:2] - (0.5, 0.7)) < (0.45, 0.7)).all() and spread[0] < 0.8:
         return Picture(np.full(2, 0.5), np.ones(2), 1.0, 1.0, False)
-    if not (middle[:2] > spread[:2] / 2).all() or spread[:2].max() < FEWEST_PIXELS:
-        return None
+    pixels = (middle[:2] > spread[:2] / 2).all() and spread[:2].max() >= FEWEST_PIXELS
+    if not pixels and not (quantile(np.abs(positions[..., 2]), 0.9) < 3 * FLAT_HIPS * spread[2]).any():
+        return None  # Any other numbers, such as a lifter's from -1 to 1, show by a point whose depth is always zero.
     width, metric = float(6 * spread[:2].max()), bool(spread[:2].max() > 20 * spread[2])
     return Picture(middle[:2], np.full(2, width), 1.0, (width / 7.5 if metric else 1) / width, metric)
 

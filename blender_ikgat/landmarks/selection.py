@@ -20,6 +20,8 @@ DEVICES = (("head", *both("wrist")), ("head", "pelvis"), ("head", "chest"))
 FREE_FORM = ("named joints", "mapped by hand", "skin markers")
 """The layouts in which a point with no role may be one that the user meant to be used."""
 FEWEST_JOINTS = 5
+GUESSED = 0.1
+"""A point with less than this share of the highest confidence says nothing of the layout."""
 LIMB_PARTS = {"arm": ("elbow", "wrist"), "leg": ("knee", "ankle")}
 HALVES = (both("shoulder", "elbow", "wrist"), both("hip", "knee", "ankle"))
 
@@ -109,7 +111,10 @@ def _of_subject(points: Points, subject: str, names: list[str]) -> Selection:
     only_hands = hands.alone(parts) and len(names) < len(parts) + len(LIMB_JOINTS)
     if _has_limbs(parts) or (points.turns and not points.rest) or only_hands:
         return Selection(subject, layouts.title_of(parts) or "named joints", parts)
-    own = points.positions[sample(len(points.positions))][:, [points.names.index(name) for name in names]]
+    rows = sample(len(points.times))[:, None], [points.names.index(name) for name in names]
+    own = points.positions[rows]
+    if points.confidence is not None:
+        own[points.confidence[rows] < GUESSED * points.confidence[rows].max()] = np.nan
     title, numbered, misfit = layouts.by_shape(names, own)
     if not title:
         title, numbered, misfit = *hands.by_shape(names, own), 0.0

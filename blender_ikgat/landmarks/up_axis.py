@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotation import Array, unit
+from ..rotation import Array, reject, unit
 from ..tracks import Tracks, either, mean, pinned_axes, quantile
 from .settings import AXES
 
@@ -12,13 +12,18 @@ DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
 """Of `AXES`."""
 CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
 """How usual it is for each of `AXES` to be up, as a log of odds."""
-WEIGHTS = np.array([0.9, 2.5, 1.1, 2.5, 1.9, -2.1])
+WEIGHTS = np.array([1.1, 2.7, 0.6, 2.0, 2.6, -2.4, -1.8, -1.8, 2.7])
 """Of the signs in `signs`, as `python -m models.training.up_axis` fits them."""
+ROAMING = 0.4
+"""Metres. Feet that spread so far have half a say in where the vertical is."""
 
 
 def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
     """Each axis with the probability that it points up, the likeliest first."""
-    return _ranked(CUSTOM + WEIGHTS @ signs(tracks))
+    found, nearest = signs(tracks)
+    *scores, tilted = WEIGHTS @ found
+    scores[nearest] = np.logaddexp(scores[nearest], tilted)
+    return _ranked(CUSTOM + scores)
 
 
 def device_axes(tracks: Tracks, turns: Array, unit: float) -> list[tuple[str, float]]:
@@ -37,28 +42,42 @@ def _ranked(scores: Array) -> list[tuple[str, float]]:
     return sorted(zip(AXES, odds / odds.sum(), strict=True), key=lambda entry: -entry[1])
 
 
-def signs(tracks: Tracks) -> Array:
-    """(6, 6) for each axis: trunk and legs rise along it, there is a steady floor, at zero, that much rests on.
+def signs(tracks: Tracks) -> tuple[Array, int]:
+    """(S, 7) what speaks for each axis, and for the body's own line under a tilted sensor; and that line's axis.
 
-    Those of the floor hold for lying bodies too. The last discounts a flat trunk, which one who stands has as well.
+    Trunk and legs rise along it, and there is a steady floor, at zero, that much rests on. The floor's signs hold for
+    lying bodies too, so one discounts a flat trunk, which one who stands has as well. With no legs, only the
+    trunk tells.
     """
-    hips = tracks.hips()
+    hips, feet = tracks.hips(), either(tracks.among("ankle"), tracks.among("heel", "toe", "knee"))
     points = np.stack([track for role, track in tracks.items() if not role[-1].isdigit()], 1)
-    heights = points @ DIRECTIONS.T
+    line = _line(either(feet, hips), either(tracks.shoulders(), hips))
+    ups = np.column_stack([DIRECTIONS.T, line])
+    heights, trunk = points @ ups, np.stack([hips, tracks.shoulders()], 1) @ ups
     lowest = np.fmin.reduce(heights, 1)
     support = np.nan_to_num(np.exp((lowest[:, None] - heights) / 0.06))
-    trunk = np.stack([hips, tracks.shoulders()], 1) @ DIRECTIONS.T
-    line = np.nan_to_num(unit(mean(tracks.shoulders() - tracks.middle("ankle"))))
-    at_zero = np.abs(quantile(lowest, 0.3) - 0.02) < 0.1
-    at_zero[(DIRECTIONS @ line).argmax()] |= (
-        abs(quantile(np.fmin.reduce(points @ line, 1), 0.3) - 0.02) < 0.1
-    )  # Tilted.
+    pinned, legs = pinned_axes(tracks, 1.0).all(), np.isfinite(feet).any()
+    rising = mean(unit(tracks.shoulders() - hips)) @ ups
+    at_zero = np.abs(quantile(trunk[:, 0]) - 0.9) < 0.25 if pinned else np.abs(quantile(lowest, 0.3) - 0.02) < 0.1
+    flat = np.exp(-(((np.fmax.reduce(quantile(trunk)) - quantile(lowest)) / 0.12) ** 2))
     found = [
-        mean(unit(tracks.shoulders() - hips)) @ DIRECTIONS.T,
-        mean(unit(hips - either(tracks.among("ankle"), tracks.among("heel", "toe", "knee")))) @ DIRECTIONS.T,
+        rising,
+        mean(unit(hips - feet)) @ ups,
         -np.log(quantile(lowest, 0.6) - quantile(lowest, 0.1) + 0.03),
-        np.abs(quantile(trunk[:, 0]) - 0.9) < 0.25 if pinned_axes(tracks, 1.0).all() else at_zero,
+        at_zero,
         np.log(quantile(support.sum(1)) + 1e-9),
-        np.exp(-(((np.fmax.reduce(quantile(trunk)) - quantile(lowest)) / 0.12) ** 2)),
+        flat,
+        np.minimum(quantile(lowest, 0.9) - quantile(lowest, 0.1), 1),
+        np.arange(7) == 6,
     ]
-    return np.nan_to_num(np.array(found))
+    return np.nan_to_num([*np.multiply(found, legs), rising * (not legs)]), int((DIRECTIONS @ line).argmax())
+
+
+def _line(low: Array, high: Array) -> Array:
+    """From `low` to `high` on average, set square to the ground that `low` covers."""
+    line, spots = np.nan_to_num(unit(mean(high - low))), np.nan_to_num(low - mean(low))
+    along = reject(spots, line)
+    slope = np.linalg.solve(
+        along.T @ along / len(along) + ROAMING**2 * np.eye(3), along.T @ (spots @ line) / len(along)
+    )
+    return unit(line - slope)

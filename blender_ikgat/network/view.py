@@ -77,6 +77,17 @@ class View:
         world, picture = (points[..., _OPPOSITE, :] * _MIRROR for points in (self.world, self.picture))
         return View(world, self.confidence[..., _OPPOSITE], picture, self.place * _MIRROR)
 
+    def turned_round(self, frames: Array) -> View:
+        """With front taken for back in `frames` (T,): the same picture, with the sides and the depths exchanged."""
+
+        def chosen(track: Array, signs: Array | float) -> Array:
+            track = track.copy()
+            track[frames] = track[frames][:, _OPPOSITE] * signs
+            return track
+
+        world, picture = (chosen(points, 1 - 2 * _AWAY) for points in (self.world, self.picture))
+        return View(world, chosen(self.confidence, 1), picture, self.place)
+
 
 def _spread(points: Array, weights: Array) -> Array:
     """(T, 3) the weighted variance of each coordinate over the points."""

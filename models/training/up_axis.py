@@ -12,19 +12,21 @@ from blender_ikgat import rotation
 from blender_ikgat.landmarks import axes, up_axis
 from blender_ikgat.landmarks.settings import AXES
 from blender_ikgat.proportions import ADULT_LEG
-from blender_ikgat.roles import JOINT_OF, LIMB_JOINTS
+from blender_ikgat.roles import JOINT_OF, LIMB_JOINTS, both
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import UP
 from blender_ikgat.tracks import Tracks
 
 from . import clips
 
-LYING_COPIES = 8
+LYING_COPIES = 6
 """Takes in which the performer lies are rare, and the ones that matter."""
+WANDERING = 0.15
+"""The share of takes whose place the tracker misjudges."""
 
 
-def example(clip: clips.Clip, random: np.random.Generator) -> tuple[Array, int]:
-    """The signs of some of a clip, and the axis that is up."""
+def example(clip: clips.Clip, random: np.random.Generator) -> tuple[Array, int, int]:
+    """`up_axis.signs` of some of a clip, and the axis that is up."""
     body, first = clip.pose.body, int(random.integers(len(clip.pose) // 2 + 1))
     pose = clip.pose[first : first + int(random.integers(60, 600)) : 3]
     points = pose.positions() * ADULT_LEG / body.leg_length
@@ -33,13 +35,16 @@ def example(clip: clips.Clip, random: np.random.Generator) -> tuple[Array, int]:
     square = np.pi / 2 * random.integers(4) - np.arctan2(forward[1], forward[0]) + random.normal(0, 0.15)
     turn = rotation.about(UP, square if random.random() < 0.6 else random.uniform(0, 7))
     if random.random() < 0.35:
-        turn = rotation.about(np.eye(3)[random.integers(2)], np.radians(random.uniform(-40, 40))) @ turn
+        turn = rotation.about(np.eye(3)[random.integers(2)], np.radians(random.uniform(-44, 44))) @ turn
     points = points @ turn.T + random.normal(0, 0.004, points.shape)
+    if random.random() < WANDERING:
+        points += np.cumsum(random.normal(0, 0.6 / np.sqrt(len(points)), (len(points), 1, 3)), 0)
     if (kind := random.random()) < 0.4:
         points -= points[:, :1] if kind < 0.2 else random.uniform(0.5, 2) * UP
     up = int(random.choice(len(AXES), p=np.exp(up_axis.CUSTOM) / np.exp(up_axis.CUSTOM).sum()))
     tracks = {JOINT_OF[role]: points[:, joint] @ axes(AXES[up]) for joint, role in enumerate(body.roles)}
-    return up_axis.signs(Tracks({role: tracks[role] for role in LIMB_JOINTS} if random.random() < 0.5 else tracks)), up
+    shown = (tracks, LIMB_JOINTS, both("shoulder", "elbow", "wrist", "hip"))[random.choice(3, p=(0.45, 0.45, 0.1))]
+    return *up_axis.signs(Tracks({role: tracks[role] for role in shown})), up
 
 
 def main() -> None:
@@ -49,12 +54,14 @@ def main() -> None:
     for clip in clips.load(parser.parse_args().folder):
         lying = np.median(clip.pose.turns[:, 0, 2, 2]) < 0.5
         examples += [example(clip, random) for _ in range(2 * (LYING_COPIES if lying else 1))]
-    signs, ups = (torch.tensor(np.array(each)) for each in zip(*examples, strict=True))
+    signs, nearest, ups = (torch.tensor(np.array(each)) for each in zip(*examples, strict=True))
     weights = torch.zeros(signs.shape[1], dtype=signs.dtype, requires_grad=True)
     optimiser = torch.optim.Adam([weights], 0.1)
-    for _ in range(500):
+    for _ in range(1000):
         optimiser.zero_grad()
-        scores = weights @ signs + torch.tensor(up_axis.CUSTOM)
+        own, tilted = (weights @ signs).split(len(AXES), 1)
+        tilted = torch.where(torch.arange(len(AXES)) == nearest[:, None], tilted, -100)
+        scores = torch.logaddexp(own, tilted) + torch.tensor(up_axis.CUSTOM)
         torch.nn.functional.cross_entropy(scores, ups).backward()
         optimiser.step()
     right = (scores.argmax(1) == ups).float().mean()

@@ -9,8 +9,9 @@ import pytest
 import blender_ikgat as ikgat
 from blender_ikgat import pipeline, rotation
 from blender_ikgat.grounding.mass import GRAVITY
+from blender_ikgat.landmarks.layouts import MEDIAPIPE
 from blender_ikgat.motion import Landmarks
-from blender_ikgat.roles import FINGERS, LIMB_JOINTS
+from blender_ikgat.roles import FINGERS, LIMB_JOINTS, both
 from blender_ikgat.steps import finish
 from tests.landmarks import takes
 from tests.landmarks.takes import X, Y, Z
@@ -38,6 +39,33 @@ def test_one_who_leans_on_a_floor_at_zero_is_left_leaning():
     take = takes.noisy(synthetic.landmarks_of(standing(60)), 0.003)
     leaning = replace(take, positions=take.positions @ takes.turned(X, 11).T + (0.2, 0.1, 0.01))
     assert heights_off(prepared(takes.points(leaning)), leaning) < 0.005
+
+
+def test_a_sensor_on_a_wall_whose_axis_passes_through_the_feet_is_levelled():
+    take = takes.noisy(synthetic.landmarks_of(standing(60)), 0.003)
+    assert heights_off(prepared(takes.points(take, takes.turned(X, 35), (0, 3, 0))), take) < 0.03
+
+
+@pytest.mark.parametrize("degrees", [-35, 30])
+def test_a_walk_up_a_tilted_floor_is_not_laid_on_the_side_that_stays_level(degrees):
+    take = takes.noisy(synthetic.landmarks_of(synthetic.walk(4.0, heading=0.0)), 0.003)
+    assert heights_off(prepared(takes.points(take, takes.turned(X, degrees), (0.3, 0, 0))), take) < 0.03
+
+
+@pytest.mark.parametrize("degrees", [-90, 0, 90, 180])
+def test_with_no_legs_the_trunk_shows_what_is_up(degrees):
+    top = takes.only(BODY, both("shoulder", "elbow", "wrist", "hip"))
+    found = prepared(takes.points(top, takes.turned(X, degrees), (0, 0.3, 2)))
+    assert (found["left_shoulder"] - found["left_hip"])[:, 2].min() > 0.4
+
+
+def test_points_that_the_tracker_only_guesses_do_not_hide_its_layout():
+    take = takes.walk()
+    positions = np.stack([take["nose" if role == "-" else role] for role in MEDIAPIPE], 1)
+    positions[:, 25:] += np.random.default_rng(0).normal(0, 0.5, positions[:, 25:].shape)
+    confidence = np.tile(np.where(np.arange(33) < 25, 0.99, 0.02), (len(take), 1))
+    found = prepared(ikgat.Points(tuple(map(str, range(33))), positions, np.arange(len(take)) / 30, confidence))
+    assert "MediaPipe" in takes.said(found, "assumed")
 
 
 def test_a_height_that_drifts_is_steadied():

@@ -59,7 +59,7 @@ def test_the_floor_shows_which_way_is_up_for_a_lying_body():
 
 
 def test_an_up_axis_in_doubt_gets_a_warning_that_names_the_option():
-    assert ("warning", "up") in {(n.kind, n.code) for n in read(takes.points(BODY, takes.turned(X, 45), 3.0)).notes}
+    assert ("warning", "up") in {(note.kind, note.code) for note in read(lying(np.array([1, 2, 3]))).notes}
 
 
 @pytest.mark.parametrize(("tilt", "level", "left"), [(20, "auto", 0), (20, "off", 20), (4, "on", 0), (0, "auto", 0)])

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,9 +26,9 @@ def test_real_files_are_understood(shared):
             with pytest.raises(SourceError, match="part of a body"):
                 to_landmarks(points, settings.reading)
             continue
-        space = interpret(points, settings.reading).space
-        assert (space.up, space.handedness) == (row["up"], "right"), row["file"]
-        take = cleanup.clean(to_landmarks(points, settings.reading), settings.cleaning)
+        taken = replace(interpret(points, settings.reading), picture=None)  # The truth has any perspective left in.
+        assert (taken.space.up, taken.space.handedness) == (row["up"], "right"), row["file"]
+        take = cleanup.clean(to_landmarks(points, settings.reading, taken), settings.cleaning)
         truth = lines(np.load(shared / "samples/truth" / f"{row['file']}.npz")["points"])
         frames = np.linspace(0, len(take) - 1, len(truth)).round().astype(int)
         ours = lines(np.stack([take[role][frames] for role in LIMB_JOINTS], 1))

@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from blender_ikgat import live, pipeline, rigs, rotation
+from blender_ikgat.landmarks.layouts import MEDIAPIPE
+from blender_ikgat.motion import Points
+from blender_ikgat.roles import LIMB_JOINTS, opposite
 from blender_ikgat.skeleton import UP, default_body
 from blender_ikgat.solvers.settings import Solving
 from tests.filmed import filmed
@@ -68,3 +71,24 @@ def test_live_mode_follows_a_camera_with_under_a_tenth_of_a_second_of_delay():
     )
     errors = [limb_error(pose[30:], WALK[30 - lag : len(WALK) - lag]) for lag in range(8)]
     assert solver.source.taken.kind == "camera" and np.argmin(errors) <= 3 and min(errors) < 16
+
+
+def test_a_second_in_which_the_tracker_takes_the_front_for_the_back_is_turned_round():
+    walk = synthetic.walk(3, heading=0.2)
+    points, others = filmed(walk), [MEDIAPIPE.index(opposite(role)) if role != "-" else 0 for role in MEDIAPIPE]
+    for track in (points.positions, points.image):
+        track[30:55] = track[30:55, others] * (1, 1, -1)
+    pose, bake = played(points)
+    assert "swaps" in {note.code for note in bake.notes}
+    assert np.degrees(rotation.distance(pose.turns[:, 0], walk.turns[:, 0])).max() < 40
+
+
+def test_a_lifter_that_keeps_the_pictures_own_places_from_minus_one_to_one_is_a_camera():
+    points = filmed(synthetic.walk(3, heading=0.3))
+    roles = [index for index, role in enumerate(MEDIAPIPE) if role in (*LIMB_JOINTS, "nose")]
+    places = (points.image[:, roles] - (0.5, 0.5, 0)) * (2, 2 * 9 / 16, 2 / 2.7)
+    pelvis = places[:, [7, 8]].mean(1, keepdims=True)
+    places = np.concatenate([places, pelvis], 1) - pelvis * (0, 0, 1)
+    names = (*(MEDIAPIPE[index] for index in roles), "pelvis")
+    pose, bake = played(Points(names, places, points.times))
+    assert bake.landmarks.kind == "camera" and pose.turns[:, 0, 2, 2].min() > 0.9

@@ -8,6 +8,7 @@ from typing import Final
 
 import numpy as np
 
+from ... import rotation
 from ...filters import ease
 from ...motion import Landmarks, Pose
 from ...rigs.stance import ANKLE_HEIGHT
@@ -20,6 +21,8 @@ from .spans import ContactSpans
 
 UPRIGHT_SHIN: Final = 0.4
 """The cosine of a shin's tilt, beyond which its foot lies on the floor and does not stand on it."""
+SQUAT: Final = 0.6
+"""With hip and ankle nearer than so many leg lengths, the heel may be off the floor."""
 WOBBLE: Final = 11.0
 """Radians by which a foot's turn is in doubt, for each metre of noise in the source."""
 
@@ -85,6 +88,8 @@ def _floor(draft: Draft, contacts: Mapping[str, Array]) -> float:
     planted = []
     for foot in (foot for foot in feet if foot.role in contacts):
         stands = contacts[foot.role] & (draft[body.parents[foot.joint]][:, 2, 2] > UPRIGHT_SHIN)
+        reach = draft.position(foot.joint) - draft.position(body.limbs[foot.limb, 0])
+        stands &= rotation.length(reach) > SQUAT * body.leg_length
         planted.append(foot.clearance(draft.position(foot.joint), draft[foot.joint])[stands])
     if not len(heights := np.concatenate([np.zeros(0), *planted])):
         return float(ANKLE_HEIGHT * body.leg_length - body.rest[feet[0].joint, 2])

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import fields
+from operator import itemgetter
 from typing import Final
 
 import numpy as np
 
-from ... import filters, network, rotation
+from ... import filters, network, rotation, wording
+from ...cleanup import swaps
 from ...landmarks import one_camera
 from ...motion import Landmarks, Note
 from ...network import camera
 from ...network.camera import Answer
-from ...network.view import POINTS, View
+from ...network.view import HIPS, POINTS, SHOULDERS, View
 from ...rotation import Array
 from ...skeleton import LEFT, UP
 from ...steps import Steps
@@ -38,7 +40,8 @@ def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array,
     model, heading = open_model(settings), _heading(landmarks)
     frames = np.arange(max(int(np.ceil((len(landmarks) - 1) * RATE / landmarks.fps - 1e-6)) + 1, 2))
     radius, at = round(landmarks.fps / RATE) - 1, frames * (landmarks.fps / RATE)
-    view = view_of(landmarks.moved(heading)).map(lambda track: filters.sampled(filters.blur(track, radius), at))
+    view, notes = _facing_one_way(model, view_of(landmarks.moved(heading)), landmarks)
+    view = view.map(lambda track: filters.sampled(filters.blur(track, radius), at))
     plain = yield from _answer(model, view.map(lambda track: track[::2]), 0.0)
     other = yield from _answer(model, view.map(lambda track: track[1::2]).mirrored(), 0.5)
     merged = {}
@@ -48,7 +51,7 @@ def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array,
         both[::2], both[1::2] = even, odd
         merged[name] = _blended(both)
     merged["frames"] = rotation.from_6d(rotation.to_6d(merged["frames"]))
-    return Answer(**merged), heading, model.new_notes()
+    return Answer(**merged), heading, (*notes, *model.new_notes())
 
 
 def view_of(landmarks: Landmarks) -> View:
@@ -64,6 +67,30 @@ def view_of(landmarks: Landmarks) -> View:
         image = np.where(np.isnan(landmarks.positions), np.nan, landmarks.image)
         image = np.dstack([gathered(image[..., :2]), gathered(image[..., 2:])])
     return View.of(gathered(landmarks.positions), landmarks.confidence[:, columns] * (columns >= 0), image)
+
+
+def _facing_one_way(model: network.Model, view: View, landmarks: Landmarks) -> tuple[View, tuple[Note, ...]]:
+    """A body that snaps round and back may be the tracker's mistake, or its one glimpse of the truth.
+
+    Each such stretch is turned round if the network is then surer of it.
+    """
+    left, right = (view.world[:, pair].mean(1) for pair in zip(HIPS, SHOULDERS, strict=True))
+    turned = swaps.turned_round((left - right) * (1, 0, 1), 1.0, landmarks.fps)
+    step, margin = max(round(landmarks.fps / camera.FPS), 1), round(landmarks.fps)
+    for start, end in zip(*filters.runs(turned), strict=True):
+        around = slice(max(start - margin, 0), end + margin, step)
+        near = view.map(itemgetter(around))
+        turned[start:end] = _doubt(model, near.turned_round(turned[around])) < _doubt(model, near)
+    if not turned.any():
+        return view, ()
+    text = f"The tracker took the front for the back in {wording.frames(turned)}, which are turned round."
+    note = Note("repaired", text, wording.spans(landmarks, turned), "swaps", "turned round")
+    return view.turned_round(turned), (note,)
+
+
+def _doubt(model: network.Model, view: View) -> float:
+    features = camera.describe(view)
+    return float(camera.decode(view, features, run(model, features)).doubt.mean())
 
 
 def _heading(landmarks: Landmarks) -> Array:

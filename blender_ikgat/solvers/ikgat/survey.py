@@ -62,6 +62,8 @@ class Survey:
         if self.own and role in self.rest:
             return self.at_rest(bone, role, pair)
         place = self.on_trunk(bone, role, pair) * (1 if role.startswith(SIDES) else np.array([0, 1, 1]))
+        if role in pair:  # On a rig that rests askew, the line between them is still to follow the performer's.
+            place = rotation.length(place) * rotation.unit(self.at_rest(bone, role, pair))
         unmeasured = np.isnan(place).any() and role in both("hip", "shoulder")
         return self.at_rest(bone, role, pair) if unmeasured else place
 
