@@ -53,6 +53,12 @@ def test_world_coordinates_win_over_those_of_the_image(read):
     np.testing.assert_allclose(read(text(rows)).positions, XYZ, atol=1e-6)
 
 
+def test_image_landmarks_find_their_point_however_its_name_is_spelled(read):
+    spaced = [heading.replace("_", " ") for heading in headings("{name}_world_{axis}")]
+    rows = [["time", *headings(), *spaced], *timed(np.hstack([FLAT / 9, FLAT]))]
+    np.testing.assert_allclose(read(text(rows)).image, XYZ / 9, atol=1e-5)
+
+
 @pytest.mark.parametrize("part", ["q{}", "rot_{}", "r{}"])
 def test_trackers_keep_their_orientation(read, part):
     turn = rotation.about(np.array([0.0, 1, 0]), 0.5)

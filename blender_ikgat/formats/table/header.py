@@ -194,7 +194,7 @@ def _grouped(columns: Sequence[Label]) -> list[tuple[str, dict[str, int]]]:
     latest: dict[tuple[str, bool], dict[str, int]] = {}
     for column, label in enumerate(columns):
         if label.part and label.part not in labels.OF_ROW:
-            key = (label.point.lower(), label.world)
+            key = (labels.key(label.point), label.world)
             if key not in latest or label.part in latest[key]:
                 latest[key] = {}
                 found.append((label, latest[key]))
@@ -205,7 +205,7 @@ def _grouped(columns: Sequence[Label]) -> list[tuple[str, dict[str, int]]]:
     whole = [(label, parts) for label, parts in whole if label.world] or whole
     # A point's confidence is given once, for its image and its world coordinates alike.
     pairs = (
-        (label, parts, latest.get((label.point.lower(), False), {}) if label.world else {}) for label, parts in whole
+        (label, parts, latest.get((labels.key(label.point), False), {}) if label.world else {}) for label, parts in whole
     )
     return [
         (
