@@ -19,7 +19,7 @@ from blender_ikgat.roles import both
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import UP, default_body
 
-from . import clips, export, vr_samples
+from . import clips, export, variations, vr_samples
 from .fit import without_denormals
 from .muon import Muon
 
@@ -85,7 +85,7 @@ def draw(source: Sequence[clips.Clip], count: int, random: np.random.Generator) 
     for clip, each in zip(source, weights, strict=True):
         for pose in (clip.pose, clips.mirrored(clip.pose)):
             rows = np.flatnonzero(random.random(len(each)) < count * each / total / 2)
-            pose = vr_samples.rebuilt(pose, random)
+            pose = variations.rebuilt(pose, random)
             body, turns, bones = pose.body, pose.turns[rows], posing.bones(pose.body)
             back = rotation.about(UP, -rotation.heading(turns[:, 0]))[:, None]
             positions = rotation.rotate(back, body.positions(turns, pose.hips[rows])[:, bones]) / posing.size(body)

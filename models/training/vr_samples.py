@@ -10,25 +10,27 @@ import numpy as np
 from blender_ikgat import rotation
 from blender_ikgat.filters import ease
 from blender_ikgat.motion import Pose
-from blender_ikgat.roles import NECK, SIDES, SPINE
+from blender_ikgat.roles import NECK, SPINE
 from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import Body
 from blender_ikgat.solvers.vr import features
 from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking
 
+from . import variations
 from .clips import Clip, mirrored
 
 ASKEW = np.radians([10, 17, 17, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
 """How far each tracker's axes stray from its bone's for a whole clip: skeletons disagree by as much."""
 JITTER = 0.002
 """The most noise on head and hands, in metres. Their orientations get four times as many radians."""
-FIDGETS = {"chest": (8, 8, 10), "head": (20, 15, 35), "left_upper_arm": (22, 22, 22), "right_upper_arm": (22, 22, 22)}
-"""The most degrees of aimless turning about each of the world's axes."""
-FIDGET_SECONDS = 1.2
 BACKWARDS, LOW_WEIGHT = 0.15, 2.0
 """The share of clips that are played backwards, and how many times more a frame near the floor is drawn."""
-FRESH_START = 0.12
-"""The share of examples with their past cut short, as at the start of a take."""
+CROUCHING, ROLLING = 0.15, 0.35
+"""The shares of clips that are varied so, where they allow it."""
+BRISK_SWING = 2.0
+"""Radians a second, of a shin."""
+FRESH_START, SHORT_TAKE = 0.08, 0.25
+"""The shares of examples with their past cut short, and their future too, so that length says nothing of a family."""
 PLANTED_SPEED, PLANTED_HEIGHT = 0.3, 0.06
 
 
@@ -37,9 +39,7 @@ def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: b
     frames: Counter[str] = Counter()
     for clip in clips:
         frames[clip.family] += len(clip.pose)
-    weights = [
-        frames[clip.family] ** -0.4 * (interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
-    ]
+    weights = [frames[clip.family] ** -0.4 * (_weights(clip) if vary else np.ones(len(clip.pose))) for clip in clips]
     total = sum(each.sum() for each in weights)
     batches = []
     for clip, each in zip(clips, weights, strict=True):
@@ -58,10 +58,20 @@ def interest(pose: Pose) -> Array:
     return 1 + LOW_WEIGHT * ease((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
 
 
+def _weights(clip: Clip) -> Array:
+    """(T,) so do those in which the legs are at work."""
+    shins = clip.pose.turns[:, clip.pose.body.limbs[2:, 1]]
+    swing = rotation.distance(shins, np.concatenate([shins[:1], shins[:-1]])).max(1) * clip.fps
+    return interest(clip.pose) + ease(swing / BRISK_SWING)
+
+
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:
     pose, fps = clip.pose, clip.fps
     if vary:
-        pose = _fidgeting(rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random), fps, random)
+        pose = variations.rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random)
+        for share, varied in ((CROUCHING, variations.crouching), (ROLLING, variations.rolling)):
+            pose = varied(pose, fps, random) if random.random() < share else pose
+        pose = variations.fidgeting(pose, fps, random)
         fps *= np.exp(random.normal(0, 0.15))
         if random.random() < BACKWARDS:
             pose, frames = Pose(pose.body, pose.turns[::-1], pose.hips[::-1]), len(pose) - 1 - frames
@@ -76,52 +86,17 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
     )
 
     since = np.zeros((len(frames), len(ESSENTIAL)))
-    for trackers, share in ((slice(None), FRESH_START), (1, 0.02), (2, 0.02)):
+    now, short = tracking.times[frames], vary & (random.random(len(frames)) < SHORT_TAKE)
+    for trackers, share in ((slice(None), FRESH_START + short), (1, 0.02), (2, 0.02)):
         cut = vary & (random.random(len(frames)) < share)
-        since[:, trackers].T[...] += cut * (tracking.times[frames] - features.LAGS[-1] * random.random(len(cut)) ** 2)
+        since[:, trackers].T[...] += cut * (now - features.LAGS[-1] * random.random(len(cut)) ** 3)
+    future = features.Future(body, tracking)
+    future.end = np.minimum(
+        future.end, now + np.where(short, features.LEADS[-1] * random.random(len(now)) ** 2, np.inf)
+    )
     since = np.clip(since, 0, tracking.times[frames, None])
     truth = _truth(body, pose.turns[frames], joints[frames], _contacts(pose, joints, clip.fps)[frames])
-    return features.encode(body, tracking, frames, since, features.Future(body, tracking)), features.label(
-        body, tracking[frames], truth
-    )
-
-
-def _fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
-    """With slow, aimless turns of head, chest and arms, so that the network cannot know a clip by its gestures."""
-    body, turns = pose.body, pose.turns.astype(np.float32)
-    free = ease(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
-    for role, degrees in FIDGETS.items():
-        knots = random.normal(size=(int(len(pose) / fps / FIDGET_SECONDS) + 2, 3))
-        knot, share = np.divmod(np.arange(len(pose)) / fps / FIDGET_SECONDS, 1)
-        before, after = knots[knot.astype(int)], knots[knot.astype(int) + 1]
-        wander = (before + (after - before) * ease(share)[:, None] + random.normal(size=3)) / np.sqrt(2)
-        angles = np.radians(degrees) * random.random() * wander * (1 if role == "head" else free[:, None])
-        below = [body.index(role)]
-        for bone, parent in enumerate(body.parents):
-            below += [bone] * (parent in below)
-        turns[:, below] = rotation.from_vector(angles).astype(np.float32)[:, None] @ turns[:, below]
-    return Pose(body, turns, pose.hips)
-
-
-def rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
-    """The same rotations on a body of other proportions, over a floor that is a little off."""
-    body = pose.body
-    legs, trunk, neck, shoulders, arms = np.exp(random.normal(0, (0.06, 0.08, 0.25, 0.15, 0.08)))
-    factors = {"shin": legs, "foot": legs, "upper_arm": shoulders, "forearm": arms, "hand": arms}
-    factors |= dict.fromkeys(SPINE, trunk) | dict.fromkeys((*NECK[1:], "head"), neck)
-    rest = body.rest.copy()
-    for bone, role in enumerate(body.roles[1:], 1):
-        part = role.removeprefix("left_").removeprefix("right_")
-        rest[bone] = rest[body.parents[bone]] + factors.get(part, 1.0) * body.offsets[bone]
-    rest[body.index("head"), 1] += random.normal(0, 0.015)
-    ankle = body.rest[body.limbs[2:, 2], 2].mean()
-    sole = random.uniform(0.04, 0.11) - ankle
-    rest[:, 2] += sole + ankle - rest[body.limbs[2:, 2], 2].mean()
-    pelvis = pose.hips + pose.turns[:, 0] @ body.offsets[body.limbs[2:, 0]].mean(0)
-    hips = pose.hips + (legs - 1) * (pelvis - (0, 0, ankle)) + (0, 0, sole + random.normal(0, 0.015))
-    moved = {side: (rest - body.rest)[body.index(f"{side}_hand")] for side in SIDES}
-    knuckles = {role: at + moved[role.partition("_")[0]] for role, at in body.knuckles.items()}
-    return Pose(Body(body.roles, rest, knuckles), pose.turns, hips)
+    return features.encode(body, tracking, frames, since, future), features.label(body, tracking[frames], truth)
 
 
 def _truth(body: Body, turns: Array, joints: Array, contacts: Array) -> features.Guess:

@@ -5,7 +5,8 @@ import torch
 from blender_ikgat import network
 from blender_ikgat.solvers.vr import features
 from blender_ikgat.solvers.vr.tracking import BONE_OF, TRACKERS, Tracking
-from models.training import clips, export, vr, vr_samples
+from models.training import clips, export, variations, vr, vr_samples
+from tests.solvers.vr import takes
 from tools import synthetic
 
 CLIPS = [clips.Clip(f"walk{turn}", f"family{turn}", synthetic.walk(10.0, heading=turn), 30.0) for turn in range(3)]
@@ -58,3 +59,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(tmp_path, monkeypatch
     export.save(resumed, torch.from_numpy(inputs[:2]), tmp_path / "vr.onnx", "vr", {})
     expected = resumed(torch.from_numpy(inputs)).detach().numpy()
     assert np.abs(network.load(tmp_path / "vr.onnx", "vr").run(inputs) - expected).max() < 1e-4
+
+
+def test_a_varied_crouch_sinks_over_the_same_feet_and_a_roll_leaves_one_who_stands_alone():
+    pose = takes.standing(300)
+    crouch = variations.crouching(pose, 30, np.random.default_rng(1))
+    feet = pose.body.limbs[2:, 2]
+    assert np.ptp(crouch.hips[:, 2]) > 0.2 and np.allclose(
+        crouch.positions()[:, feet], pose.positions()[:, feet], atol=2e-3
+    )
+    assert np.allclose(variations.rolling(pose, 30, np.random.default_rng(1)).turns, pose.turns)

@@ -205,7 +205,8 @@ def _grouped(columns: Sequence[Label]) -> list[tuple[str, dict[str, int]]]:
     whole = [(label, parts) for label, parts in whole if label.world] or whole
     # A point's confidence is given once, for its image and its world coordinates alike.
     pairs = (
-        (label, parts, latest.get((labels.key(label.point), False), {}) if label.world else {}) for label, parts in whole
+        (label, parts, latest.get((labels.key(label.point), False), {}) if label.world else {})
+        for label, parts in whole
     )
     return [
         (

@@ -19,9 +19,9 @@ from ...skeleton import LEFT, UP, Body
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, standing
 
 VERSION = "2"
-LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 25, 33]) / 30
+LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 26, 36, 54, 90]) / 30
 """The moments, in seconds before now, at which the network sees head and hands."""
-LEADS = np.array([2, 5, 9, 14, 20, 28, 40, 60]) / 30
+LEADS = np.array([2, 4.5, 7, 10, 14, 19, 26, 36, 54, 90]) / 30
 """The same after now. A bake knows them, and live mode leaves them at zero."""
 ORIENTED = 7
 """The first so many of `TRACKERS` show the network their orientation. The rest are worn too many ways."""
@@ -93,11 +93,13 @@ class Future:
         vectors = _vectors(body, take, len(ESSENTIAL))
         self.times, self.vectors = take.times, np.nan_to_num(filters.bridged(vectors.reshape(len(take), -1, 3)))
         self.vectors = self.vectors.reshape(vectors.shape)
+        self.end = take.times[-1:]
+        """When the take ends. Training gives each of its examples an end of its own."""
 
     def after(self, times: Array) -> tuple[Array, Array]:
         """(N, 3, L, 3, 3) what comes at `LEADS` after `times`, and (N, 3) from 1 to 2 for how much is known."""
-        known = 1 + np.clip((self.times[-1] - times) / LEADS[-1], 0, 1)
-        moments = np.repeat(times[:, None, None] + LEADS, len(ESSENTIAL), 1)
+        known = 1 + np.clip((self.end - times) / LEADS[-1], 0, 1)
+        moments = np.repeat(np.minimum(times[:, None] + LEADS, self.end[:, None])[:, None], len(ESSENTIAL), 1)
         return _recall(self.times, self.vectors, moments), np.repeat(known[:, None], len(ESSENTIAL), 1)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ... import network, rotation
+from ... import filters, network, rotation
 from ...errors import ModelError
 from ...filters import ease
 from ...rotation import Array
@@ -21,6 +21,8 @@ STIRRING, CREEP = 0.06, 0.1
 Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
 """
 STILL, STILL_SECONDS, CERTAIN = 0.025, np.array([0.15, 0.3, 0.5]), 8.0
+SMOOTHING = 0.13
+"""Seconds on either side over which a bake evens out the guess."""
 _SOLES = slice(-4, None)
 """Among a guess's vectors, the axes of the feet, which are level in one who stands."""
 _ON_THE_FLOOR = [8, 9, 11, 12]
@@ -95,8 +97,16 @@ class Prior:
         carried[:, : features.POINTS] = head[frames, None]
         carried[:, _ON_THE_FLOOR, 2] = 0
         vectors = vectors - carried
+        if self._future and len(frames) > 1:
+            vectors = _smoothed(vectors, round(SMOOTHING / seconds[-1]))
         last = vectors[0] if self._last is None else self._last
         for frame in np.flatnonzero(low):
             vectors[frame] += kept[frame] * ((vectors[frame - 1] if frame else last) - vectors[frame])
         self._last = vectors[-1]
         return vectors + carried
+
+
+def _smoothed(vectors: Array, radius: int) -> Array:
+    """The first and last frames stay as they are, so that one portion of a take joins the next."""
+    padded = np.pad(vectors, ((radius, radius), (0, 0), (0, 0)), "reflect", reflect_type="odd")
+    return filters.blur(padded, radius)[radius : radius + len(vectors)]

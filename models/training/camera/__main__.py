@@ -16,7 +16,7 @@ from .. import export
 from . import fit, takes
 from .model import CameraIKGAT, Shape
 
-STEPS, LIVE_STEPS = 17_500, 1500
+STEPS, LIVE_STEPS = 28_000, 2000
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:

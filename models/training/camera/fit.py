@@ -67,6 +67,8 @@ def fit(
         return loss.terms(features, output.unflatten(0, (recipe.frames, recipe.stretches)), truth)
 
     for step in range(first, recipe.steps):
+        torch.manual_seed(recipe.seed * recipe.steps + step)
+        network.train()
         found = terms(*_batch(batches, recipe, np.random.default_rng((recipe.seed, step))))
         network.zero_grad()
         torch.stack(list(found.values())).sum().backward()
@@ -97,6 +99,7 @@ def _batch(batches: Batches, recipe: Recipe, random: np.random.Generator) -> tup
 def errors(network: CameraIKGAT, takes: Sequence[Tracks]) -> dict[str, float]:
     """Mean degrees on whole takes that show the legs: of the bones' rotations, and of the limbs' directions."""
     found = []
+    network.eval()
     for take in (take for take in takes if take["legs"][0]):
         view = View(take["world"], take["confidence"], take["picture"], take["place"])
         features = camera.describe(view, network.causal)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import relu
+from torch.nn.functional import dropout, relu
 
 from blender_ikgat.network import camera
 from blender_ikgat.network.graph import NODES, PARENTS
@@ -23,6 +23,7 @@ _EDGES = np.stack([_LINKED, _LINKED.T + np.eye(len(NODES))[camera.OPPOSITE]]).cl
 """One head looks towards the hips, and the other away from them and at the bone's twin."""
 _PORT = 6
 """The channels by which each bone and the body hear each other."""
+DROPOUT = 0.12
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,12 @@ class Attention(nn.Module):
         return total.reshape(len(NODES), -1, self.value.out_features) / shares.reshape(len(NODES), -1, 1)
 
 
+def _dropped(x: Tensor, stride: int) -> Tensor:
+    """Dropout that spares or drops a channel for all the frames of a take."""
+    kept = dropout(x.new_ones(stride, x.shape[-1]), DROPOUT)
+    return (x.unflatten(1, (-1, stride)) * kept).flatten(1, 2)
+
+
 class Layer(nn.Module):
     def __init__(self, shape: Shape, step: int) -> None:
         super().__init__()
@@ -88,6 +95,8 @@ class Layer(nn.Module):
         normed = self.norm(bones)
         body = body + self.gather(self.tell(normed).transpose(0, 1).reshape(1, -1, len(NODES) * _PORT))
         hidden = relu(self.body_in(self.body_time(self.body_norm(body), stride)))
+        if self.training:
+            hidden = _dropped(hidden, stride)
         heard = self.scatter(hidden).reshape(-1, len(NODES), _PORT).transpose(0, 1)
         messages = torch.cat([self.time(normed, stride), *(head(normed) for head in self.heads), heard], -1)
         return bones + self.out(relu(self.mix(messages) + self.bias)), body + self.body_out(hidden)

@@ -1,0 +1,112 @@
+"""Random changes to a captured pose that leave it a person's, and teach what the clips have too little of."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from blender_ikgat import filters, rotation
+from blender_ikgat.filters import ease
+from blender_ikgat.motion import Pose
+from blender_ikgat.roles import NECK, SIDES, SPINE
+from blender_ikgat.rotation import Array
+from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body
+from blender_ikgat.solvers import two_bone
+
+FIDGETS = {"chest": (8, 8, 10), "head": (20, 15, 35), "left_upper_arm": (22, 22, 22), "right_upper_arm": (22, 22, 22)}
+"""The most degrees of aimless turning about each of the world's axes."""
+FIDGET_SECONDS, HOLD_SECONDS = 1.2, 3.0
+DEEPEST, BRISK = 0.62, 1.0
+"""In leg lengths: how far the hips sink in a crouch, and the pace a second above which no one crouches."""
+LEAN = (0.3, 2.0)
+"""The range of the trunk's lean, in radians for each leg length that the hips sink."""
+
+
+def rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
+    """The same rotations on a body of other proportions, over a floor that is a little off."""
+    body = pose.body
+    legs, trunk, neck, shoulders, arms = np.exp(random.normal(0, (0.06, 0.08, 0.25, 0.15, 0.08)))
+    factors = {"shin": legs, "foot": legs, "upper_arm": shoulders, "forearm": arms, "hand": arms}
+    factors |= dict.fromkeys(SPINE, trunk) | dict.fromkeys((*NECK[1:], "head"), neck)
+    rest = body.rest.copy()
+    for bone, role in enumerate(body.roles[1:], 1):
+        part = role.removeprefix("left_").removeprefix("right_")
+        rest[bone] = rest[body.parents[bone]] + factors.get(part, 1.0) * body.offsets[bone]
+    rest[body.index("head"), 1] += random.normal(0, 0.015)
+    ankle = body.rest[body.limbs[2:, 2], 2].mean()
+    sole = random.uniform(0.04, 0.11) - ankle
+    rest[:, 2] += sole + ankle - rest[body.limbs[2:, 2], 2].mean()
+    pelvis = pose.hips + pose.turns[:, 0] @ body.offsets[body.limbs[2:, 0]].mean(0)
+    hips = pose.hips + (legs - 1) * (pelvis - (0, 0, ankle)) + (0, 0, sole + random.normal(0, 0.015))
+    moved = {side: (rest - body.rest)[body.index(f"{side}_hand")] for side in SIDES}
+    knuckles = {role: at + moved[role.partition("_")[0]] for role, at in body.knuckles.items()}
+    return Pose(Body(body.roles, rest, knuckles), pose.turns, hips)
+
+
+def fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
+    """With slow, aimless turns of head, chest and arms, so that the network cannot know a clip by its gestures."""
+    body, turns = pose.body, pose.turns.astype(np.float32)
+    free = ease(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
+    for role, degrees in FIDGETS.items():
+        at = np.arange(len(pose)) / fps / FIDGET_SECONDS
+        wander = (_through(random.normal(size=(int(at[-1]) + 2, 3)), at) + random.normal(size=3)) / np.sqrt(2)
+        angles = np.radians(degrees) * random.random() * wander * (1 if role == "head" else free[:, None])
+        _turn(body, turns, role, angles)
+    return Pose(body, turns, pose.hips)
+
+
+def crouching(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
+    """One who stands or strolls sinks over the same feet, in balance, and stays there for a while."""
+    body, leg, joints = pose.body, pose.body.leg_length, pose.positions()
+    pace = rotation.length(np.diff(pose.hips, axis=0)).mean() * fps / leg
+    if pace > BRISK or pose.hips[:, 2].min() < 0.85 * body.rest[0, 2] or pose.turns[:, 0, 2, 2].min() < 0.8:
+        return pose
+    depth = DEEPEST * ease(1.3 * _held(len(pose), fps, random))
+    lean, facing = depth * random.uniform(*LEAN), rotation.about(UP, rotation.heading(pose.turns[:, 0]))
+    turns, pitch = pose.turns.copy(), lean[:, None] * (facing @ LEFT)
+    shares = {"hips": 0.75, "chest": 0.35, "head": -random.uniform(0.3, 1.1)}
+    for role, share in (shares | {f"{side}_upper_arm": -random.uniform(0.9, 1.8) for side in SIDES}).items():
+        _turn(body, turns, role, share * pitch)
+    back = (0.27 * np.sin(lean) + 0.12 * depth) * random.uniform(0.7, 1.2)
+    hips = pose.hips - leg * (back[:, None] * (facing @ FORWARD) + np.outer(depth, UP))
+    thighs, shins, feet = body.limbs[2:].T
+    below = [bone for foot in feet for bone in _below(body, foot)]
+    reaches = joints[:, feet] - body.positions(turns, hips)[:, thighs]
+    knees = pose.turns[:, feet] @ FORWARD + (facing @ FORWARD)[:, None] + UP
+    turns[:, thighs], turns[:, shins] = two_bone.bend_limb(body, slice(2, None), reaches, knees)
+    turns[:, below] = pose.turns[:, below]
+    return Pose(body, turns, hips)
+
+
+def rolling(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
+    """One who lies flat rolls onto a side or right over."""
+    body, joints = pose.body, pose.positions()
+    highest = joints[:, [0, body.index("head"), *body.limbs[2:, 1]], 2].max(1) / body.leg_length
+    lying = filters.blur(ease(4 - 9 * highest), round(0.7 * fps))
+    along = rotation.unit(rotation.reject(joints[:, body.index("head")] - pose.hips, UP))
+    turns = rotation.about(along, np.pi * lying * _held(len(pose), fps, random))[:, None] @ pose.turns
+    sunk = joints[..., 2].min(1) - body.positions(turns, pose.hips)[..., 2].min(1)
+    return Pose(body, turns, pose.hips + np.outer(0.7 * sunk, UP))
+
+
+def _held(frames: int, fps: float, random: np.random.Generator) -> Array:
+    """(T,) from -1 to 1, mostly above 0: levels that are held, with a second or so between one and the next."""
+    at = np.arange(frames) / fps / HOLD_SECONDS + random.random()
+    levels = random.uniform(-0.4, 1, (int(at[-1]) + 2, 1))
+    return _through(levels, at // 1 + np.minimum(at % 1 * random.uniform(1.5, 4), 0.999))[:, 0]
+
+
+def _through(knots: Array, at: Array) -> Array:
+    return filters.sampled(knots, at // 1 + ease(at % 1))
+
+
+def _below(body: Body, top: int) -> list[int]:
+    found = [top]
+    for bone, parent in enumerate(body.parents):
+        found += [bone] * (parent in found)
+    return found
+
+
+def _turn(body: Body, turns: Array, role: str, angles: Array) -> None:
+    """In place, a bone and all below it by the rotation vectors `angles` (T, 3)."""
+    bones = _below(body, body.index(role))
+    turns[:, bones] = rotation.from_vector(angles).astype(turns.dtype)[:, None] @ turns[:, bones]
