@@ -145,17 +145,19 @@ class Body:
         return rotation.frame(rotation.cross(UP, along), along)
 
     @cached_property
-    def _ancestry(self) -> Array:
-        """(J, J): row j marks bone j and all above it."""
-        ancestry = np.eye(len(self.roles))
+    def _levers(self) -> Array:
+        """(3 J, J): column j has the offset that each bone carries on the way from the hips to joint j."""
+        levers = np.zeros((len(self.roles), 3, len(self.roles)))
         for joint, parent in enumerate(self.parents[1:], 1):
-            ancestry[joint] += ancestry[parent]
-        return ancestry
+            levers[..., joint] = levers[..., parent]
+            levers[parent, :, joint] = self.offsets[joint]
+        return levers.reshape(-1, len(self.roles))
 
     def positions(self, turns: Array, hips: Array) -> Array:
         """Forward kinematics: (..., J, 3) from turns (..., J, 3, 3) and the hips' position (..., 3)."""
-        steps = rotation.rotate(turns[..., np.maximum(self.parents, 0), :, :], self.offsets)
-        return hips[..., None, :] + self._ancestry @ steps
+        rows = turns.swapaxes(-2, -3).reshape(-1, self._levers.shape[0])
+        joints = (rows @ self._levers).reshape(*turns.shape[:-3], 3, len(self.roles))
+        return np.add(hips[..., None, :], joints.swapaxes(-1, -2), order="C")
 
     def to_local(self, turns: Array) -> Array:
         """Each bone's rotation relative to its parent, about the axes of the body at rest."""

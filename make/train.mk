@@ -20,10 +20,10 @@ train-camera: .venv/.dev film
 # A take's number fixes it, and one that is there is not filmed again.
 film: build/film/.ready
 	$(FILM) --first 4000 --count 182 --step 2
-	$(FILM) --first 5000 --count 506 --step 2
+	$(FILM) --first 5000 --count 747 --step 2
 	$(FILM) --first 7000 --count 130 --step 1
 	$(FILM) --desk --first 1000 --count 40 --step 2
-	$(FILM) --desk --first 2000 --count 120 --step 2
+	$(FILM) --desk --first 2000 --count 340 --step 2
 	$(FILM) --desk --first 3000 --count 40 --step 1
 
 build/film/.ready:

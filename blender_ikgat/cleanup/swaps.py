@@ -59,9 +59,9 @@ def turned_round(line: Array, size: float, fps: float) -> Array:
 
     One snap alone does not show which side of it is right.
     """
-    staying = np.full(len(line), -RELUCTANCE / fps)
+    changes, staying = _changes(line, size), np.full(len(line), -RELUCTANCE / fps)
     staying[[0, -1]] = -10 * SUREST_JUMP
-    return _likeliest(_changes(line, size), staying)
+    return _likeliest(changes, staying) if changes.max() > 0 else changes > 0
 
 
 def _changes(line: Array, size: float) -> Array:

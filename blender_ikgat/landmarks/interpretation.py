@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Interpretation:
     """The subject's points that have no role."""
     notes: tuple[Note, ...] = ()
 
-    @property
+    @cached_property
     def parts(self) -> Mapping[str, str]:
         """From each role, skin marker or hand tracker's own wrist to the name of its point."""
         parts = self.selection.parts

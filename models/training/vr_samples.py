@@ -87,8 +87,8 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
 
     since = np.zeros((len(frames), len(ESSENTIAL)))
     now, short = tracking.times[frames], vary & (random.random(len(frames)) < SHORT_TAKE)
-    for trackers, share in ((slice(None), FRESH_START + short), (1, 0.02), (2, 0.02)):
-        cut = vary & (random.random(len(frames)) < share)
+    for trackers, odds in ((slice(None), FRESH_START + short), (1, 0.02), (2, 0.02)):
+        cut = vary & (random.random(len(frames)) < odds)
         since[:, trackers].T[...] += cut * (now - features.LAGS[-1] * random.random(len(cut)) ** 3)
     future = features.Future(body, tracking)
     future.end = np.minimum(

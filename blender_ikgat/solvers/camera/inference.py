@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
+from functools import partial
 from operator import itemgetter
 from typing import Final
 
@@ -23,7 +25,7 @@ from ..settings import Solving
 
 RATE: Final = 2 * camera.FPS
 """Of the answer. The network sees its even frames as they are and its odd frames in a mirror."""
-BLOCK: Final = 512
+BLOCK: Final = 768
 """Frames in one run of the network, besides its reach on either side."""
 FACING: Final = 0.6
 """A performer whose mean direction is this long keeps facing one way."""
@@ -42,11 +44,13 @@ def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array,
     radius, at = round(landmarks.fps / RATE) - 1, frames * (landmarks.fps / RATE)
     view, notes = _facing_one_way(model, view_of(landmarks.moved(heading)), landmarks)
     view = view.map(lambda track: filters.sampled(filters.blur(track, radius), at))
-    plain = yield from _answer(model, view.map(lambda track: track[::2]), 0.0)
-    other = yield from _answer(model, view.map(lambda track: track[1::2]).mirrored(), 0.5)
+    plain, other = yield from _answers(
+        model, view.map(itemgetter(np.s_[::2])), view.map(itemgetter(np.s_[1::2])).mirrored()
+    )
+    other = other.mirrored()
     merged = {}
     for name in (field.name for field in fields(Answer)):
-        even, odd = getattr(plain, name), getattr(other.mirrored(), name)
+        even, odd = getattr(plain, name), getattr(other, name)
         both = np.empty((len(frames), *even.shape[1:]), np.float32)
         both[::2], both[1::2] = even, odd
         merged[name] = _blended(both)
@@ -101,13 +105,17 @@ def _heading(landmarks: Landmarks) -> Array:
     return rotation.about(UP, np.round(rotation.angle_about(UP, left, LEFT) / (np.pi / 2)) * np.pi / 2).round()
 
 
-def _answer(model: network.Model, view: View, done: float) -> Steps[Answer]:
-    features, outputs = camera.describe(view), []
-    for first in range(0, len(view), BLOCK):
-        start = max(first - camera.REACH, 0)
-        outputs.append(run(model, features[start : first + BLOCK + camera.REACH])[first - start :][:BLOCK])
-        yield done + 0.5 * min((first + BLOCK) / len(view), 1)
-    return camera.decode(view, features, np.concatenate(outputs))
+def _answers(model: network.Model, *views: View) -> Steps[list[Answer]]:
+    """Each view has a thread of its own, since onnxruntime and numpy let go of the interpreter."""
+    outputs: list[list[Array]] = []
+    with ThreadPoolExecutor(len(views)) as pool:
+        features = list(pool.map(camera.describe, views))
+        for first in range(0, len(views[0]), BLOCK):
+            start = max(first - camera.REACH, 0)
+            blocks = pool.map(partial(run, model), (each[start : first + BLOCK + camera.REACH] for each in features))
+            outputs.append([block[first - start :][:BLOCK] for block in blocks])
+            yield min((first + BLOCK) / len(views[0]), 1)
+        return list(pool.map(camera.decode, views, features, map(np.concatenate, zip(*outputs, strict=True))))
 
 
 def run(model: network.Model, features: Array) -> Array:
