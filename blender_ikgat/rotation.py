@@ -112,14 +112,12 @@ def to_vector(matrices: Array) -> Array:
 
 def between(start: Array, end: Array) -> Array:
     """The shortest rotation that lays `start` along `end`. The identity if either is zero."""
-    start, end = unit(start), unit(end)
-    axis, cosine = cross(start, end), dot(start, end)
-    sine = length(axis)
-    opposite = (sine < 1e-6) & (cosine < 0)
-    axis = axis / (sine[..., None] + _TINY)
-    if opposite.any():
+    start, end = np.asarray(start, float), np.asarray(end, float)
+    size = np.sqrt(dot(start, start) * dot(end, end)) + _TINY**2
+    axis, real = cross(start, end) / size[..., None], 1 + dot(start, end) / size
+    if (opposite := real < _TINY).any():
         axis = np.where(opposite[..., None], perpendicular(start), axis)
-    return about(axis, np.arctan2(sine, cosine))
+    return from_quaternion(np.concatenate([real[..., None], axis], -1))
 
 
 def aim(turns: Array, rest: Array, target: Array) -> Array:
@@ -154,7 +152,9 @@ def nearest(matrices: Array) -> Array:
     """The rotation closest to each matrix. Given the sum of now * rest^T over points, it is their rigid fit."""
     u, _, vt = np.linalg.svd(matrices)
     turns = u @ vt
-    return turns + (np.linalg.det(turns) - 1).round()[..., None, None] * u[..., 2:] * vt[..., 2:, :]
+    if (mirrored := np.linalg.det(turns) < 0).any():
+        turns -= 2 * mirrored[..., None, None] * u[..., 2:] * vt[..., 2:, :]
+    return turns
 
 
 def _quaternion_table() -> Array:

@@ -161,7 +161,7 @@ class Body:
 
     def to_local(self, turns: Array) -> Array:
         """Each bone's rotation relative to its parent, about the axes of the body at rest."""
-        local = rotation.inverse(turns[..., list(self.parents), :, :]) @ turns
+        local = rotation.inverse(turns.take(self.parents, -3)) @ turns
         local[..., 0, :, :] = turns[..., 0, :, :]
         return local
 

@@ -6,7 +6,7 @@ another, and turning a take turns its result exactly.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from .. import rotation
 from ..rotation import Array
 from ..skeleton import default_body
-from .graph import ENDS, HEAD, HIPS, LOWERS, NODES, PARENTS, UPPERS
+from .graph import CHEST, ENDS, HEAD, HIPS, LOWERS, NODES, PARENTS, UPPERS
 
 VERSION = "1"
 """Stored in a model. It changes whenever the features do."""
@@ -42,8 +42,10 @@ class Estimate:
     """(T or 1, N, 3, 3) how well the points fix each frame: an inverse covariance, in its own axes."""
     bend: Array
     """(T, 4, 3) the axis about which each limb is bent, times the angle."""
-    nod: Array
-    """(T, 2, 2) the neck's pitch and roll on the chest, away from the usual and away from rest; zero if unknown."""
+    neck: Array
+    """(T, 3) from the neck to the head."""
+    neutral_neck: Array
+    """(2, 3) its direction on the chest, usually and at rest."""
     centre: Array
     """(T, 3) the middle of the hip joints, in leg lengths."""
     noise: float
@@ -53,15 +55,14 @@ class Estimate:
 
     def __getitem__(self, rows: Array | slice) -> Estimate:
         information = self.information if len(self.information) == 1 else self.information[rows]
-        return Estimate(
-            self.frames[rows],
-            information,
-            self.bend[rows],
-            self.nod[rows],
-            self.centre[rows],
-            self.noise,
-            self.hinged[rows],
-        )
+        tracks = {name: getattr(self, name)[rows] for name in ("frames", "bend", "neck", "centre", "hinged")}
+        return replace(self, information=information, **tracks)
+
+    @property
+    def nod(self) -> Array:
+        """(T, 2, 2) the neck's pitch and roll on the chest, away from each neutral direction; zero if unknown."""
+        neck = rotation.rotate(rotation.inverse(self.frames[:, CHEST]), rotation.unit(self.neck))
+        return rotation.known(rotation.cross(self.neutral_neck, neck[:, None])[..., ::2])
 
     @cached_property
     def joints(self) -> Array:

@@ -21,7 +21,7 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
-RATE, LIVE_RATE = 15, 10
+RATE, LIVE_RATE = 15, 7.5
 """The frames a second on which the network is run, for exact points and in live mode."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""

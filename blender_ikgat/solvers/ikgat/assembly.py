@@ -17,9 +17,9 @@ def _unsprung(frames: Array) -> Array:
     """With each elbow or knee that bends backwards, through noise or a tracker's bias, made straight."""
     upper, lower = frames[:, UPPERS], frames[:, LOWERS]
     forwards = rotation.dot(upper[..., 2], lower[..., 1])
-    backwards = (forwards < 0) & (rotation.dot(upper[..., 1], lower[..., 1]) > 0)
-    if not backwards.any():
+    if forwards.min(initial=0) >= 0:
         return frames
+    backwards = (forwards < 0) & (rotation.dot(upper[..., 1], lower[..., 1]) > 0)
     frames = frames.copy()
     half = rotation.about(upper[backwards][..., 0], np.arcsin(forwards[backwards]) / 2)
     frames[:, UPPERS][backwards] = half @ upper[backwards]
@@ -51,6 +51,7 @@ class Assembler:
         aimed = [bone for bone in self._between if performer.own and min(column(bone), column(bone + 1)) >= 0]
         aimed = [bone for bone in aimed if rotation.length(body.offsets[bone + 1]) > 10 * performer.noise * self.scale]
         self._aimed = np.array(aimed, int)
+        self._aims = body.offsets[self._aimed + 1]
         self._tracks = np.array([[column(bone + step) for bone in aimed] for step in (0, 1)], int)
         shoulders = [performer.roles.index(role) for role in both("shoulder") if role in performer.roles]
         self._shoulders = shoulders if len(shoulders) == len(SIDES) and spine and not set(spine) <= set(aimed) else []
@@ -59,12 +60,14 @@ class Assembler:
     def __call__(self, frames: Array, positions: Array, centre: Array) -> tuple[Array, Array]:
         """The body's turns (T, J, 3, 3) and hips (T, 3). `centre` is the middle of the hip joints, in leg lengths."""
         centre = centre * self.body.leg_length / self.scale
-        turns = _unsprung(frames)[:, self._nodes] @ self._to_turn
+        turns = _unsprung(frames).take(self._nodes, 1) @ self._to_turn
         if len(self._between):
-            turns[:, self._between] = rotation.blend(turns[:, self._between], turns[:, self._ends], self._shares)
+            turns[:, self._between] = rotation.blend(
+                turns.take(self._between, 1), turns.take(self._ends, 1), self._shares
+            )
         if len(self._aimed):
-            wanted = rotation.known(positions[:, self._tracks[1]] - positions[:, self._tracks[0]])
-            turns[:, self._aimed] = rotation.aim(turns[:, self._aimed], self.body.offsets[self._aimed + 1], wanted)
+            wanted = rotation.known(positions.take(self._tracks[1], 1) - positions.take(self._tracks[0], 1))
+            turns[:, self._aimed] = rotation.aim(turns.take(self._aimed, 1), self._aims, wanted)
         if self._shoulders:
             spines.lean(self.body, turns, rotation.known(positions[:, self._shoulders].mean(1) - centre))
         return turns, centre * self.scale - rotation.rotate(turns[:, 0], self._hip_offset)

@@ -56,21 +56,19 @@ class Estimator:
 
         frames = np.empty((len(at), len(NODES), 3, 3))
         frames[:, TRUNK] = self._trunk.fit(points, _UPRIGHT)
-        joints = at[:, self._limbs]
-        if not seen[:, self._limbs].all():
+        joints = at.take(self._limbs, 1)
+        if np.isnan(joints).any():
             joints = self._completed(joints, frames, at)
         bones = rotation.unit(joints[:, 1:] - joints[:, :-1]).swapaxes(0, 1)
-        hinge, bend, exact = hinges.find(bones[0], bones[1], frames[:, _ROOTS], self.performer.noise, fps)
+        hinge, bend, exact = hinges.find(bones[0], bones[1], frames.take(_ROOTS, 1), self.performer.noise, fps)
         frames[:, UPPERS], frames[:, LOWERS] = rotation.frame(hinge, bones)
         chest = frames[:, CHEST, None]
         neutral = np.concatenate([chest, chest @ _CLAVICLES, frames[:, LOWERS] @ _ENDS], 1)
         frames[:, _OUTER] = self._outer.fit(points, neutral)
         centre = (joints[:, 0, 2] + joints[:, 0, 3]) / 2
-        neck = rotation.unit(at[:, self._neck[1]] - at[:, self._neck[0]])
-        neck = rotation.rotate(rotation.inverse(frames[:, CHEST]), neck)
-        nod = rotation.known(rotation.cross(self.performer.neck, neck[:, None])[..., ::2])
-        leg = self.performer.leg_length
-        return Estimate(frames, self._information(seen), bend, nod, centre / leg, self.performer.noise / leg, exact)
+        neck, who = at[:, self._neck[1]] - at[:, self._neck[0]], self.performer
+        centre, noise = centre / who.leg_length, who.noise / who.leg_length
+        return Estimate(frames, self._information(seen), bend, neck, who.neck, centre, noise, exact)
 
     def _completed(self, joints: Array, frames: Array, at: Array) -> Array:
         """`joints` (T, 3, 4, 3) with the unseen ones put where a relaxed limb would have them."""
@@ -99,7 +97,7 @@ class Estimator:
         return total / np.maximum(weights, 1e-9)
 
     def _information(self, seen: Array) -> Array:
-        if not (seen == seen[0]).all():
+        if len(seen) > 1 and not (seen == seen[0]).all():
             patterns, which = np.unique(seen, axis=0, return_inverse=True)
             return self._inform(patterns)[which.ravel()]
         key = seen[0].tobytes()

@@ -16,7 +16,7 @@ CARRY_SECONDS = 0.23
 _CARRIED, _FAINT = 0.7, 0.05
 """How much of it does, and the weight of evidence at which that is halved."""
 
-_SIDES = np.array([1, -1, 1, -1])
+_SIDES, _LIMBS = np.array([1, -1, 1, -1]), np.arange(4)
 
 # In the trunk's frame (X left, Y up, Z forward): the middle of each limb's range, with its hinge there. Swinging from
 # here gives a natural twist everywhere but straight opposite, where no limb reaches.
@@ -51,14 +51,15 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
     halfway = rotation.unit(middle + first)
     usual = usual - 2 * rotation.dot(usual, halfway)[..., None] * halfway
     normal = rotation.cross(first, second)
-    angle = np.arctan2(rotation.length(normal), rotation.dot(first, second))
-    normal, sideways = rotation.unit(normal), rotation.cross(first, usual)
+    sine = rotation.length(normal)
+    angle = np.arctan2(sine, rotation.dot(first, second))
+    normal, sideways = normal / (sine[..., None] + 1e-12), rotation.cross(first, usual)
     agrees = rotation.dot(usual, normal)
     twist = np.arctan2(rotation.dot(sideways, normal), agrees)
 
-    straight, ramp = (np.where(twist * _SIDES > 0, pair[0], pair[1]) for pair in (_STRAIGHT, _RAMP))
-    shown = np.clip((angle - straight - _ASKEW * (1 - agrees)) / (ramp + 25 * noise), 0, 1)
-    exact = np.zeros_like(shown)
+    side = (twist * _SIDES <= 0) * 4 + _LIMBS
+    shown = ((angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + 25 * noise)).clip(0, 1)
+    exact = np.zeros(shown.shape)
     if fps and noise < _EXACT:  # A pure hinge shows its twist at any bend, even one that is slightly backwards.
         exact = _is_hinge(first, normal, angle) * np.clip(angle / _LEAST_BEND - 1, 0, 1)
         backwards = (agrees < 0) & (angle < _SLIGHT)
