@@ -85,18 +85,23 @@ def run(mocap: Path) -> str:
         model = _trained(graph, learned, training[::10])
         solvers[f"{title}, {int(model.metadata['parameters']) / 1000:.0f}K"] = partial(_solve, model.run)
         rounds.append(f"{int(model.metadata['steps']):,}")
-    takes = scoring.takes(held, observe.LAYOUTS["joints"], 0)
-    scores = {name: scoring.score(solver, takes) for name, solver in (solvers | {"mink": differential}).items()}
-    rows = [[name, *(f"{error:.1f}" for error in (*score.parts, score.mean))] for name, score in scores.items()]
+    solvers["mink"] = differential
+    sets = [scoring.takes(some, observe.LAYOUTS["joints"], 0) for some in (training[::10], held)]
+    scores = {name: [scoring.score(solver, takes) for takes in sets] for name, solver in solvers.items()}
+    rows = [
+        [name, *(f"{error:.1f}" for error in (*known.parts, known.mean, new.mean))]
+        for name, (known, new) in scores.items()
+    ]
+    parts = (part.replace("_", " ").capitalize() for part in scoring.PARTS)
     return f"""## The paper's form
 
-{scoring.table(["Method", *(part.replace("_", " ").capitalize() for part in scoring.PARTS), "Mean"], rows)}
+{scoring.table(["Method", *parts, "Mean", "New performers"], rows)}
 
 Mean degrees from exact joints, in the paper's setting: one skeleton and unseen clips. The paper's form takes positions
-alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on {len(held)} of other performers.
+alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on the {len(sets[0])} that were kept
+back, which the shipped model has trained on. *New performers* is the mean on {len(held)} clips that neither has seen.
 Training went in rounds of {ROUND_STEPS:,} steps of 128 frames, each at half the last one's rate, until a round gained
-less than {LEAST_GAIN:.0%} on a tenth of the clips that was kept back: {" and ".join(rounds)} steps. It learns this
-skeleton's habits, which the shipped model is made not to."""
+less than {LEAST_GAIN:.0%} on the kept-back clips: {" and ".join(rounds)} steps."""
 
 
 def _trained(graph: bool, learned: Sequence[Clip], checked: Sequence[Clip]) -> network.Model:
