@@ -18,8 +18,10 @@ PACE: Final = np.array([1.0, 1.0, 1.0])
 """The weight of the network's velocity, along each axis, for a second of the take."""
 FOOTHOLD: Final = np.array([10.0, 10.0, 1.0])
 """That of a planted foot's staying where it is."""
-PICTURE: Final = np.array([20.0, 3.0, 30.0])
+PICTURE: Final = np.array([20.0, 1.5, 30.0])
 """That of the place in the picture. It shows sideways and upwards well, and distance badly."""
+WAIST_UP: Final = np.array([20.0, 0.1, 30.0])
+"""The same with no legs in view, where a lean looks like a change of distance."""
 HEIGHT: Final = 10.0
 """That of the network's heights."""
 FLOOR: Final = 100.0
@@ -45,6 +47,8 @@ class Cues:
     """(T, 2, 3) from the hips."""
     soles: Array
     """(T, 2) how far the lowest point of each foot is above the hips."""
+    legs: bool
+    """Whether they are in view."""
 
 
 def fit(cues: Cues) -> Array:
@@ -61,7 +65,8 @@ def fit(cues: Cues) -> Array:
     values, weights = np.outer(height, (0, 0, 1)), np.outer(trust, (0, 0, 1)) + HOME
     if np.isfinite(cues.place).all():
         seen = np.column_stack([cues.place[:, :2], _above_floor(cues.place, height, trust)])
-        values, weights = (weights * values + PICTURE * seen) / (weights + PICTURE), weights + PICTURE
+        picture = PICTURE if cues.legs else WAIST_UP
+        values, weights = (weights * values + picture * seen) / (weights + picture), weights + picture
     path = filters.fit_curve(values, weights, stiffness * cues.fps**2, steps)
     return path - path.mean(0) * (1, 1, 0)
 

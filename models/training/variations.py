@@ -77,17 +77,6 @@ def crouching(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
     return Pose(body, turns, hips)
 
 
-def rolling(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
-    """One who lies flat rolls onto a side or right over."""
-    body, joints = pose.body, pose.positions()
-    highest = joints[:, [0, body.index("head"), *body.limbs[2:, 1]], 2].max(1) / body.leg_length
-    lying = filters.blur(ease(4 - 9 * highest), round(0.7 * fps))
-    along = rotation.unit(rotation.reject(joints[:, body.index("head")] - pose.hips, UP))
-    turns = rotation.about(along, np.pi * lying * _held(len(pose), fps, random))[:, None] @ pose.turns
-    sunk = joints[..., 2].min(1) - body.positions(turns, pose.hips)[..., 2].min(1)
-    return Pose(body, turns, pose.hips + np.outer(0.7 * sunk, UP))
-
-
 def _held(frames: int, fps: float, random: np.random.Generator) -> Array:
     """(T,) from -1 to 1, mostly above 0: levels that are held, with a second or so between one and the next."""
     at = np.arange(frames) / fps / HOLD_SECONDS + random.random()

@@ -22,7 +22,7 @@ WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
 BATCH, RATE, DECAY = 512, 2e-3, 0.2
 EXAMPLES, PASSES = 250_000, 2
 """A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
-LIVE, SKIP = 0.4, 0.2
+LIVE = 0.4
 HEAD_HEIGHT_CM = 155
 
 WEIGHTS = torch.tensor(
@@ -47,15 +47,12 @@ class Prior(nn.Module):
             for _ in range(BLOCKS)
         )
         self.head = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, features.OUTPUTS))
-        self.skip = nn.Linear(features.INPUTS, features.OUTPUTS, bias=False)
-        nn.init.zeros_(self.skip.weight)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = (inputs - self.mean) * self.gain
-        hidden = self.stem(inputs).relu()
+        hidden = self.stem((inputs - self.mean) * self.gain).relu()
         for block in self.blocks:
             hidden = hidden + block(self._dropout(hidden))
-        return (self.head(hidden) + SKIP * self.skip(inputs)) * self.spread + self.centre
+        return self.head(hidden) * self.spread + self.centre
 
     def _dropout(self, hidden: Tensor) -> Tensor:
         """Shares each mask among 16 examples: drawing one for each costs as much as the layer itself."""
@@ -170,7 +167,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--out", type=Path, default=MODELS / "vr.onnx")
     parser.add_argument("--checkpoint", type=Path, default=Path("build/vr.pt"))
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY", help="validate on these instead")
-    parser.add_argument("--rounds", type=int, default=26)
+    parser.add_argument("--rounds", type=int, default=24)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
 

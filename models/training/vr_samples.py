@@ -25,11 +25,9 @@ JITTER = 0.002
 """The most noise on head and hands, in metres. Their orientations get four times as many radians."""
 BACKWARDS, LOW_WEIGHT = 0.15, 2.0
 """The share of clips that are played backwards, and how many times more a frame near the floor is drawn."""
-CROUCHING, ROLLING = 0.15, 0.35
-"""The shares of clips that are varied so, where they allow it."""
-BRISK_SWING = 2.0
-"""Radians a second, of a shin."""
-FRESH_START, SHORT_TAKE = 0.08, 0.25
+CROUCHING = 0.13
+"""The share of clips that are made to crouch, where they allow it."""
+FRESH_START, SHORT_TAKE = 0.08, 0.15
 """The shares of examples with their past cut short, and their future too, so that length says nothing of a family."""
 PLANTED_SPEED, PLANTED_HEIGHT = 0.3, 0.06
 
@@ -39,7 +37,9 @@ def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: b
     frames: Counter[str] = Counter()
     for clip in clips:
         frames[clip.family] += len(clip.pose)
-    weights = [frames[clip.family] ** -0.4 * (_weights(clip) if vary else np.ones(len(clip.pose))) for clip in clips]
+    weights = [
+        frames[clip.family] ** -0.4 * (interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
+    ]
     total = sum(each.sum() for each in weights)
     batches = []
     for clip, each in zip(clips, weights, strict=True):
@@ -58,19 +58,12 @@ def interest(pose: Pose) -> Array:
     return 1 + LOW_WEIGHT * ease((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
 
 
-def _weights(clip: Clip) -> Array:
-    """(T,) so do those in which the legs are at work."""
-    shins = clip.pose.turns[:, clip.pose.body.limbs[2:, 1]]
-    swing = rotation.distance(shins, np.concatenate([shins[:1], shins[:-1]])).max(1) * clip.fps
-    return interest(clip.pose) + ease(swing / BRISK_SWING)
-
-
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:
     pose, fps = clip.pose, clip.fps
     if vary:
         pose = variations.rebuilt(mirrored(pose) if random.random() < 0.5 else pose, random)
-        for share, varied in ((CROUCHING, variations.crouching), (ROLLING, variations.rolling)):
-            pose = varied(pose, fps, random) if random.random() < share else pose
+        if random.random() < CROUCHING:
+            pose = variations.crouching(pose, fps, random)
         pose = variations.fidgeting(pose, fps, random)
         fps *= np.exp(random.normal(0, 0.15))
         if random.random() < BACKWARDS:
@@ -89,7 +82,7 @@ def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool
     now, short = tracking.times[frames], vary & (random.random(len(frames)) < SHORT_TAKE)
     for trackers, odds in ((slice(None), FRESH_START + short), (1, 0.02), (2, 0.02)):
         cut = vary & (random.random(len(frames)) < odds)
-        since[:, trackers].T[...] += cut * (now - features.LAGS[-1] * random.random(len(cut)) ** 3)
+        since[:, trackers].T[...] += cut * (now - features.LAGS[-1] * random.random(len(cut)) ** 2)
     future = features.Future(body, tracking)
     future.end = np.minimum(
         future.end, now + np.where(short, features.LEADS[-1] * random.random(len(now)) ** 2, np.inf)

@@ -61,11 +61,10 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(tmp_path, monkeypatch
     assert np.abs(network.load(tmp_path / "vr.onnx", "vr").run(inputs) - expected).max() < 1e-4
 
 
-def test_a_varied_crouch_sinks_over_the_same_feet_and_a_roll_leaves_one_who_stands_alone():
+def test_a_varied_crouch_sinks_over_the_same_feet():
     pose = takes.standing(300)
     crouch = variations.crouching(pose, 30, np.random.default_rng(1))
     feet = pose.body.limbs[2:, 2]
     assert np.ptp(crouch.hips[:, 2]) > 0.2 and np.allclose(
         crouch.positions()[:, feet], pose.positions()[:, feet], atol=2e-3
     )
-    assert np.allclose(variations.rolling(pose, 30, np.random.default_rng(1)).turns, pose.turns)

@@ -98,8 +98,8 @@ def run(mocap: Path) -> str:
 {scoring.table(["Method", *parts, "Mean", "New performers"], rows)}
 
 Mean degrees from exact joints, in the paper's setting: one skeleton and unseen clips. The paper's form takes positions
-alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on the {len(sets[0])} that were kept
-back, which the shipped model has trained on. *New performers* is the mean on {len(held)} clips that neither has seen.
+alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on the {len(sets[0])} that were
+kept back, which the shipped model has trained on. *New performers* is the mean on {len(held)} clips new to all.
 Training went in rounds of {ROUND_STEPS:,} steps of 128 frames, each at half the last one's rate, until a round gained
 less than {LEAST_GAIN:.0%} on the kept-back clips: {" and ".join(rounds)} steps."""
 

@@ -24,7 +24,7 @@ from ..settings import Solving
 from . import assembly, inference
 from .inference import RATE
 
-STEADY_DOUBT: Final = np.radians(25)
+STEADY_DOUBT: Final = np.radians(21)
 """A bone that is in so much doubt is smoothed over about a frame of `RATE`, and a less sure one over more."""
 SURE_SPEED, UNSURE_SPEED = np.radians(1200), np.radians(550)
 """The radians a second that a bone may turn: where it is sure, and where it is in twice `STEADY_DOUBT`."""

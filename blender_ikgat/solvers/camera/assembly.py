@@ -41,7 +41,9 @@ def landmarks_of(answer: Answer, legs: bool, place: Callable[[Cues], Array]) -> 
     joints -= joints[:, _BODY.limbs[2:, 0]].mean(1, keepdims=True)
     soles = np.minimum(*(joints[:, bones, 2] - _BODY.rest[bones, 2] for bones in (_FEET, _TOES))) / leg
     seen = answer.place @ rotation.between(answer.up.mean(0), UP).T
-    cues = Cues(RATE, answer.velocity, answer.heights, seen, answer.contacts * legs, joints[:, _FEET] / leg, soles)
+    cues = Cues(
+        RATE, answer.velocity, answer.heights, seen, answer.contacts * legs, joints[:, _FEET] / leg, soles, legs
+    )
     return Landmarks(
         tuple(JOINT_OF[role] for role in _BODY.roles),
         (joints + leg * place(cues)[:, None]).astype(np.float32),

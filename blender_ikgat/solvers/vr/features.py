@@ -19,9 +19,9 @@ from ...skeleton import LEFT, UP, Body
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking, head_height, standing
 
 VERSION = "2"
-LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 26, 36, 54, 90]) / 30
+LAGS = np.array([1, 2.5, 4.5, 7, 10, 14, 19, 25, 33]) / 30
 """The moments, in seconds before now, at which the network sees head and hands."""
-LEADS = np.array([2, 4.5, 7, 10, 14, 19, 26, 36, 54, 90]) / 30
+LEADS = np.array([2, 5, 9, 14, 20, 28, 40, 60]) / 30
 """The same after now. A bake knows them, and live mode leaves them at zero."""
 ORIENTED = 7
 """The first so many of `TRACKERS` show the network their orientation. The rest are worn too many ways."""
