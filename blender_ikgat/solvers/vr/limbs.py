@@ -20,6 +20,8 @@ SURE_JUT = 0.015
 """A tracked elbow or knee that juts by less leaves the bend to the prior, or a straight limb would spin."""
 KNEE_HEIGHT = 0.035
 """Of one who kneels, in head heights."""
+BENT_RATE, STRAIGHT_RATE, STRETCH = np.radians(450), np.radians(110), (0.88, 0.97)
+"""How far a limb may swivel in a second, and at which shares of its length it counts as bent and as straight."""
 SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
 
 
@@ -35,15 +37,46 @@ def guessed_hinges(body: Body, guess: Guess, targets: Mapping[str, Target]) -> A
     return rotation.unit(bent + HINGE_WEIGHT * rotation.reject(hinges, along))
 
 
-def fit(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target], hinges: Array) -> Array:
+class Swivels:
+    """Where the prior changes its mind, an elbow or a knee swings over and does not flip.
+
+    A straight limb swivels slowest, as no tracker shows that turn. Swinging the whole limb is not held back.
+    """
+
+    def __init__(self, body: Body) -> None:
+        self._lengths, self._time = rotation.length(body.offsets[body.limbs[:, 1:]]).sum(1), -np.inf
+        self._carriers = [body.index(role) for role in ("chest", "chest", "hips", "hips")]
+        self._last = np.zeros((len(LIMBS), 3))
+
+    def __call__(self, times: Array, turns: Array, reaches: Array, hinges: Array) -> Array:
+        """The next frames' `hinges`, slowed against the trunk in `turns`."""
+        carriers = turns[:, self._carriers]
+        rates = np.interp(rotation.length(reaches) / self._lengths, STRETCH, (BENT_RATE, STRAIGHT_RATE))
+        paces = rates * np.diff(times, prepend=self._time)[:, None]
+        hinges, along = rotation.rotate(rotation.inverse(carriers), np.stack([hinges, rotation.unit(reaches)]))
+        for hinge, axis, most in zip(hinges, along, np.clip(paces, 1e-9, 2), strict=True):
+            if (rotation.length(hinge - self._last) > most).any():
+                swung = rotation.unit(rotation.reject(self._last, axis))
+                share = most / np.maximum(rotation.length(hinge - swung), most)
+                hinge[:] = rotation.unit(swung + (hinge - swung) * share[:, None])
+            self._last = hinge
+        self._time = times[-1]
+        return rotation.rotate(carriers, hinges)
+
+
+def reaching(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target]) -> Array:
+    """(T, 4, 3) from the start of each limb to the target of its end."""
+    ends = np.stack([targets[end].position for _, _, end in LIMBS], 1)
+    return ends - body.positions(turns, hips)[:, body.limbs[:, 0]]
+
+
+def fit(body: Body, turns: Array, reaches: Array, targets: Mapping[str, Target], hinges: Array) -> Array:
     """`turns` with each limb's end on its target, as far as the limits allow, and bent about its hinge."""
-    turns, starts = turns.copy(), body.positions(turns, hips)[:, body.limbs[:, 0]]
-    reaches = np.stack([targets[end].position for _, _, end in LIMBS], 1) - starts
-    along = rotation.unit(reaches)
+    turns, along = turns.copy(), rotation.unit(reaches)
     goals = rotation.cross(along, hinges)
     for limb, ((_, lower, end), bones) in enumerate(zip(LIMBS, body.limbs, strict=True)):
         if lower in targets:
-            jut = rotation.reject(targets[lower].position - starts[:, limb], along[:, limb])
+            jut = rotation.reject(targets[lower].position - targets[end].position, along[:, limb])
             jut /= SURE_JUT * head_height(body)
             goals[:, limb] += jut * rotation.length(jut)[:, None] ** 3
         for bone in (bones[2], *(child for child, parent in enumerate(body.parents) if parent == bones[2])):

@@ -19,10 +19,8 @@ from .prior import Prior
 from .tracking import BONE_OF, TRACKERS, Slew, Target, Tracking
 from .trunk import Trunk
 
-HINGE_RATE = np.radians(450)
-"""A second, against the trunk. Where the prior changes its mind, an elbow or a knee swings over and does not flip."""
 LEG_RATE = np.radians(660)
-"""The same for the bones of a leg that has no tracker, which spin when a foot passes close to its hip."""
+"""A second, for the bones of a leg that has no tracker, which spin when a foot passes close to its hip."""
 _FEET = tuple(limb[2] for limb in LIMBS[2:])
 
 
@@ -32,7 +30,7 @@ class Solver:
     def __init__(self, body: Body, procedural: bool = False, model: str | None = None) -> None:
         self.body, self.prior = body, Prior(body, model)
         self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
-        self._slew, self._leg_slew = Slew(HINGE_RATE), Slew(LEG_RATE)
+        self._swivels, self._leg_slew = limbs.Swivels(body), Slew(LEG_RATE)
         self._free: list[int] = []
         self._state = np.zeros(len(TRACKERS), int)
         self._last: tuple[Pose, float] | None = None
@@ -52,10 +50,10 @@ class Solver:
         trunk = Trunk(self.body, targets)
         turns, hips = trunk.fitted(trunk.guessed(guess))
         ends = self._free_ends(tracking.times, guess, Pose(self.body, turns, hips), targets)
-        carriers = turns[:, [self.body.index(role) for role in ("chest", "chest", "hips", "hips")]]
-        hinges = rotation.rotate(rotation.inverse(carriers), limbs.guessed_hinges(self.body, guess, targets))
-        hinges = rotation.rotate(carriers, self._slew(tracking.times, hinges))
-        turns = limbs.fit(self.body, turns, hips, _merged(ends, targets), hinges)
+        goals = _merged(ends, targets)
+        reaches = limbs.reaching(self.body, turns, hips, goals)
+        hinges = self._swivels(tracking.times, turns, reaches, limbs.guessed_hinges(self.body, guess, targets))
+        turns = limbs.fit(self.body, turns, reaches, goals, hinges)
         turns = limbs.kneeling(self.body, turns, hips, targets)
         pose = Pose(self.body, self._calmed(tracking.times, turns, targets), hips)
 
@@ -111,7 +109,8 @@ class Solver:
         tracked = {role: target for role, target in steady.items() if role in targets}
         turns, hips = Trunk(body, {"head": own["head"]} | tracked).fitted(moved.turns)
         hinges = rotation.rotate(moved.turns[:, body.limbs[:, 0]], body.frames[body.limbs[:, 0], :, 0])
-        turns = limbs.fit(body, turns, hips, _merged(own, steady), hinges)
+        goals = _merged(own, steady)
+        turns = limbs.fit(body, turns, limbs.reaching(body, turns, hips, goals), goals, hinges)
         over = blend.left(times) == 0
         turns[over], hips[over] = pose.turns[over], pose.hips[over]
         return Pose(body, turns, hips)
