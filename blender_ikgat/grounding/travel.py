@@ -67,6 +67,7 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
     lifted = np.maximum(above[1:] + above[:-1], 0) / 2 + (flight[1:] + flight[:-1])[:, None] / 2
     low = np.nan_to_num(np.exp(-np.minimum(lifted / (SUPPORT * size), 60)) + 0 * steps[..., 0])
     steps, loads = np.nan_to_num(steps), low
+    rolling = ROLLING * (landmarks.kind != "camera")  # Its depth wavers, and the fastest waver would set the pace.
     for seconds in PACE_SECONDS:
         total = loads.sum(1, keepdims=True) + 1e-9
         wanted = np.einsum("tp,tpi->ti", loads, steps) / total
@@ -79,7 +80,7 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
         ahead = rotation.dot(
             off, pace[:, None] / (rotation.length(pace)[:, None, None] + 1.5 * SLIP * size / landmarks.fps)
         )
-        loads = low * np.exp(ROLLING * ahead.clip(-3, 2)) / (1 + rotation.length(off) ** 4)
+        loads = low * np.exp(rolling * ahead.clip(-3, 2)) / (1 + rotation.length(off) ** 4)
     path = np.column_stack([np.cumsum(np.pad(pace, ((1, 0), (0, 0))), axis=0) - weight[:, :2] + weight[0, :2], flight])
     note = Note("repaired", "The hips never move, so height and travel come from the feet.", code="ground")
     return landmarks.moved(shift=path).noted(note)

@@ -11,6 +11,7 @@ from blender_ikgat.skeleton import UP, default_body
 from blender_ikgat.solvers.settings import Solving
 from tests.filmed import filmed
 from tests.landmarks import takes
+from tests.solvers.vr.takes import standing
 from tools import synthetic
 
 RIG = rigs.rig_of(default_body())
@@ -92,3 +93,8 @@ def test_a_lifter_that_keeps_the_pictures_own_places_from_minus_one_to_one_is_a_
     names = (*(MEDIAPIPE[index] for index in roles), "pelvis")
     pose, bake = played(Points(names, places, points.times))
     assert bake.landmarks.kind == "camera" and pose.turns[:, 0, 2, 2].min() > 0.9
+
+
+def test_wavering_depth_does_not_carry_off_one_who_stands_when_there_is_no_network():
+    pose, _ = played(filmed(standing(240), depth_error=0.2), solver="analytic")
+    assert np.ptp(pose.hips[:, :2], axis=0).max() < 1
