@@ -58,6 +58,7 @@ def run(mocap: Path) -> str:
         for name, some in (("whole body", room), ("waist up", desk))
         for title, method in methods.items()
     ]
+    by_rotation, by_direction = _doubt(room)
     header = ["Method", "Takes", "Limbs, °", "Rotations, °", "Path, cm", "Slide, cm/s", "Flips in 1,000 frames"]
     return f"""## One camera
 
@@ -71,7 +72,7 @@ world rotations; from the waist up, legs and hips do not count. *Path* is the hi
 the speed of an ankle while the true one is planted. mink gets the points as `analytic` does, cleaned and grounded.
 
 The report's doubt about a limb's bone ranks its true error, frame by frame over the whole-body takes, with a Spearman
-correlation of {_doubt(room):.2f}."""
+correlation of {by_rotation:.2f} for the error of its rotation and {by_direction:.2f} for that of its direction."""
 
 
 def _baked(points: Points, rig: Rig, settings: pipeline.Settings | None = None) -> Pose:
@@ -117,10 +118,12 @@ def _figures(pose: Pose, truth: Pose, kind: str) -> list[float]:
     ]
 
 
-def _doubt(some: list[Filmed]) -> float:
-    doubts, errors = [], []
+def _doubt(some: list[Filmed]) -> list[float]:
+    found = []
     for take in some:
-        bake = pipeline.bake(take.points, take.rig)
-        doubts.append(quality.bone_doubt(bake.landmarks))
-        errors.append(_aligned(rigs.pose_of(bake.rig, bake.motion), take.truth)[1])
-    return float(spearmanr(np.concatenate(doubts).ravel(), np.concatenate(errors).ravel())[0])
+        bake, bones = pipeline.bake(take.points, take.rig), take.truth.body.limbs[:, :2].ravel()
+        pose, directions = _aligned(rigs.pose_of(bake.rig, bake.motion), take.truth)
+        rotations = rotation.distance(pose.turns[:, bones], take.truth.turns[:, bones])
+        found.append(np.stack([quality.bone_doubt(bake.landmarks), rotations, directions]))
+    doubts, *errors = np.concatenate(found, 1).reshape(3, -1)
+    return [float(spearmanr(doubts, error)[0]) for error in errors]

@@ -51,9 +51,12 @@ def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array,
     merged = {}
     for name in (field.name for field in fields(Answer)):
         even, odd = getattr(plain, name), getattr(other, name)
-        both = np.empty((len(frames), *even.shape[1:]), np.float32)
-        both[::2], both[1::2] = even, odd
-        merged[name] = _blended(both)
+        merged[name] = np.empty((len(frames), *even.shape[1:]), np.float32)
+        merged[name][::2], merged[name][1::2] = even, odd
+    aims = merged["frames"][..., 1]
+    merged = {name: _blended(track) for name, track in merged.items()}
+    # A bone that the mirror's answer aims elsewhere is less sure than either answer says.
+    merged["doubt"] += filters.blur(rotation.length(aims - merged["frames"][..., 1]), 3)
     merged["frames"] = rotation.from_6d(rotation.to_6d(merged["frames"]))
     return Answer(**merged), heading, (*notes, *model.new_notes())
 
