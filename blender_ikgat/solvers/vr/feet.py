@@ -111,6 +111,7 @@ class Stepper:
         """One frame: each foot's x, y, yaw, weight and least height. `rule` is the procedural share."""
         yaws, heights, contacts = wanted
         if not self._feet:
+            self._time = time
             down = [contact > PLANT_ABOVE for contact in contacts]
             self._feet = [_Foot(places[side], yaws[side], down[side], float(down[side])) for side in (0, 1)]
         else:
