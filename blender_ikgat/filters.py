@@ -59,13 +59,15 @@ def sampled(values: Array, frames: Array) -> Array:
     """`values` at fractional `frames`, by straight lines. The ends are held."""
     frames = np.clip(frames, 0, len(values) - 1)
     before = frames.astype(int)
+    if (before == frames).all():
+        return values[before]
     share = (frames - before).astype(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
     return values[before] + share * (values[np.minimum(before + 1, len(values) - 1)] - values[before])
 
 
 def fit_curve(values: Array, weights: Array, stiffness: Array | float, steps: Array | float = 0.0) -> Array:
     """The curve x (T, ...) with the least sum of weights (x - values)^2 + stiffness (diff(x) - steps)^2."""
-    links = np.zeros((len(values) + 1, *values.shape[1:]))
+    links = np.zeros((len(values) + 1, *values.shape[1:]), np.result_type(values, weights, np.float32))
     pulls = links.copy()
     links[1:-1], pulls[1:-1] = stiffness, np.multiply(stiffness, steps)
     return _tridiagonal(weights + links[:-1] + links[1:], links[1:], weights * values + pulls[:-1] - pulls[1:])

@@ -132,7 +132,8 @@ class Landmarks:
         positions, turns = self.positions, self.turns
         if turn is not None:
             positions = (positions.reshape(-1, 3) @ turn.T.astype(positions.dtype)).reshape(positions.shape)
-            turns = {role: turn @ track for role, track in turns.items()}
+            on_flat = np.kron(turn.T, np.eye(3))  # One large product in place of many small ones.
+            turns = {role: (track.reshape(-1, 9) @ on_flat).reshape(-1, 3, 3) for role, track in turns.items()}
         if shift is not None:
             positions = positions + shift[..., None, :].astype(positions.dtype)
         return replace(self, positions=positions, turns=turns)

@@ -14,6 +14,7 @@ Array = NDArray[Any]
 
 _TINY = 1e-12
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
+_COLUMNS = np.array([0, 3, 6, 1, 4, 7])
 # vector @ _SKEW is the flattened matrix of the cross product with that vector.
 _SKEW = np.cross(np.eye(3)[None], np.eye(3)[:, None]).reshape(3, 9)
 _EYE = np.eye(3)
@@ -98,10 +99,8 @@ def from_vector(vectors: Array) -> Array:
 def to_vector(matrices: Array) -> Array:
     """Axis times angle, the angle from 0 to pi."""
     flat, lead = matrices.reshape(-1, 9), matrices.shape[:-2]
-    axis, cosine = (
-        (flat @ _SKEW.T).reshape(*lead, 3),
-        (flat @ _EYE.ravel()).reshape(lead) - 1,
-    )  # Twice the sine times the axis, and twice the cosine.
+    # Twice the sine times the axis, and twice the cosine.
+    axis, cosine = (flat @ _SKEW.T).reshape(*lead, 3), (flat @ _EYE.ravel()).reshape(lead) - 1
     if (cosine > -1.9).all():
         sine = length(axis)
         return axis * (np.arctan2(sine, cosine) / (sine + _TINY))[..., None]
@@ -132,20 +131,26 @@ def blend(a: Array, b: Array, share: Array | float) -> Array:
 
 def frame(x: Array, y: Array) -> Array:
     """The frame whose Y lies along `y` and whose X is as near to `x` as that allows."""
-    y = unit(y)
-    z = unit(cross(x, y))
-    frames = np.empty((*z.shape, 3), z.dtype)
-    frames[..., 0], frames[..., 1], frames[..., 2] = cross(y, z), y, z
-    return frames
+    columns = np.empty((*np.broadcast(x, y).shape[:-1], 6), np.result_type(x, y))
+    columns[..., :3], columns[..., 3:] = x, y
+    return from_6d(columns)
 
 
 def to_6d(matrices: Array) -> Array:
     """The X and Y columns: a form of rotation with no jumps, for networks."""
-    return np.concatenate([matrices[..., 0], matrices[..., 1]], -1)
+    return matrices.reshape(*matrices.shape[:-2], 9).take(_COLUMNS, -1)
 
 
 def from_6d(columns: Array) -> Array:
-    return frame(columns[..., :3], columns[..., 3:])
+    """The Y column keeps its direction. With each coordinate in a row of its own, numpy is three times as fast."""
+    x, y = np.ascontiguousarray(columns.reshape(-1, 6).T).reshape(2, 3, -1)
+    y = y / (np.sqrt(np.einsum("in,in->n", y, y)) + _TINY)
+    after, last = y.take(_NEXT, 0), y.take(_LAST, 0)
+    z = x.take(_NEXT, 0) * last - x.take(_LAST, 0) * after
+    z /= np.sqrt(np.einsum("in,in->n", z, z)) + _TINY
+    frames = np.empty((z.shape[1], 3, 3), z.dtype)
+    frames.T[0], frames.T[1], frames.T[2] = after * z.take(_LAST, 0) - last * z.take(_NEXT, 0), y, z
+    return frames.reshape(*columns.shape[:-1], 3, 3)
 
 
 def nearest(matrices: Array) -> Array:
@@ -178,9 +183,10 @@ def from_quaternion(quaternions: Array) -> Array:
 
 def to_quaternion(matrices: Array) -> Array:
     """With w >= 0. The longest row of 4 q q^T is taken, so every angle is exact."""
-    outer = (matrices.reshape(-1, 9) @ _QUATERNION.T).reshape(-1, 4, 4) + np.eye(4)
-    longest = outer[np.arange(len(outer)), outer.diagonal(axis1=1, axis2=2).argmax(1)]
-    return unit(np.where(longest[:, :1] < 0, -longest, longest)).reshape(*matrices.shape[:-2], 4)
+    outer = _QUATERNION @ matrices.reshape(-1, 9).T
+    outer[::5] += 1
+    longest = outer.reshape(4, 4, -1)[outer[::5].argmax(0), :, np.arange(outer.shape[1])]
+    return (longest / np.copysign(length(longest), longest[:, 0])[:, None]).reshape(*matrices.shape[:-2], 4)
 
 
 def continuous(quaternions: Array) -> Array:

@@ -156,7 +156,7 @@ class Body:
     def positions(self, turns: Array, hips: Array) -> Array:
         """Forward kinematics: (..., J, 3) from turns (..., J, 3, 3) and the hips' position (..., 3)."""
         rows = turns.swapaxes(-2, -3).reshape(-1, self._levers.shape[0])
-        joints = (rows @ self._levers).reshape(*turns.shape[:-3], 3, len(self.roles))
+        joints = (rows @ self._levers.astype(rows.dtype, copy=False)).reshape(*turns.shape[:-3], 3, len(self.roles))
         return np.add(hips[..., None, :], joints.swapaxes(-1, -2), order="C")
 
     def to_local(self, turns: Array) -> Array:

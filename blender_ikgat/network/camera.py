@@ -77,22 +77,30 @@ def describe(view: View, causal: bool = False) -> Array:
     """(T, ..., N + 1, INPUTS) from a view at `FPS`. If `causal`, a frame's features depend on no later one."""
     lead = view.world.shape[:-2]
 
+    # Time is the last axis in here, so that each of numpy's loops is long.
     def lines(points: Array) -> tuple[Array, Array]:
-        there = (np.isnan(points[..., 0]).astype(np.float32) @ _INVOLVED.T == 0)[..., None]
-        found = (_TO_LINES @ rotation.known(points).astype(np.float32)) * there
-        return found.reshape(*lead, len(NODES), 4, 3), there.reshape(*lead, len(NODES), 4, 1)
+        """(N, 4, 3, T) and whether both ends of each are there (N, 4, 1, T)."""
+        points = np.ascontiguousarray(points.reshape(-1, 3 * len(POINTS)).T, np.float32).reshape(len(POINTS), 3, -1)
+        there = (_INVOLVED @ np.isnan(points[:, 0]).astype(np.float32) == 0).reshape(len(NODES), 4, 1, -1)
+        found = _TO_LINES @ rotation.known(points).reshape(len(POINTS), -1)
+        return found.reshape(len(NODES), 4, 3, -1) * there, there
+
+    def unit(vectors: Array) -> Array:
+        return vectors / (np.sqrt(np.square(vectors).sum(-2, keepdims=True)) + 1e-12)
 
     (world, seen), (picture, pictured) = lines(view.world), lines(view.picture)
-    apart = (picture - world) * pictured * seen
-    first, second, third = np.moveaxis(rotation.unit(world[..., :3, :]), -2, 0)
-    in_picture = rotation.unit(world[..., 0, :] + apart[..., 0, :] * np.array([1, 0, 1], np.float32))
-    confidence = (view.confidence.astype(np.float32) @ _INVOLVED.T).reshape(seen.shape)
-    per_line = (2 * world, 5 * apart[..., :3, :], (1 + 2 * confidence) * seen - 2)
-    guides = (first, second, rotation.cross(first, second), third, in_picture)
+    apart = (picture - world)[:, :3] * (pictured & seen)[:, :3]
+    first, second, third = unit(world[:, :3]).swapaxes(0, 1)
+    normal = first[:, [1, 2, 0]] * second[:, [2, 0, 1]] - first[:, [2, 0, 1]] * second[:, [1, 2, 0]]
+    in_picture = unit(world[:, 0] + apart[:, 0] * np.array([[1], [0], [1]], np.float32))
+    confidence = (_INVOLVED @ view.confidence.reshape(-1, len(POINTS)).T.astype(np.float32)).reshape(seen.shape)
+    per_line = (2 * world, 5 * apart, (1 + 2 * confidence) * seen - 2)
+    guides = (first, second, normal, third, in_picture)
+    bones = np.concatenate([*guides, *(each.reshape(len(NODES), -1, each.shape[-1]) for each in per_line)], 1)
 
     features = np.zeros((*lead, len(NODES) + 1, INPUTS), np.float32)
-    features[..., :-1, :] = np.concatenate([*guides, *(each.reshape(*lead, len(NODES), -1) for each in per_line)], -1)
-    stance = np.concatenate([world[..., HIPS, :, :], world[..., CHEST, 1:3, :]], -2).reshape(*lead, -1)
+    features[..., :-1, :] = bones.transpose(2, 0, 1).reshape(*lead, len(NODES), INPUTS)
+    stance = np.concatenate([world[HIPS], world[CHEST, 1:3]]).transpose(2, 0, 1).reshape(*lead, -1)
     body = np.concatenate([2 * _slow(stance, causal), _travel(view.place, causal)], -1)
     features[..., -1, : body.shape[-1]] = body
     return features
@@ -150,9 +158,9 @@ def decode(view: View, features: Array, output: Array) -> Answer:
     bones, body = output[:, :-1], output[:, -1]
     guides = features[:, :-1, : 3 * GUIDES].reshape(len(bones), len(NODES), GUIDES, 3)
     axes = bones[..., GATES].reshape(len(bones), len(NODES), 2, GUIDES) @ guides
+    axes = (axes.reshape(len(bones), len(NODES), 6) + bones[..., CORRECTION]).reshape(len(bones), -1, 3)
     up = rotation.unit(np.column_stack([body[:, TILT], np.ones(len(body))]))
-    frames = rotation.from_6d(axes.reshape(len(bones), len(NODES), 6) + bones[..., CORRECTION])
-    frames = rotation.between(up, UP)[:, None] @ frames
+    frames = rotation.from_6d((axes @ rotation.between(UP, up).astype(np.float32)).reshape(len(bones), -1, 6))
     line = rotation.unit(frames[:, HIPS, :, 1] + frames[:, CHEST, :, 1] + body[:, LINE])
     shift = PLACE_GAIN * body[:, PLACE]
     place = view.place * np.exp(shift[:, 1:2]) + shift * (1, 0, 1)

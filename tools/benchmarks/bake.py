@@ -30,7 +30,7 @@ from . import camera
 T = TypeVar("T")
 
 FRAMES = 3000
-ROUNDS = 3
+ROUNDS = 7
 AIMS = {"hips": "spine", "chest": "neck", "neck": "head"} | {
     bone: child
     for bone, child in (
@@ -48,10 +48,8 @@ def run(mocap: Path) -> str:
     rows = []
     cases = ("A webcam take, skinned", _filmed(mocap), True), ("Clean points, skinned", points, True)
     for title, source, skinned in (*cases, ("Clean points, the armature alone", points, False)):
-        theirs, ours = (
-            min(_timed(bake, _scene(source, skinned))[0] for _ in range(ROUNDS))
-            for bake in (_constrain_and_bake, lambda armature: bpy.ops.ikgat.bake())
-        )
+        bakes = _constrain_and_bake, lambda armature: bpy.ops.ikgat.bake()
+        theirs, ours = np.min([[_timed(bake, _scene(source, skinned))[0] for bake in bakes] for _ in range(ROUNDS)], 0)
         rows.append(f"| {title} | {FRAMES / theirs:,.0f} | {FRAMES / ours:,.0f} | {theirs / ours:.1f} |")
     runs = [_stages(_scene(points, skinned=False)) for _ in range(ROUNDS)]
     stages = {stage: min(each[stage] for each in runs) for stage in runs[0]}
@@ -66,7 +64,8 @@ def run(mocap: Path) -> str:
             "|---|---|---|",
             *(f"| {stage} | {1000 * t:.0f} | {t / sum(stages.values()):.0%} |" for stage, t in stages.items()),
             f"\n{FRAMES:,} frames of empties in Blender {bpy.app.version_string}, the best of "
-            f"{ROUNDS} runs by the clock on the wall. The constraints only aim limbs, trunk and feet, so they do less.",
+            f"{ROUNDS} runs by the clock on the wall, in which the two take turns. "
+            "The constraints only aim limbs, trunk and feet, so they do less.",
         ]
     )
 

@@ -57,7 +57,7 @@ def _steadied(answer: Answer, smoothing: float) -> Answer:
     """Where the network is unsure of a bone, the moments around it have a say, and it cannot flip."""
     doubt = answer.doubt / STEADY_DOUBT
     axes = filters.fit_curve(rotation.to_6d(answer.frames), doubt[..., None] ** -2.0, smoothing**2)
-    frames = rotation.from_6d(axes.astype(np.float32))
+    frames = rotation.from_6d(axes)
     unsure = filters.ease(np.maximum(doubt[1:], doubt[:-1]) / 2)
     speed_limit.apply(frames, (SURE_SPEED + unsure * (UNSURE_SPEED - SURE_SPEED)) / RATE)
     return replace(answer, frames=frames)

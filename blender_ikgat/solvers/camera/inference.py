@@ -38,7 +38,10 @@ def open_model(settings: Solving, kind: str = "camera") -> network.Model:
 
 
 def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array, tuple[Note, ...]]]:
-    """The answer at `RATE`, and the rotation about Z from the landmarks' axes to the camera's."""
+    """The answer at `RATE`, and the rotation about Z from the landmarks' axes to the camera's.
+
+    Its frames are means of rotations, and not yet rotations themselves.
+    """
     model, heading = open_model(settings), _heading(landmarks)
     frames = np.arange(max(int(np.ceil((len(landmarks) - 1) * RATE / landmarks.fps - 1e-6)) + 1, 2))
     radius, at = round(landmarks.fps / RATE) - 1, frames * (landmarks.fps / RATE)
@@ -57,7 +60,6 @@ def infer(landmarks: Landmarks, settings: Solving) -> Steps[tuple[Answer, Array,
     merged = {name: _blended(track) for name, track in merged.items()}
     # A bone that the mirror's answer aims elsewhere is less sure than either answer says.
     merged["doubt"] += filters.blur(rotation.length(aims - merged["frames"][..., 1]), 3)
-    merged["frames"] = rotation.from_6d(rotation.to_6d(merged["frames"]))
     return Answer(**merged), heading, (*notes, *model.new_notes())
 
 

@@ -23,6 +23,7 @@ _SIDES, _LIMBS = np.array([1, -1, 1, -1]), np.arange(4)
 _MIDDLE = rotation.unit(np.array([[0.6, -0.7, 0.4], [-0.6, -0.7, 0.4], [0.1, -1, 0.4], [-0.1, -1, 0.4]]))
 _AHEAD = rotation.unit(rotation.cross(_MIDDLE, np.array([[-0.25, 0.2, 1], [0.25, 0.2, 1], [0, 0, -1], [0, 0, -1]])))
 USUAL = rotation.rotate(rotation.about(_MIDDLE, _SIDES * np.radians([-12, -12, 0, 0])), _AHEAD)
+_MIDDLE_AND_USUAL = np.stack([_MIDDLE, USUAL])[:, None]
 
 # A limb's plane starts to tell its twist at one bend, and tells all of it so much further on. Elbows give
 # sideways, and more one way than the other, so there is a pair of values for a plane on either side of the usual one.
@@ -46,7 +47,7 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
 
     `first` and `second` are the directions of its bones, and `roots` (T, 4, 3, 3) the frames that it hangs from.
     """
-    middle, usual = rotation.rotate(roots, _MIDDLE), rotation.rotate(roots, USUAL)
+    middle, usual = rotation.rotate(roots, _MIDDLE_AND_USUAL)
     # The shortest swing from `middle` to `first`, as a reflection.
     halfway = rotation.unit(middle + first)
     usual = usual - 2 * rotation.dot(usual, halfway)[..., None] * halfway
@@ -58,7 +59,8 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
     twist = np.arctan2(rotation.dot(sideways, normal), agrees)
 
     side = (twist * _SIDES <= 0) * 4 + _LIMBS
-    shown = ((angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + 25 * noise)).clip(0, 1)
+    shown = (angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + 25 * noise)
+    shown = np.minimum(np.maximum(shown, 0), 1)
     exact = np.zeros(shown.shape)
     if fps and noise < _EXACT:  # A pure hinge shows its twist at any bend, even one that is slightly backwards.
         exact = _is_hinge(first, normal, angle) * np.clip(angle / _LEAST_BEND - 1, 0, 1)

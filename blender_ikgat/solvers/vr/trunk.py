@@ -51,12 +51,12 @@ class _Chain:
 
 @dataclass(frozen=True)
 class _Tether:
-    """Keeps `joint` between two distances from `point` (T, 3)."""
+    """Keeps `joint` between two distances (T,) from `point` (T, 3)."""
 
     joint: str
     point: Array
-    near: Array | float
-    far: Array | float
+    near: Array
+    far: Array
 
 
 @lru_cache(maxsize=32)
@@ -158,12 +158,10 @@ class Trunk:
             if upper not in self._pins and (upper.endswith("arm") or "hips" not in self._fixed):
                 span, lean = rotation.length(self._at(trunk, upper) - point), LEAN * self._size
                 tethers.append(_Tether(upper, point, np.minimum(near, span + lean), np.maximum(far, span - lean)))
-        if (
-            "hips" not in self._pins
-        ):  # Or a straightened spine would lower the hips, and bend the knees of one who stands.
+        if "hips" not in self._pins:  # Or a straightened spine would lower the hips, and bend a standing knee.
             rest = standing(body)
             length = rotation.length(rest[body.index("head")] - rest[body.limbs[2:, 0]].mean(0))
-            tethers.append(_Tether(PELVIS, self._head, 0.0, float(length)))
+            tethers.append(_Tether(PELVIS, self._head, np.zeros(len(trunk)), np.full(len(trunk), length)))
         return tethers
 
     def _converge(self, trunk: Array, rows: Array, tethers: list[_Tether]) -> None:
@@ -190,7 +188,7 @@ class Trunk:
         for index, tether in enumerate(tethers, len(pins)):
             away = points[:, index] - tether.point[rows]
             span = rotation.length(away)[:, None]
-            near, far = (np.broadcast_to(bound, len(self._head))[rows, None] for bound in (tether.near, tether.far))
+            near, far = tether.near[rows, None], tether.far[rows, None]
             misses.append(np.minimum(np.maximum(span, near), far) - span)
             taut = (span > far - TOLERANCE) | (span < near + TOLERANCE)
             directions.append((away * taut / (span + 1e-9))[:, None])

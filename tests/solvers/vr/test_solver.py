@@ -92,7 +92,7 @@ def test_an_elbow_tracker_draws_the_elbow_and_leaves_the_hand():
     truth = takes.lowered(70, 0.0, 0.0, 0.0)
     points = worn_by(truth, (*THREE, "left_elbow"))
     hand, elbow = points.positions[:, 1], points.positions[:, 3]
-    elbow[:] = hand + rotation.unit(elbow + (0.1, 0.03, 0.02) - hand) * rotation.length(elbow - hand)[:, None]
+    elbow[:] = hand + rotation.unit(elbow - hand + (0.1, 0.03, 0.02)) * rotation.length(elbow - hand)[:, None]
     free, drawn = solved(worn_by(truth)), solved(points)
     before, after = (rotation.length(at(pose, "left_forearm") - points.positions[:, 3]) for pose in (free, drawn))
     assert (after < before / 2).all() and after.max() < 0.01
