@@ -10,6 +10,7 @@ import numpy as np
 
 from . import filters, proportions, rotation, wording
 from .motion import Landmarks, Note, Pose
+from .retarget.draft import Draft
 from .retarget.feet.foot import LEDGE, Foot
 from .roles import JOINT_OF, LIMBS, both
 from .rotation import Array
@@ -118,9 +119,9 @@ def _stretch_notes(landmarks: Landmarks) -> Iterator[Note]:
 
 
 def _feet(played: Pose) -> tuple[float, float]:
-    joints, speeds, deepest = played.positions(), [np.zeros(0)], 0.0
+    draft, speeds, deepest = Draft(played), [np.zeros(0)], 0.0
     for foot in Foot.both(played.body):
-        ankle, turns = joints[:, foot.joint], played.turns[:, foot.joint]
+        ankle, turns = draft.position(foot.joint), draft[foot.joint]
         depth = -foot.clearance(ankle, turns)
         deepest = max(deepest, float(depth[depth < 3 * LEDGE * played.body.leg_length].max(initial=0)))
         if (planted := played.contacts.get(foot.role)) is not None:
