@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from . import rotation
 from .rotation import Array
 
 
@@ -20,7 +21,7 @@ def blur(values: Array, radius: int) -> Array:
 
 def ease(shares: Array) -> Array:
     """From 0 at or below 0 to 1 at or above 1, level at both ends."""
-    shares = np.clip(shares, 0, 1)
+    shares = rotation.clip(shares, 0, 1)
     return shares * shares * (3 - 2 * shares)
 
 

@@ -37,7 +37,7 @@ class Filter:
         if len(self._recent) == 1 or not self._strength:
             self._value, self._velocity = vectors, np.zeros_like(vectors)
             return vectors
-        surprise = np.nan_to_num(vectors - self._value - self._velocity * elapsed)
+        surprise = rotation.known(vectors - self._value - self._velocity * elapsed)
         doubt = (rotation.length(surprise) / (SURPRISE * self.noise * self._strength + 1e-9))[:, None]
         kept = math.exp(-2 * elapsed / (MEMORY_SECONDS * self._strength)) / (1 + doubt**4)
         self._value = vectors - kept * surprise

@@ -48,11 +48,11 @@ def from_angles(angles: Array) -> Array:
 
 def to_angles(matrices: Array) -> Array:
     """The inverse of `from_angles`, with swing and twist each within a half turn."""
-    w, x, y, z = np.moveaxis(rotation.to_quaternion(matrices), -1, 0)
+    w, x, y, z = rotation.to_quaternion(matrices).T
     half_twist, bent = np.arctan2(y, w), np.hypot(x, z)
     cosine, sine = np.cos(half_twist), np.sin(half_twist)
     scale = 2 * np.arctan2(bent, np.hypot(w, y)) / (bent + 1e-30)
-    return np.stack([scale * (x * cosine + z * sine), 2 * half_twist, scale * (z * cosine - x * sine)], -1)
+    return np.array([scale * (x * cosine + z * sine), 2 * half_twist, scale * (z * cosine - x * sine)]).T
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Limits:
     high: Array
 
     def clip(self, angles: Array) -> Array:
-        return np.minimum(np.maximum(angles, self.low), self.high)
+        return rotation.clip(angles, self.low, self.high)
 
     def including(self, angles: Array) -> Limits:
         """Widened just enough to allow `angles`."""
@@ -102,7 +102,7 @@ def of(body: Body) -> Limits:
 
 
 def _angles(limits: Limits, frames: Array, parents: Sequence[int]) -> Array:
-    return to_angles(rotation.inverse(frames[..., list(parents), :, :] @ limits.centres) @ frames)
+    return to_angles(rotation.inverse(frames.take(parents, -3) @ limits.centres) @ frames)
 
 
 def excess(body: Body, turns: Array) -> Array:

@@ -14,10 +14,13 @@ def bones(reach: Array, first: Array | float, second: Array | float, goal: Array
 
     Their end comes to `reach` from their start, or as near as it can. The joint between them juts towards `goal`.
     """
-    span = np.clip(rotation.length(reach), np.abs(first - second) + 1e-9, first + second)
+    span = rotation.clip(rotation.length(reach), np.abs(first - second) + 1e-9, first + second)
     along = rotation.unit(reach)
-    out = rotation.unit(rotation.reject(goal, along) + 1e-9 * rotation.perpendicular(along))
-    cosine = np.clip((first**2 + span**2 - second**2) / (2 * first * span), -1, 1)[..., None]
+    out = rotation.reject(goal, along)
+    if rotation.length(out).min(initial=1) < 1e-3:
+        out = out + 1e-9 * rotation.perpendicular(along)
+    out = rotation.unit(out)
+    cosine = rotation.clip((first**2 + span**2 - second**2) / (2 * first * span), -1, 1)[..., None]
     upper = cosine * along + np.sqrt(1 - cosine**2) * out
     lower = rotation.unit(span[..., None] * along - np.asarray(first)[..., None] * upper)
     return upper, lower, rotation.cross(out, along)
@@ -29,7 +32,8 @@ def bend_limb(body: Body, limb: int | slice, reach: Array, goal: Array) -> tuple
     upper_length, lower_length = rotation.length(body.offsets[[lower, end]])
     first, second, hinge = bones(reach + 1e-9 * body.offsets[lower], upper_length, lower_length, goal)
     rests = rotation.inverse(body.frames[[upper, lower]])
-    return rotation.frame(hinge, first) @ rests[0], rotation.frame(hinge, second) @ rests[1]
+    frames = rotation.frame(hinge, np.array([first, second]))
+    return frames[0] @ rests[0], frames[1] @ rests[1]
 
 
 def bend_goal(body: Body, limb: int, turns: Array) -> Array:

@@ -20,12 +20,13 @@ from blender_ikgat.addon.live import running
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.motion import Points
+from blender_ikgat.rotation import Array
 from blender_ikgat.skeleton import UP
 from blender_ikgat.solvers.vr.tracking import TRACKERS, worn_by
 from tools import synthetic
 
 RATE, MINUTES = 120, 10
-STEPS = 600
+STEPS, ROUNDS = 600, 5
 FRAMES_A_POLL = 4
 """Of the long stream: as if Blender drew 30 frames a second while the sender sent 120."""
 
@@ -38,19 +39,18 @@ def run(mocap: Path) -> str:
     sources |= {f"{count} VR trackers": worn_by(walk, TRACKERS[:count], RATE) for count in (3, 6, 11)}
     rows = []
     for title, points in sources.items():
-        with _streaming(points) as (sender, _):
-            costs = 1000 * np.array([_step(sender, [frame]) for frame in range(STEPS)])[10:]
-        rows.append(
-            f"| {title} | {np.median(costs):.1f} | {np.percentile(costs, 99):.1f} | {1000 / costs.mean():.0f} |"
-        )
+        runs = np.array([_costs(points) for _ in range(ROUNDS)])
+        tails = np.percentile(runs, 99, axis=1)
+        rows.append(f"| {title} | {np.median(runs):.1f} | {tails.min():.1f} | {tails.max():.1f} |")
     return "\n".join(
         [
             "## Live mode\n",
-            "| Source | Step, median ms | 99th percentile | Steps a second |",
+            "| Source | Step, median ms | 99th percentile, best run | Worst run |",
             "|---|---|---|---|",
             *rows,
             "\nA step reads a frame from the port, filters and solves it, poses the skinned mannequin and lets Blender "
-            f"evaluate the scene. {RATE} Hz allows {1000 / RATE:.1f} ms. Drawing is not included.\n",
+            f"evaluate the scene. {RATE} Hz allows {1000 / RATE:.1f} ms. Drawing is not included. "
+            f"Each source is run {ROUNDS} times, for {STEPS} steps. The runs differ only in the machine's other load.\n",
             "| Minute | Memory, MB | Step, median ms | Frames behind the sender, at most | Dropped |",
             "|---|---|---|---|---|",
             *_long_stream(),
@@ -58,6 +58,12 @@ def run(mocap: Path) -> str:
             f"after every {FRAMES_A_POLL} frames.",
         ]
     )
+
+
+def _costs(points: Points) -> Array:
+    """Milliseconds for each step, but for the first few, in which the stream is recognised."""
+    with _streaming(points) as (sender, _):
+        return 1000 * np.array([_step(sender, [frame]) for frame in range(STEPS)])[10:]
 
 
 @contextmanager

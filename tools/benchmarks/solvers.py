@@ -29,7 +29,7 @@ from . import slsqp
 
 HANDLES = ("head", *both("hand", "foot"))
 SUITS = {
-    Solving("optimise"): "Posing: the least rotation, wherever the mouse has been",
+    Solving("optimise"): "Posing: one pose for the handles, wherever the mouse has been",
     Solving("jacobian"): "Posing on a slow machine; long chains",
     Solving("jacobian", inverse="pseudo"): "Comparison: no gain over damping",
     Solving("jacobian", inverse="transpose"): "Comparison: slow to close in",

@@ -60,7 +60,7 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
 
     side = (twist * _SIDES <= 0) * 4 + _LIMBS
     shown = (angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + 25 * noise)
-    shown = np.minimum(np.maximum(shown, 0), 1)
+    shown = rotation.clip(shown, 0, 1)
     exact = np.zeros(shown.shape)
     if fps and noise < _EXACT:  # A pure hinge shows its twist at any bend, even one that is slightly backwards.
         exact = _is_hinge(first, normal, angle) * np.clip(angle / _LEAST_BEND - 1, 0, 1)

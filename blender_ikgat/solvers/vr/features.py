@@ -98,7 +98,7 @@ class Future:
 
     def after(self, times: Array) -> tuple[Array, Array]:
         """(N, 3, L, 3, 3) what comes at `LEADS` after `times`, and (N, 3) from 1 to 2 for how much is known."""
-        known = 1 + np.clip((self.end - times) / LEADS[-1], 0, 1)
+        known = 1 + rotation.clip((self.end - times) / LEADS[-1], 0, 1)
         moments = np.repeat(np.minimum(times[:, None] + LEADS, self.end[:, None])[:, None], len(ESSENTIAL), 1)
         return _recall(self.times, self.vectors, moments), np.repeat(known[:, None], len(ESSENTIAL), 1)
 
@@ -159,7 +159,7 @@ def to_world(body: Body, tracking: Tracking, output: Array) -> Array:
 
 def decode(body: Body, vectors: Array, logits: Array) -> Guess:
     """From `to_world`'s vectors and the last two outputs."""
-    points, hinges, frames = np.split(vectors, [POINTS, POINTS + HINGES], 1)
+    points, hinges, frames = vectors[:, :POINTS], vectors[:, POINTS : POINTS + HINGES], vectors[:, POINTS + HINGES :]
     turns = rotation.from_6d(frames.reshape(-1, len(FRAMES), 6)) @ rotation.inverse(_build(body).output_frames)
     return Guess(points[:, 0], points[:, 1:].reshape(-1, 4, 3, 3), hinges, turns, (1 + np.tanh(logits / 2)) / 2)
 

@@ -101,7 +101,7 @@ class Stepper:
         )
         x, y, yaws, weights, lifts = np.array([self._step(*frame) for frame in frames]).transpose(2, 0, 1)
         heights = (1 - weights) * np.maximum(heights, self._size * lifts * np.maximum(tilts[..., 2, 2], 0))
-        pitch = np.clip(np.arctan2(-tilts[..., 1, 2], tilts[..., 2, 2]) - FLAT, 0, TIPTOE)
+        pitch = rotation.clip(np.arctan2(-tilts[..., 1, 2], tilts[..., 2, 2]) - FLAT, 0, TIPTOE)
         tilts = rotation.blend(tilts, rotation.about(LEFT, pitch), weights)
         return self._ankles(times, np.stack([x, y, floor + heights], -1), yaws, tilts, joints[:, body.limbs[2:, 0]])
 
@@ -165,9 +165,12 @@ class Stepper:
             return reach[..., 2] - np.sqrt(legs**2 - np.minimum(np.abs(_flat(reach)), 0.7 * legs) ** 2)
 
         turns, rise = facing @ tilts, np.zeros(yaws.shape)
-        room = np.maximum(TIPTOE - np.arccos(np.clip(tilts[..., 2, 2], -1, 1)), 0)
+        room = np.maximum(TIPTOE - np.arccos(rotation.clip(tilts[..., 2, 2], -1, 1)), 0)
         for _ in range(3):
-            rise = np.clip(rise + shortfall(turns) / (rotation.length(balls) + 1e-9), 0, room)
+            rise = rotation.clip(rise + shortfall(turns) / (rotation.length(balls) + 1e-9), 0, room)
+            if not rise.any():
+                turns = facing @ tilts
+                break
             turns = facing @ rotation.about(LEFT, rise) @ tilts
         turns = rotation.from_6d(self._slew(times, rotation.to_6d(turns).reshape(-1, 4, 3)).reshape(-1, 2, 6))
         ankles = places - rotation.rotate(turns, balls)
@@ -181,5 +184,5 @@ def bend_toes(body: Body, turns: Array, hips: Array) -> None:
     if toes := [body.index(toe) for toe in both("toe") if toe in body]:
         feet = turns[:, [body.parents[toe] for toe in toes]]
         heights = (body.positions(turns, hips) - body.rest)[:, toes, 2] / head_height(body)
-        pitch = np.clip(np.arcsin(np.clip(feet[..., 2, 1], -1, 1)), 0, TIPTOE)
+        pitch = rotation.clip(np.arcsin(rotation.clip(feet[..., 2, 1], -1, 1)), 0, TIPTOE)
         turns[:, toes] = feet @ rotation.about(LEFT, -pitch * ease(1 - heights / 0.05))

@@ -27,7 +27,7 @@ SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
 
 def guessed_hinges(body: Body, guess: Guess, targets: Mapping[str, Target]) -> Array:
     """(T, 4, 3) the axis of each elbow and knee, from the prior's own axis and from how its limb is bent."""
-    start, middle, end = np.moveaxis(guess.limbs, 2, 0)
+    start, middle, end = guess.limbs.transpose(2, 0, 1, 3)
     along = rotation.unit(end - start)
     bent = rotation.cross(middle - start, along) / head_height(body)
     hinges = guess.hinges.copy()
@@ -54,7 +54,7 @@ class Swivels:
         rates = np.interp(rotation.length(reaches) / self._lengths, STRETCH, (BENT_RATE, STRAIGHT_RATE))
         paces = rates * np.diff(times, prepend=self._time)[:, None]
         hinges, along = rotation.rotate(rotation.inverse(carriers), np.stack([hinges, rotation.unit(reaches)]))
-        for hinge, axis, most in zip(hinges, along, np.clip(paces, 1e-9, 2), strict=True):
+        for hinge, axis, most in zip(hinges, along, rotation.clip(paces, 1e-9, 2), strict=True):
             if (rotation.length(hinge - self._last) > most).any():
                 swung = rotation.unit(rotation.reject(self._last, axis))
                 share = most / np.maximum(rotation.length(hinge - swung), most)
@@ -100,7 +100,7 @@ def kneeling(body: Body, turns: Array, hips: Array, targets: Mapping[str, Target
         if rows.size and targets.keys().isdisjoint(LIMBS[limb]):
             hip, knee, ankle = joints[rows][:, bones].swapaxes(0, 1)
             thigh, shin = rotation.length(body.offsets[bones[1:]])
-            depth, rise = lowest - knee[:, 2:], np.clip(lowest - hip[:, 2:], -thigh, 0.7 * thigh)
+            depth, rise = lowest - knee[:, 2:], rotation.clip(lowest - hip[:, 2:], -thigh, 0.7 * thigh)
             outwards = rotation.unit(rotation.reject(knee - hip + depth * (turns[rows, 0] @ FORWARD), UP))
             first = outwards * np.sqrt(thigh**2 - rise**2) + rise * UP
             reach = first + shin * rotation.unit(ankle - hip - first)
@@ -121,5 +121,5 @@ def _swivelled(body: Body, limb: int, turns: Array, axis: Array) -> Array:
         now, probed = joint_limits.excess(body, both)[..., bones[::2]]
         slope = (probed - now) / SWIVEL_PROBE
         angle = -(now * slope).sum(-1) / ((slope * slope).sum(-1) + SWIVEL_DAMPING)
-        turns[:, bones[:2]] = rotation.about(axis, np.clip(angle, -0.25, 0.25))[:, None] @ turns[:, bones[:2]]
+        turns[:, bones[:2]] = rotation.about(axis, rotation.clip(angle, -0.25, 0.25))[:, None] @ turns[:, bones[:2]]
     return turns

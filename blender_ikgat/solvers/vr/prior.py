@@ -11,7 +11,7 @@ from ...rotation import Array
 from ...skeleton import Body
 from . import features
 from .features import Guess
-from .tracking import ESSENTIAL, Tracking, head_height
+from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
 
 # Lengths are in head heights.
 LOW, UPRIGHT = 0.7, 0.9
@@ -23,6 +23,7 @@ Crouching, kneeling and sitting look alike to a headset, and no one goes from on
 STILL, STILL_SECONDS, CERTAIN = 0.025, np.array([0.15, 0.3, 0.5]), 8.0
 SMOOTHING = 0.13
 """Seconds on either side over which a bake evens out the guess."""
+_NO_HANDS = [0, *range(len(ESSENTIAL), len(TRACKERS))]
 _SOLES = slice(-4, None)
 """Among a guess's vectors, the axes of the feet, which are level in one who stands."""
 _ON_THE_FLOOR = [8, 9, 11, 12]
@@ -82,14 +83,16 @@ class Prior:
     def _run(self, inputs: Array) -> Array:
         """The mean of the network's answers to the input and to its mirror image, which errs less than either."""
         (order, signs), (back, back_signs) = features.MIRRORED_INPUT, features.MIRRORED_OUTPUT
-        plain, mirrored = np.split(self.model.run(np.concatenate([inputs, inputs[:, order] * signs])), 2)
+        plain, mirrored = self.model.run(np.concatenate([inputs, inputs.take(order, 1) * signs])).reshape(
+            2, len(inputs), -1
+        )
         return (plain + mirrored[:, back] * back_signs) / 2
 
     def _steadied(self, vectors: Array, known: Tracking, frames: Array) -> Array:
         before, head = np.maximum(frames - 1, 0), known.positions[:, 0]
         travel = rotation.length(known.positions[frames] - known.positions[before])
         seconds = known.times[frames] - known.times[before] + 1e-9
-        speed = rotation.known(np.delete(travel, [1, 2], 1)).max(1) / self._size / seconds
+        speed = rotation.known(travel[:, _NO_HANDS]).max(1) / self._size / seconds
         low = ease((UPRIGHT - head[frames, 2] / self._size) / (UPRIGHT - LOW))
         kept = np.exp(-seconds * (CREEP + (speed / STIRRING) ** 2) / (low + 1e-12))
 

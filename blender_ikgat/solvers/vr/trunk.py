@@ -86,6 +86,13 @@ def _chain(body: Body, fixed: frozenset[str]) -> _Chain:
     return _Chain(np.array(bones), carriers, named, covariance, shares[held == carriers[body.index("head")]][0])
 
 
+@lru_cache(maxsize=8)
+def _height(body: Body) -> float:
+    """From the pelvis to the head of one who stands."""
+    rest = standing(body)
+    return float(rotation.length(rest[body.index("head")] - rest[body.limbs[2:, 0]].mean(0)))
+
+
 class Trunk:
     """The trunk of `body` under `targets`, which are by bone and include the head."""
 
@@ -159,8 +166,7 @@ class Trunk:
                 span, lean = rotation.length(self._at(trunk, upper) - point), LEAN * self._size
                 tethers.append(_Tether(upper, point, np.minimum(near, span + lean), np.maximum(far, span - lean)))
         if "hips" not in self._pins:  # Or a straightened spine would lower the hips, and bend a standing knee.
-            rest = standing(body)
-            length = rotation.length(rest[body.index("head")] - rest[body.limbs[2:, 0]].mean(0))
+            length = _height(body)
             tethers.append(_Tether(PELVIS, self._head, np.zeros(len(trunk)), np.full(len(trunk), length)))
         return tethers
 
@@ -189,7 +195,7 @@ class Trunk:
             away = points[:, index] - tether.point[rows]
             span = rotation.length(away)[:, None]
             near, far = tether.near[rows, None], tether.far[rows, None]
-            misses.append(np.minimum(np.maximum(span, near), far) - span)
+            misses.append(rotation.clip(span, near, far) - span)
             taut = (span > far - TOLERANCE) | (span < near + TOLERANCE)
             directions.append((away * taut / (span + 1e-9))[:, None])
         levers = np.repeat(levers, [3] * len(pins) + [1] * len(tethers), 1)
