@@ -50,7 +50,7 @@ def run(mocap: Path) -> str:
             *rows,
             "\nA step reads a frame from the port, filters and solves it, poses the skinned mannequin and lets Blender "
             f"evaluate the scene. {RATE} Hz allows {1000 / RATE:.1f} ms. Drawing is not included. "
-            f"Each source is run {ROUNDS} times, for {STEPS} steps. The runs differ only in the machine's other load.\n",
+            f"Each source is run {ROUNDS} times, for {STEPS} steps. Only the machine's other load differs.\n",
             "| Minute | Memory, MB | Step, median ms | Frames behind the sender, at most | Dropped |",
             "|---|---|---|---|---|",
             *_long_stream(),

@@ -10,11 +10,12 @@ import bpy
 from mathutils import Euler
 
 from blender_ikgat.addon import modal
+from blender_ikgat.addon.actions import output
 from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 
-BAKE, LAST_SECTION = 130, 388
+BAKE, LAST_SECTION = 130, 575
 """Pixels below the top of the sidebar."""
 
 
@@ -63,7 +64,7 @@ def _drop(window: Window, path: Path) -> Waits:
 
 def _cancel_and_undo(window: Window) -> Waits:
     def actions() -> tuple[str, list[str], int]:
-        playing = bpy.data.objects["Mannequin"].animation_data.action.name
+        playing = bpy.data.objects["Mannequin"].animation_data.action[output.FINGERPRINT]
         return playing, bpy.data.actions.keys(), len(bpy.data.scenes)
 
     with window.in_view():
@@ -94,9 +95,9 @@ def _cancel_and_undo(window: Window) -> Waits:
 
 def _open_sections(window: Window) -> Waits:
     """From the last upwards, so that none moves before its turn."""
-    for number in range(6):
+    for number in range(10):
         yield from _click(window, LAST_SECTION - 26 * number)
-        yield from window.screenshot(f"bake_5_section_{6 - number}")
+        yield from window.screenshot(f"bake_5_section_{10 - number}")
 
 
 def _click(window: Window, below_top: int) -> Waits:
