@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation, wording
+from .. import filters, rotation, wording
 from ..motion import Landmarks, Note
 from ..roles import both, opposite
 from ..rotation import Array
@@ -23,6 +23,8 @@ SUREST_JUMP = 12.0
 """The log of odds that one frame can give for or against a change."""
 RELUCTANCE = 1.0
 """The log of odds against each second of a swap."""
+FLICKER_SECONDS, FLICKER_WIDTH = 0.25, 0.1
+"""The reach of the moments around a frame, and the metres across under which a body is seen too much from the side."""
 
 
 def undo(landmarks: Landmarks, size: float) -> Landmarks:
@@ -61,7 +63,11 @@ def turned_round(line: Array, size: float, fps: float) -> Array:
     """
     changes, staying = _changes(line, size), np.full(len(line), -RELUCTANCE / fps)
     staying[[0, -1]] = -10 * SUREST_JUMP
-    return _likeliest(changes, staying) if changes.max() > 0 else changes > 0
+    turned = _likeliest(changes, staying) if changes.max() > 0 else changes > 0
+    # Where the tracker flickers, no one change stands out, but a frame still points against the moments around it.
+    line = rotation.known(np.where(turned[:, None], -line, line))
+    around = filters.blur(line, round(FLICKER_SECONDS * fps))
+    return turned ^ (rotation.dot(line, around) < -((FLICKER_WIDTH * size) ** 2))
 
 
 def _changes(line: Array, size: float) -> Array:

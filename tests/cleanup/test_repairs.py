@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blender_ikgat import cleanup, grounding, rotation
+from blender_ikgat.cleanup import swaps
 from blender_ikgat.cleanup.settings import Cleaning
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
@@ -134,3 +135,11 @@ def test_any_damage_leaves_finite_points_or_gaps(frames, lost, fps, limbs_only, 
     assert (result.positions.shape, result.positions.dtype) == (positions.shape, np.float32)
     assert not np.isinf(result.positions).any()
     assert all(len(planted) == frames for planted in grounding.ground(result).contacts.values())
+
+
+def test_frames_that_flicker_back_within_a_turned_stretch_are_left_as_they_are():
+    wrong = np.zeros(100, bool)
+    wrong[40:75], wrong[[62, 64, 66]] = True, False
+    line = np.outer(np.where(wrong, -0.3, 0.3), (1, 0, 0))
+    line[61:68] = 0.5 * line[61:68] + np.outer(np.resize([0.08, 0.08, -0.08, -0.08], 7), (0, 0, 1))
+    assert (swaps.turned_round(line, 1.0, 30.0) == wrong).all()
