@@ -68,9 +68,20 @@ def carry(pose: Pose, stance: Stance, mode: str, follow: Follow = steadied) -> P
     root = follow(pose)
     if mode == "root":
         return replace(pose, root=root)
-    walking = filters.ease(rotation.length(np.diff(root.path, axis=0)) * pose.fps / (WALKING * pose.body.leg_length))
-    curve = np.cumsum(np.pad(np.diff(root.heading) * walking, (1, 0)))
-    return _relaid(pose, root, -curve, stance.origin * FLOOR)
+    return _relaid(pose, root, -_curve(pose, root), stance.origin * FLOOR)
+
+
+def _curve(pose: Pose, root: Root) -> Array:
+    """(T,) how far the performer has turned by following a curve, which turns both the hips and the path.
+
+    So a spin on the way, a step to the side, or a tracker's false start is no part of it.
+    """
+    steps = np.diff(root.path, axis=0, prepend=root.path[:1])
+    steps[0] = steps[min(1, len(steps) - 1)]
+    walking = filters.ease(rotation.length(steps) * pose.fps / (WALKING * pose.body.leg_length))
+    course = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))
+    turned = [np.cumsum(np.diff(angles, prepend=angles[0]) * walking) for angles in (root.heading, course)]
+    return np.median([*turned, np.zeros(len(pose))], 0)
 
 
 def rescale(pose: Pose, scale: float) -> Pose:

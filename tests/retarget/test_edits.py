@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import blender_ikgat as ikgat
-from blender_ikgat import Correction, rigs, rotation
-from blender_ikgat.retarget import loop
+from blender_ikgat import Correction, filters, rigs, rotation
+from blender_ikgat.retarget import loop, root_motion
+from blender_ikgat.rigs.binding import Binding
 from blender_ikgat.skeleton import UP, default_body
 from tests.rigs.takes import contorted, heads
 from tools import synthetic
@@ -76,3 +77,11 @@ def test_in_place_does_not_pirouette():
     at = baked(curved(), root_motion="in_place")
     across = at["left_thigh"] - at["right_thigh"]
     assert np.degrees(rotation.angle_between(across, across[0])).max() < 25
+
+
+def test_a_false_start_does_not_turn_a_straight_walk_in_place():
+    walk = synthetic.walk(4)
+    askew = rotation.about(UP, 0.8 * filters.ease(1.5 - 2 * walk.times))
+    pose = replace(walk, turns=askew[:, None] @ walk.turns)
+    carried = root_motion.carry(pose, Binding(rigs.rig_of(walk.body)).stance, "in_place")
+    assert np.degrees(rotation.distance(carried.turns[-1], walk.turns[-1])).max() < 3
