@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotation import Array, reject, unit
+from ..rotation import Array, inverse, reject, rotate, unit
 from ..tracks import Tracks, either, mean, pinned_axes, quantile
 from .settings import AXES
 
@@ -14,6 +14,8 @@ CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
 """How usual it is for each of `AXES` to be up, as a log of odds."""
 WEIGHTS = np.array([1.1, 2.7, 0.6, 2.0, 2.6, -2.4, -1.8, -1.8, 2.7])
 """Of the signs in `signs`, as `python -m models.training.up_axis` fits them."""
+DEVICE_WEIGHTS = np.array([14, 5, 4, 3, -5, 20])
+"""Of the cues in `device_axes`."""
 ROAMING = 0.4
 """Metres. Feet that spread so far have half a say in where the vertical is."""
 
@@ -26,15 +28,21 @@ def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
     return _ranked(CUSTOM + scores)
 
 
-def device_axes(tracks: Tracks, turns: Array, unit: float) -> list[tuple[str, float]]:
-    """The same for VR: a headset is above the hands and the floor, keeps its height, and turns about the vertical."""
-    head = tracks["head"] * unit @ DIRECTIONS.T
-    above = np.nan_to_num(mean(head - either(tracks.middle("wrist"), tracks["pelvis"]) * unit @ DIRECTIONS.T))
-    every = np.stack(list(tracks.values())) * unit @ DIRECTIONS.T
-    sunk = np.fmin.reduce(every.reshape(-1, len(DIRECTIONS))) < -0.25
+def device_axes(tracks: Tracks, turns: Array, metres: float) -> list[tuple[str, float]]:
+    """The same for VR: a headset is above the hands and the floor, keeps its height, and turns about the vertical.
+
+    Its own up also points away from the hips, which holds for one who lies. `metres` is the source's unit.
+    """
+    head = tracks["head"] * metres @ DIRECTIONS.T
+    above = mean(head - either(tracks.middle("wrist"), tracks["pelvis"]) * metres @ DIRECTIONS.T)
+    every = np.stack(list(tracks.values())) * metres @ DIRECTIONS.T
+    lowest = np.fmin.reduce(every.reshape(-1, len(DIRECTIONS)))
     kept = mean(turns.diagonal(axis1=1, axis2=2)).repeat(2)
-    standing = np.abs(quantile(head, 0.9) - 1.3) < 0.7
-    return _ranked(2 * CUSTOM + np.nan_to_num(10 * above + 3 * kept + 4 * standing - 5 * sunk))
+    standing, on_the_floor = np.abs(quantile(head, 0.9) - 1.3) < 0.7, np.abs(lowest - 0.05) < 0.12
+    line = unit(tracks["head"] - either(tracks["pelvis"], tracks.among("ankle")))
+    crowned = mean(rotate(inverse(turns), line)) @ DIRECTIONS.T
+    cues = np.nan_to_num([above, kept, standing, on_the_floor, lowest < -0.25, crowned])
+    return _ranked(2 * CUSTOM + DEVICE_WEIGHTS @ cues)
 
 
 def _ranked(scores: Array) -> list[tuple[str, float]]:

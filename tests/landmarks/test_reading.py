@@ -195,3 +195,13 @@ def test_two_trackers_on_the_head_are_refused_by_name():
 def test_one_frame_is_a_take():
     assert isinstance(result := read(takes.points(BODY.cut(0, 1))), Landmarks)
     assert worst(result, BODY.cut(0, 1)) < 1e-9
+
+
+def test_one_who_lies_with_the_feet_near_the_origin_is_not_taken_to_stand():
+    pose, supine = takes.synthetic.walk()[:2], rotation.about(np.array([1.0, 0, 0]), -np.pi / 2)
+    bones = {"head": "head", "hips": "hips"} | {role: role for role in both("hand", "foot")}
+    joints = [pose.body.index(bone) for bone in bones]
+    turns = {name: Y_UP @ supine @ pose.turns[:, joint] @ Y_UP.T for name, joint in zip(bones, joints, strict=True)}
+    positions = (pose.positions()[:, joints] @ supine.T + (0, 0, 0.2)) @ Y_UP.T
+    points = Points(tuple(bones), positions, pose.times, turns=turns)
+    assert np.allclose(read(points)["head"][:, 2], positions[:, 0, 1], atol=1e-3)
