@@ -179,7 +179,7 @@ class Poser:
         """Where a handle out of reach has drawn pins away, they are put back with that handle let go."""
         misses = problem.misses(problem.residual(problem.chain.place(values)))
         if (misses[problem.weights == 1] > REACHED / 4).any() and (problem.weights < 1).any():
-            return reach(problem.heaviest(values), values, self._method)
+            return reach(replace(problem.heaviest(values), steps=Problem.steps), values, self._method)
         return values
 
 

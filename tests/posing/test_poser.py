@@ -7,7 +7,7 @@ from blender_ikgat import rigs, rotation
 from blender_ikgat.errors import IKGATError
 from blender_ikgat.motion import Motion
 from blender_ikgat.posing import Handle, Joint, Poser
-from blender_ikgat.posing.methods import SOLVERS
+from blender_ikgat.posing.methods import QUICK_STEPS, SOLVERS
 from blender_ikgat.retarget import retarget
 from blender_ikgat.retarget.settings import Retargeting
 from blender_ikgat.skeleton import UP, Rig, default_body
@@ -97,7 +97,7 @@ def test_a_handle_sets_its_bones_orientation(solver, role):
 def test_a_handle_out_of_reach_is_named_and_leaves_the_pins(solver):
     poser = Poser(RIG, settings=Solving(solver))
     far, foot = moved(poser, "left_hand", (0, -5, 0)), poser.handle("left_foot").position
-    poses = [poser.solve(far, FEET) for _ in range(12)]
+    poses = [poser.solve(far, FEET, QUICK_STEPS) for _ in range(12)]
     assert poses[-1].unreached == ("left_hand",)
     assert np.allclose(at(poses[-1].motion, "left_foot"), foot, atol=1e-3)
     assert at(poses[-1].motion, "left_hand")[0, 1] < -0.5
