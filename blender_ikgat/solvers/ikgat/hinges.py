@@ -32,6 +32,9 @@ _RAMP = np.radians([[33, 33, 18, 18], [14, 14, 18, 18]])
 _ASKEW = np.radians(26)
 """How much more bend a plane needs if it is square to the usual one. A lesser bend is the joint's give, or noise."""
 
+_BLURRED = 25.0
+"""Radians that each metre of noise adds to the ramp."""
+
 _SLIGHT = np.radians(16)
 _WANDER = {np.radians(6): (0.17, 0.22), _SLIGHT: (0.3, 0.42)}
 """While a limb is bent by less than a key, its end moves sideways, for what it moves in its plane, by less than the
@@ -59,7 +62,7 @@ def find(first: Array, second: Array, roots: Array, noise: float, fps: float) ->
     twist = np.arctan2(rotation.dot(sideways, normal), agrees)
 
     side = (twist * _SIDES <= 0) * 4 + _LIMBS
-    shown = (angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + 25 * noise)
+    shown = (angle - _STRAIGHT.take(side) - _ASKEW * (1 - agrees)) / (_RAMP.take(side) + _BLURRED * noise)
     shown = rotation.clip(shown, 0, 1)
     exact = np.zeros(shown.shape)
     if fps and noise < _EXACT:  # A pure hinge shows its twist at any bend, even one that is slightly backwards.
