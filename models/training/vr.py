@@ -18,8 +18,10 @@ from blender_ikgat.solvers.vr.tracking import ESSENTIAL, TRACKERS
 from . import clips, export, vr_samples
 from .fit import without_denormals
 
-WIDTH, BLOCKS, DROPOUT = 352, 2, 0.2
-BATCH, RATE, DECAY = 512, 2e-3, 0.2
+WIDTH, BLOCKS = 352, 2
+BATCH, RATE = 512, 2e-3
+MEMBERS = {"steady": (0.2, 0.2), "keen": (0.05, 0.04)}
+"""The dropout and weight decay of each perceptron. The keen one is nearer on most poses, but changes its mind more."""
 EXAMPLES, PASSES = 250_000, 2
 """A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
 LIVE = 0.4
@@ -35,8 +37,9 @@ CONTACT_WEIGHT = 0.06
 class Prior(nn.Module):
     """A residual perceptron that standardises its own input."""
 
-    def __init__(self, inputs: Tensor, labels: Tensor) -> None:
+    def __init__(self, inputs: Tensor, labels: Tensor, dropout: float = 0.0) -> None:
         super().__init__()
+        self.dropout = dropout
         self.mean = nn.Buffer(inputs.mean(0))
         self.gain = nn.Buffer(1 / (inputs.std(0) + 0.01))
         self.centre = nn.Buffer(labels.mean(0))
@@ -58,8 +61,16 @@ class Prior(nn.Module):
         """Shares each mask among 16 examples: drawing one for each costs as much as the layer itself."""
         if not self.training:
             return hidden
-        keep = (torch.rand(len(hidden) // 16, WIDTH) > DROPOUT).to(hidden.dtype) / (1 - DROPOUT)
+        keep = (torch.rand(len(hidden) // 16, WIDTH) > self.dropout).to(hidden.dtype) / (1 - self.dropout)
         return (hidden.view(16, -1, WIDTH) * keep).view_as(hidden)
+
+
+class Committee(nn.ModuleList):
+    """The mean of its members' answers."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        first, *others = (member(inputs) for member in self)
+        return sum(others, first) / len(self)
 
 
 def worn(count: int) -> tuple[Tensor, Tensor]:
@@ -129,8 +140,11 @@ def validate(prior: Prior, inputs: Tensor, labels: Tensor) -> str:
     return ", ".join(errors)
 
 
-def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int, seed: int, checkpoint: Path) -> Prior:
+def train(
+    everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int, seed: int, checkpoint: Path, member: str
+) -> Prior:
     """Each round has a seed of its own, so a resumed run ends as an unbroken one does."""
+    (dropout, decay), checkpoint = MEMBERS[member], checkpoint.with_stem(f"{checkpoint.stem}-{member}")
     learned = [clip for clip in everything if clip.family not in left_out]
     examples = min(EXAMPLES, max(BATCH, sum(len(clip.pose) for clip in learned)))
 
@@ -141,8 +155,8 @@ def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int
     checks = {name: draw([clip for clip in everything if clip.family == name], 4000, 0, False) for name in left_out}
     torch.manual_seed(seed)
     inputs, labels = draw(learned, min(examples, 20_000), 0)
-    prior = Prior(hide(inputs, *worn(len(inputs))), labels)
-    optimiser = torch.optim.AdamW(prior.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
+    prior = Prior(hide(inputs, *worn(len(inputs))), labels, dropout)
+    optimiser = torch.optim.AdamW(prior.parameters(), RATE, (0.9, 0.98), weight_decay=decay, fused=True)
     run, done = [seed, rounds, sorted(clip.name for clip in learned)], 0
     if checkpoint.exists() and (saved := torch.load(checkpoint, weights_only=True))["run"] == run:
         prior.load_state_dict(saved["prior"])
@@ -156,7 +170,7 @@ def train(everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int
         torch.save(state, checkpoint.with_suffix(".part"))
         checkpoint.with_suffix(".part").replace(checkpoint)
         scores = (f"{name}: {validate(prior, *check)}" for name, check in checks.items())
-        print(f"Round {number} of {rounds}", *scores, sep="; ", flush=True)
+        print(f"Round {number} of {rounds} for the {member} member", *scores, sep="; ", flush=True)
     return prior
 
 
@@ -177,7 +191,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error(
             f"leave out only some of the families in {options.folder}: {', '.join(sorted(families)) or 'none'}"
         )
-    prior = train(everything, options.leave_out, options.rounds, options.seed, options.checkpoint)
+    prior = Committee(
+        train(everything, options.leave_out, options.rounds, options.seed, options.checkpoint, member)
+        for member in MEMBERS
+    )
     metadata = {
         "features": features.VERSION,
         "families": ", ".join(sorted(families - set(options.leave_out))),

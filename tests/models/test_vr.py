@@ -39,7 +39,7 @@ def test_mirroring_the_features_mirrors_the_take():
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(tmp_path, monkeypatch):
-    whole = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "whole.pt")
+    whole = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "whole.pt", "steady")
     train_round, starts = vr.train_round, []
 
     def interrupted(prior, optimiser, data, start, end):
@@ -50,13 +50,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(tmp_path, monkeypatch
 
     monkeypatch.setattr(vr, "train_round", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt")
-    resumed = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt")
+        vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt", "steady")
+    resumed = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt", "steady")
     assert starts == [0, 0.5, 0.5]
     assert all(torch.equal(*pair) for pair in zip(whole.parameters(), resumed.parameters(), strict=True))
 
     inputs = encoded(CLIPS[2].pose)
-    export.save(resumed, torch.from_numpy(inputs[:2]), tmp_path / "vr.onnx", "vr", {})
+    export.save(vr.Committee([whole, resumed]), torch.from_numpy(inputs[:2]), tmp_path / "vr.onnx", "vr", {})
     expected = resumed(torch.from_numpy(inputs)).detach().numpy()
     assert np.abs(network.load(tmp_path / "vr.onnx", "vr").run(inputs) - expected).max() < 1e-4
 

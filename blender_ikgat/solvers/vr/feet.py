@@ -66,11 +66,12 @@ class Stepper:
         self._body, self._procedural, self._size = body, procedural, head_height(body)
         self._feet: list[_Foot] = []
         self._time, self._centre, self._velocity = 0.0, 0j, 0j
+        self._yaw = self._spin = 0.0
         self._slew = Slew(TURN_RATE)
 
     def restart(self) -> None:
         """Forget where the feet were."""
-        self._feet, self._velocity = [], 0j
+        self._feet, self._velocity, self._spin = [], 0j, 0.0
 
     def advance(self, times: Array, guess: Guess, turns: Array, hips: Array) -> list[Target]:
         """The left and right ankle's targets under a trunk with `turns` and `hips`."""
@@ -115,13 +116,15 @@ class Stepper:
             down = [contact > PLANT_ABOVE for contact in contacts]
             self._feet = [_Foot(places[side], yaws[side], down[side], float(down[side])) for side in (0, 1)]
         else:
-            velocity = (centre - self._centre) / (time - self._time)
-            self._velocity += (velocity - self._velocity) * -math.expm1((self._time - time) / VELOCITY_SECONDS)
-        elapsed, self._time, self._centre = time - self._time, time, centre
+            share = -math.expm1((self._time - time) / VELOCITY_SECONDS)
+            self._velocity += ((centre - self._centre) / (time - self._time) - self._velocity) * share
+            self._spin += (math.remainder(yaws[0] - self._yaw, math.tau) / (time - self._time) - self._spin) * share
+        elapsed, self._time, self._centre, self._yaw = time - self._time, time, centre, yaws[0]
 
         stride_seconds = max(0.42 - 0.09 * abs(self._velocity) / self._size, 0.22)
         seconds = CATCH_UP_SECONDS + rule * (stride_seconds - CATCH_UP_SECONDS)
         places = [place + rule * self._velocity * seconds / 2 for place in places]
+        yaws = [yaw + rule * self._spin * seconds / 2 for yaw in yaws]
         strays = [
             max(abs(place - foot.place) / self._size, STRAY * abs(math.remainder(yaw - foot.yaw, math.tau)) / TWIST)
             for foot, place, yaw in zip(self._feet, places, yaws, strict=True)

@@ -21,7 +21,7 @@ STIRRING, CREEP = 0.06, 0.1
 Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
 """
 STILL, STILL_SECONDS, CERTAIN = 0.025, np.array([0.15, 0.3, 0.5]), 8.0
-SMOOTHING = 0.13
+SMOOTHING = 0.09
 """Seconds on either side over which a bake evens out the guess."""
 _NO_HANDS = [0, *range(len(ESSENTIAL), len(TRACKERS))]
 _SOLES = slice(-4, None)
