@@ -21,8 +21,8 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
-RATE, NOISY_RATE = 7.5, 30
-"""The frames a second on which the network is run: for exact points and in live mode, and for noisy ones."""
+RATE, LIVE_RATE = 15, 7.5
+"""The frames a second on which the network is run, for exact points and in live mode."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
 _STEADY = np.radians(8)
@@ -41,7 +41,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
 
     def refine(estimate: Estimate) -> Array:
         # Corrections change slowly, unless points come and go or are noisy.
-        rate = landmarks.fps if len(estimate.information) > 1 else NOISY_RATE if landmarks.noise else RATE
+        rate = landmarks.fps if len(estimate.information) > 1 else RATE * (2 if landmarks.noise else 1)
         count, stride = len(estimate.frames), max(round(landmarks.fps / rate), 1)
         rows = np.minimum(np.arange(0, count + stride - 1, stride), count - 1)
         now, before, after = (estimate[(rows + step).clip(0, count - 1)] for step in (0, -reach, reach))
@@ -96,12 +96,12 @@ class FrameSolver:
         return self._last
 
     def _correction(self, now: Estimate, seconds: float) -> Array:
-        """(1, N, 3, 3) The network runs at `RATE`, or at once if points come or go, and its word is eased in."""
+        """(1, N, 3, 3) The network runs at `LIVE_RATE`, or at once if points come or go, and its word is eased in."""
         asked, information = self._asked
-        if (changed := information is not now.information) or self._time - asked > 1 / RATE - 1e-6:
+        if (changed := information is not now.information) or self._time - asked > 1 / LIVE_RATE - 1e-6:
             output = self._model.run(features.describe(now, self._recent[0][1], None))
             self._asked, self._wanted = (self._time, now.information), features.corrections(now, output)
-        self._turns = self._turns + (self._wanted - self._turns) * (1 if changed else min(2 * RATE * seconds, 1))
+        self._turns = self._turns + (self._wanted - self._turns) * (1 if changed else min(2 * LIVE_RATE * seconds, 1))
         return rotation.from_vector(self._turns)
 
     def _learn(self, positions: Array, seen: Array) -> None:
