@@ -58,6 +58,12 @@ def test_the_floor_shows_which_way_is_up_for_a_lying_body():
     assert interpret(lying(np.array([1, 2, 0.08])), Reading()).space.up == "+z"
 
 
+def test_a_sensor_halfway_between_two_axes_is_levelled():
+    take = grounding.ground(read(takes.points(BODY, takes.turned(X, 45), 3.0)))
+    ours, theirs = ((each["neck"] - each["pelvis"]).mean(0) for each in (take, BODY))
+    assert np.degrees(rotation.angle_between(ours, theirs)) < 1
+
+
 def test_an_up_axis_in_doubt_gets_a_warning_that_names_the_option():
     assert ("warning", "up") in {(note.kind, note.code) for note in read(lying(np.array([1, 2, 3]))).notes}
 
