@@ -19,6 +19,12 @@ def blur(values: Array, radius: int) -> Array:
     return total[: len(values)] / (radius + 1) ** 2
 
 
+def blur_within(values: Array, radius: int) -> Array:
+    """As `blur`, but the first and last frames stay as they are."""
+    padded = np.pad(values, [(radius, radius)] + [(0, 0)] * (values.ndim - 1), "reflect", reflect_type="odd")
+    return blur(padded, radius)[radius : radius + len(values)]
+
+
 def ease(shares: Array) -> Array:
     """From 0 at or below 0 to 1 at or above 1, level at both ends."""
     shares = rotation.clip(shares, 0, 1)

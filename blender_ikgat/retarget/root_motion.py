@@ -30,9 +30,8 @@ Follow = Callable[[Pose], Root]
 def steadied(pose: Pose) -> Root:
     """The filter for a whole take. Its path starts and ends exactly under the hips."""
     radius = min(round(SWAY_SECONDS * pose.fps), len(pose) - 1)
-    carried_on = np.pad(pose.hips * FLOOR, [(radius, radius), (0, 0)], mode="reflect", reflect_type="odd")
     heading = np.unwrap(rotation.heading(filters.blur(pose.turns[:, 0, :2, :2], radius)))
-    return Root(heading, filters.blur(carried_on, radius)[radius : radius + len(pose)])
+    return Root(heading, filters.blur_within(pose.hips * FLOOR, radius))
 
 
 def cyclic(pose: Pose) -> Root:

@@ -152,7 +152,7 @@ def _measured(landmarks: Landmarks, names: dict[str, str]) -> Calibration:
     usual = (body.rest - body.rest[body.index("head")] * (1, 1, 0)) * height / STATURE
     worn = {role: (landmarks[role][0] - landmarks["head"][0] * (1, 1, 0)) @ facing for role in names}
     worn = {role: at + EYES * (1, 1, 0) * height for role, at in worn.items()}
-    legs = float(rotation.clip(worn["pelvis"][2] / (BELT * height), 0.9, 1.1)) if "pelvis" in worn else 1.0
+    legs = float(np.clip(worn["pelvis"][2] / (BELT * height), 0.9, 1.1)) if "pelvis" in worn else 1.0
     mounts: dict[str, Mount] = {}
     for role, name in names.items():
         joint = usual[body.index(BONE_OF[role])] * (1, 1, legs if role.endswith(("pelvis", "knee")) else 1)

@@ -171,9 +171,6 @@ class Stepper:
         room = np.maximum(TIPTOE - np.arccos(rotation.clip(tilts[..., 2, 2], -1, 1)), 0)
         for _ in range(3):
             rise = rotation.clip(rise + shortfall(turns) / (rotation.length(balls) + 1e-9), 0, room)
-            if not rise.any():
-                turns = facing @ tilts
-                break
             turns = facing @ rotation.about(LEFT, rise) @ tilts
         turns = rotation.from_6d(self._slew(times, rotation.to_6d(turns).reshape(-1, 4, 3)).reshape(-1, 2, 6))
         ankles = places - rotation.rotate(turns, balls)

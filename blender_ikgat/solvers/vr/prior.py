@@ -100,16 +100,10 @@ class Prior:
         carried[:, : features.POINTS] = head[frames, None]
         carried[:, _ON_THE_FLOOR, 2] = 0
         vectors = vectors - carried
-        if self._future and len(frames) > 1:
-            vectors = _smoothed(vectors, round(SMOOTHING / seconds[-1]))
+        if self._future and len(frames) > 1:  # The ends stay, so that one portion of a take joins the next.
+            vectors = filters.blur_within(vectors, round(SMOOTHING / seconds[-1]))
         last = vectors[0] if self._last is None else self._last
         for frame in np.flatnonzero(low):
             vectors[frame] += kept[frame] * ((vectors[frame - 1] if frame else last) - vectors[frame])
         self._last = vectors[-1]
         return vectors + carried
-
-
-def _smoothed(vectors: Array, radius: int) -> Array:
-    """The first and last frames stay as they are, so that one portion of a take joins the next."""
-    padded = np.pad(vectors, ((radius, radius), (0, 0), (0, 0)), "reflect", reflect_type="odd")
-    return filters.blur(padded, radius)[radius : radius + len(vectors)]
