@@ -12,20 +12,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .cleanup.settings import Cleaning
-from .corrections import Correction
+from .core.corrections import Correction
+from .core.errors import IKGATError, ModelError, RigError, SourceError
+from .core.motion import Motion, Note, Points
+from .core.skeleton import Rig
+from .edits.settings import Retargeting
 from .ensemble import bake_everyone
-from .errors import IKGATError, ModelError, RigError, SourceError
+from .estimators.points.cleanup.settings import Cleaning
+from .estimators.settings import Solving
 from .files import export, read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .formats.settings import Exporting
 from .landmarks.settings import Reading
-from .motion import Motion, Note, Points
 from .pipeline import Bake, Settings, bake
-from .retarget.settings import Retargeting
-from .skeleton import Rig
-from .solvers.settings import Solving
 from .standard import export_smpl
 
 __all__ = [

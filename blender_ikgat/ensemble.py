@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import pipeline, proportions, rigs
-from .errors import SourceError
+from . import pipeline, rigs
+from .core import proportions
+from .core.errors import SourceError
+from .core.motion import Points
+from .core.skeleton import Rig
+from .core.tracks import Tracks
 from .grounding import Ground
 from .landmarks import interpret, points_of, subjects, to_landmarks
 from .landmarks.settings import SETTLED, Reading
-from .motion import Points
 from .pipeline import Bake, Settings
-from .skeleton import Rig
-from .tracks import Tracks
 
 EVERYONE = "*"
 """As the subject, it asks for all of them."""

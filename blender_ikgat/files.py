@@ -11,11 +11,11 @@ from pathlib import Path
 from types import ModuleType
 
 from . import formats, pipeline, standard
-from .errors import IKGATError, RigError
-from .motion import Points
+from .core.errors import IKGATError, RigError
+from .core.motion import Points
+from .core.skeleton import Rig
+from .core.steps import Steps, finish
 from .pipeline import Bake, Settings
-from .skeleton import Rig
-from .steps import Steps, finish
 
 BLENDER_OUTPUTS = (".blend", ".fbx", ".glb")
 """These hold any number of takes."""

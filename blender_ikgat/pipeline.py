@@ -10,21 +10,23 @@ from functools import cached_property
 
 import numpy as np
 
-from . import cleanup, grounding, quality, rigs, rotation, solvers
-from .cleanup.settings import Cleaning
-from .corrections import Correction
+from . import estimators, grounding, rigs
+from .core import rotation
+from .core.corrections import Correction
+from .core.motion import Landmarks, Motion, Note, Points, Pose
+from .core.roles import JOINT_OF, LIMBS
+from .core.rotation import Array
+from .core.skeleton import Rig
+from .core.steps import Steps, between, finish
+from .edits.settings import Retargeting
+from .estimators.points import cleanup
+from .estimators.points.cleanup.settings import Cleaning
+from .estimators.settings import Solving
+from .fitting import perform, quality
+from .fitting.quality import Quality
 from .formats.settings import Exporting
 from .landmarks import resampling, to_landmarks
 from .landmarks.settings import Reading
-from .motion import Landmarks, Motion, Note, Points, Pose
-from .quality import Quality
-from .retarget import perform
-from .retarget.settings import Retargeting
-from .roles import JOINT_OF, LIMBS
-from .rotation import Array
-from .skeleton import Rig
-from .solvers.settings import Solving
-from .steps import Steps, between, finish
 
 GLANCE = 300
 """The frames on which the fit is measured for a one-line summary."""
@@ -104,12 +106,12 @@ def prepare(points: Points, settings: Settings) -> Steps[Landmarks]:
     """The take as the solvers get it: by role, in metres, repaired, on its floor and at the rate of the keys."""
     reading, cleaning = settings.reading, settings.cleaning
     if settings.solving.calibration and points.turns and points.kind != "skeleton":
-        from .solvers import vr
+        from .estimators import vr
 
         reading = vr.assigned(reading, settings.solving, points.names)
     landmarks = cleanup.reject(to_landmarks(points, reading), settings.corrections)
     if landmarks.kind == "camera" and settings.solving.solver == "ikgat":
-        from .solvers import camera
+        from .estimators import camera
 
         landmarks = yield from camera.estimate(landmarks, settings.solving, cleaning, reading.level)
     else:
@@ -124,7 +126,7 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     landmarks = yield from between(0, 0.3, prepare(points, settings))
     yield 0.3
     rig = rig or rigs.mannequin_for(landmarks)
-    pose = yield from between(0.3, 0.85, solvers.solve(landmarks, rigs.body_of(rig), settings.solving))
+    pose = yield from between(0.3, 0.85, estimators.solve(landmarks, rigs.body_of(rig), settings.solving))
     motion, edited = perform(pose, landmarks, rig, settings.retargeting, settings.corrections)
     return Bake(rig, motion, landmarks, pose, settings, edited)
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import pipeline, rigs
-from .errors import IKGATError
+from .core.errors import IKGATError
+from .core.motion import Points
+from .core.skeleton import Rig, default_body
+from .core.steps import Steps
 from .formats import smpl, vrma
-from .motion import Points
 from .pipeline import Bake, Settings
-from .skeleton import Rig, default_body
-from .steps import Steps
 
 
 def export_smpl(points: Points, path: str | Path, settings: Settings | None = None, model: str = "smpl") -> Bake:

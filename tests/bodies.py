@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Pose
-from blender_ikgat.skeleton import Body, default_body
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.skeleton import Body, default_body
 
 
 def some_body(seed):

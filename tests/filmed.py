@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from blender_ikgat import filters, rotation
+from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.motion import Points
+from blender_ikgat.core.skeleton import LEFT
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
-from blender_ikgat.motion import Points
-from blender_ikgat.skeleton import LEFT
 from models.training.observe import observe
 
 PITCH = np.radians(15)

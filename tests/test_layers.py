@@ -11,10 +11,8 @@ import blender_ikgat
 
 PACKAGE = Path(blender_ikgat.__file__).parent
 LAYERS = [
-    "errors", "steps", "options", "rotation", "filters", "roles", "skeleton", "motion", "tokens", "tracks",
-    "proportions", "wording", "corrections", "formats", "network", "rigs", "landmarks", "cleanup", "grounding",
-    "solvers", "posing", "retarget", "quality", "pipeline", "ensemble", "standard", "report", "live", "addon",
-    "files", "cli",
+    "core", "formats", "network", "rigs", "landmarks", "ik", "grounding", "estimators", "posing", "edits", "fitting",
+    "pipeline", "ensemble", "standard", "report", "live", "addon", "files", "cli",
 ]  # fmt: skip
 BLENDER = {"bpy", "bpy_extras", "mathutils", "gpu", "gpu_extras", "bmesh", "addon_utils"}
 NOT_IN_BLENDER = {"scipy", "torch", "onnx", "matplotlib", "threading", "blender_ikgat"}

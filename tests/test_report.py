@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat import pipeline, report
-from blender_ikgat.motion import Note
+from blender_ikgat.core.motion import Note
 from blender_ikgat.report import pictures, plots
 from tools import synthetic
 

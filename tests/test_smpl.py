@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import pipeline, rotation, standard
-from blender_ikgat.errors import IKGATError
+from blender_ikgat import pipeline, standard
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.edits.settings import Retargeting
 from blender_ikgat.formats import smpl
-from blender_ikgat.retarget.settings import Retargeting
 from tools import synthetic
 
 # The models' kinematic trees.

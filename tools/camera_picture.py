@@ -13,11 +13,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import blender_ikgat as ikgat
-from blender_ikgat import rigs, rotation
+from blender_ikgat import rigs
 from blender_ikgat.addon.actions import keys, mannequin, output
 from blender_ikgat.addon.scene.armature import for_baking
-from blender_ikgat.retarget import keying
-from blender_ikgat.skeleton import UP
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import UP
+from blender_ikgat.fitting import keying
 
 from . import picture
 

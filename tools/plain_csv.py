@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat.motion import Points
+from blender_ikgat.core.motion import Points
 
 
 def write_csv(points: Points, path: Path) -> Path:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import proportions, rotation
+from blender_ikgat.core import proportions, rotation
+from blender_ikgat.core.motion import Landmarks, Points, Pose
+from blender_ikgat.core.roles import JOINT_OF
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, Body, default_body
 from blender_ikgat.grounding import contacts
-from blender_ikgat.motion import Landmarks, Points, Pose
-from blender_ikgat.roles import JOINT_OF
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body, default_body
-from blender_ikgat.solvers import two_bone
+from blender_ikgat.ik import two_bone
 
 STRIDE_SECONDS = 1.1
 STRIDE_LEGS = 1.4

@@ -14,11 +14,11 @@ from PIL import Image, ImageDraw
 
 from blender_ikgat import pipeline, rigs
 from blender_ikgat.addon.actions import keys, mannequin, output
-from blender_ikgat.motion import Motion
-from blender_ikgat.retarget import retarget
-from blender_ikgat.skeleton import Rig
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.solvers.vr.tracking import worn_by
+from blender_ikgat.core.motion import Motion
+from blender_ikgat.core.skeleton import Rig
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.estimators.vr.tracking import worn_by
+from blender_ikgat.fitting import retarget
 from models.training import clips
 
 from . import picture

@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 
 from .. import pipeline
-from ..errors import RigError, SourceError
+from ..core.errors import RigError, SourceError
+from ..core.motion import Note, Points
+from ..core.rotation import Array
+from ..core.steps import Steps, between
 from ..landmarks.settings import Reading
-from ..motion import Note, Points
-from ..rotation import Array
-from ..steps import Steps, between
 from . import fields, properties
 from .actions import clip, output, report, rest, take_list
 from .scene import armature as armatures

@@ -9,13 +9,14 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from .. import pipeline, rigs, rotation
-from ..errors import IKGATError, RigError, SourceError
+from .. import pipeline, rigs
+from ..core import rotation
+from ..core.errors import IKGATError, RigError, SourceError
+from ..core.motion import Points
+from ..core.skeleton import Rig
+from ..core.steps import Steps, between, finish
 from ..formats import atomic, bvh
-from ..motion import Points
 from ..rigs.tree import Tree
-from ..skeleton import Rig
-from ..steps import Steps, between, finish
 from . import compat, quiet
 from .actions import clip, keys, mannequin, output, rest
 from .actions import export as exporter

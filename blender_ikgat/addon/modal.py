@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import bpy
 
-from ..errors import IKGATError
-from ..steps import Steps, finish
+from ..core.errors import IKGATError
+from ..core.steps import Steps, finish
 
 SLICE_SECONDS = 0.08
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}

@@ -10,15 +10,15 @@ from typing import Any, Final
 import bpy
 import numpy as np
 
-from .. import proportions, roles
-from ..errors import IKGATError
+from ..core import proportions, roles
+from ..core.errors import IKGATError
+from ..core.motion import Points
+from ..core.rotation import Array
+from ..core.tracks import Tracks
 from ..grounding import Ground
 from ..grounding.travel import Pinned
 from ..landmarks import to_landmarks
 from ..landmarks.settings import SETTLED, Reading
-from ..motion import Points
-from ..rotation import Array
-from ..tracks import Tracks
 from .actions import keys, takes
 from .operators.base import character
 from .scene import captured, skeletons

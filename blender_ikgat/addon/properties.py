@@ -19,14 +19,15 @@ from bpy.props import (
     StringProperty,
 )
 
-from .. import pipeline, roles
-from ..cleanup.settings import Cleaning
-from ..corrections import KINDS, Correction
-from ..errors import IKGATError
+from .. import pipeline
+from ..core import roles
+from ..core.corrections import KINDS, Correction
+from ..core.errors import IKGATError
+from ..edits.settings import Retargeting
+from ..estimators.points.cleanup.settings import Cleaning
+from ..estimators.settings import Solving
 from ..formats.settings import Exporting
 from ..landmarks.settings import Reading
-from ..retarget.settings import Retargeting
-from ..solvers.settings import Solving
 from . import fields, preferences
 from .actions import keys, take_list
 from .fields import items, stored

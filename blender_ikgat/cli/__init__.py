@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from ..errors import IKGATError
+from ..core.errors import IKGATError
 from ..landmarks.settings import AXES
 from .console import complain
 

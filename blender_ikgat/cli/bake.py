@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from .. import ensemble, files, formats, rigs
-from ..corrections import Correction
-from ..errors import IKGATError
+from ..core.corrections import Correction
+from ..core.errors import IKGATError
 from ..files import OUTPUTS
 from . import batch, console, flags, job
 from .job import Job

@@ -13,7 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from .. import formats
-from ..errors import IKGATError
+from ..core.errors import IKGATError
 from . import console, flags, workers
 from .job import Job, Outcome, attempt
 

@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 from .. import formats
-from ..errors import IKGATError
-from ..solvers import vr
+from ..core.errors import IKGATError
+from ..estimators import vr
 from . import console, flags
 
 

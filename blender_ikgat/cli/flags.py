@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import rigs
+from ..core.motion import Note
 from ..landmarks import point_maps
-from ..motion import Note
 from ..pipeline import Settings
 
 GROUPS = {

@@ -12,15 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from .. import files, formats, pipeline, rigs, rotation
-from ..errors import IKGATError
+from .. import files, formats, pipeline, rigs
+from ..core import rotation
+from ..core.errors import IKGATError
+from ..core.motion import Note
+from ..core.roles import REQUIRED_BONES
+from ..core.steps import finish
 from ..grounding import Ground
 from ..landmarks import interpret, match, subjects, to_landmarks
 from ..landmarks.settings import UNITS
-from ..motion import Note
 from ..pipeline import Settings
-from ..roles import REQUIRED_BONES
-from ..steps import finish
 from . import console, flags
 
 VERSION = 1

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import ensemble, files, formats, rigs
-from ..corrections import Correction
-from ..errors import IKGATError, SourceError
-from ..motion import Note, Points
+from ..core.corrections import Correction
+from ..core.errors import IKGATError, SourceError
+from ..core.motion import Note, Points
 from ..pipeline import Bake, Settings
 
 

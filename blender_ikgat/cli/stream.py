@@ -6,9 +6,9 @@ import argparse
 from pathlib import Path
 
 from .. import files, formats, pipeline
+from ..core.steps import finish
 from ..live import Sender
 from ..live.protocols import HOST, PORT, PROTOCOLS
-from ..steps import finish
 from . import console, flags
 
 

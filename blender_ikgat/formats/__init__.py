@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import SourceError
-from ..motion import Points
+from ..core.errors import SourceError
+from ..core.motion import Points
 from . import atomic, bvh, sequence, source
 
 __all__ = ["SCENES", "SUFFIXES", "atomic", "bvh", "read", "sequence"]

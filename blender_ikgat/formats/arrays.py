@@ -13,8 +13,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from ..errors import SourceError
-from ..motion import Points
+from ..core.errors import SourceError
+from ..core.motion import Points
 from . import document, size_limits, unpickle
 
 _PIECE = 2**24

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..errors import IKGATError
+from ..core.errors import IKGATError
 
 LONGEST_NAME = 255
 

@@ -11,9 +11,9 @@ from typing import BinaryIO
 import c3d
 import numpy as np
 
-from ..errors import SourceError
-from ..motion import Points
-from ..rotation import Array
+from ..core.errors import SourceError
+from ..core.motion import Points
+from ..core.rotation import Array
 from . import clock, size_limits, validation
 
 BLOCK = 512

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from ..motion import Note
-from ..rotation import Array
+from ..core.motion import Note
+from ..core.rotation import Array
 
 USUAL_RATE = 30.0
 DAY = 86_400.0

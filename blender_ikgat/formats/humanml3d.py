@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..rotation import Array
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.rotation import Array
 
 FEATURES = 263
 JOINTS = 22

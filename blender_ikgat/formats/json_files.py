@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..errors import SourceError
-from ..motion import Points
+from ..core.errors import SourceError
+from ..core.motion import Points
 from . import document, size_limits
 
 _NEXT = re.compile(r"[^\s,\0]")

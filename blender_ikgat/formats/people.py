@@ -8,10 +8,10 @@ from typing import Final
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Note, Points
-from ..rotation import Array
-from ..tracks import mean, quantile
+from ..core import rotation
+from ..core.motion import Note, Points
+from ..core.rotation import Array
+from ..core.tracks import mean, quantile
 
 LEAP: Final = 0.6
 """Nobody's centre moves further in a frame than this share of the usual distance from it to their points."""

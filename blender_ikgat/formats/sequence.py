@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import SourceError
-from ..motion import Points
+from ..core.errors import SourceError
+from ..core.motion import Points
 from . import document, json_files, size_limits
 
 LARGEST_FRAME = 200_000

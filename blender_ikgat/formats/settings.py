@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..options import check_choices, option
+from ..core.options import check_choices, option
 
 ENGINES = {
     "generic": "Blender's own scale and axes",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import SourceError
+from ..core.errors import SourceError
 
 FILE_BYTES = 4 * 2**30
 JSON_BYTES = 2**29

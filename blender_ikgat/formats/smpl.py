@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..motion import Motion, Points
-from ..roles import BODY_TREE, BONES, FINGER_TREE, JOINT_OF, SIDES, opposite
-from ..rotation import Array
-from ..skeleton import Rig
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.motion import Motion, Points
+from ..core.roles import BODY_TREE, BONES, FINGER_TREE, JOINT_OF, SIDES, opposite
+from ..core.rotation import Array
+from ..core.skeleton import Rig
 from . import atomic, clock, size_limits
 
 BETAS = {"smpl": 10, "smplx": 16}

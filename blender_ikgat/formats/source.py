@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import IKGATError, SourceError
+from ..core.errors import IKGATError, SourceError
 from . import size_limits
 
 _BINARY = re.compile("[\x01-\x08\ufffd\udc80-\udcff]")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import IKGATError
+from ..core.errors import IKGATError
 from . import atomic
 
 _LARGEST = 1 << 20

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import SourceError
+from ..core.errors import SourceError
 
 MOST_OPCODES = 20_000_000
 MOST_DEPTH = 16

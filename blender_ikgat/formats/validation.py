@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..motion import Note, Points
-from ..rotation import Array
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.motion import Note, Points
+from ..core.rotation import Array
 from . import people, size_limits
 
 FLAT = "It has two dimensions only. Export 3D positions, or lift the points to 3D first."

@@ -10,11 +10,11 @@ from typing import Any, Final
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Motion
-from ..roles import FINGERS, SIDES
-from ..rotation import Array
-from ..skeleton import Rig
+from ..core import rotation
+from ..core.motion import Motion
+from ..core.roles import FINGERS, SIDES
+from ..core.rotation import Array
+from ..core.skeleton import Rig
 from . import atomic
 from .bvh.hierarchy import Y_UP
 

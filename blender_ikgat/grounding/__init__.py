@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import proportions, rotation
-from ..motion import Landmarks, Note
-from ..rotation import Array
-from ..skeleton import UP
-from ..tracks import mean
+from ..core import proportions, rotation
+from ..core.motion import Landmarks, Note
+from ..core.rotation import Array
+from ..core.skeleton import UP
+from ..core.tracks import mean
 from . import contacts, floor, travel, vertical
 
 NOTICED_FLOOR = 0.1

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import filters, rotation, tracks
-from ..cleanup.smoothing import jitter
-from ..motion import Landmarks
-from ..roles import SIDES
-from ..rotation import Array
+from ..core import filters, rotation, tracks
+from ..core.motion import Landmarks
+from ..core.roles import SIDES
+from ..core.rotation import Array
 from . import floor
 
 STILL = 0.2
@@ -50,7 +49,7 @@ def still(landmarks: Landmarks, side: str, size: float) -> Array:
     known = tracks.seen(foot)
     if len(foot) < 2:
         return known.any(1)
-    left = float(np.median(jitter(foot)))
+    left = float(np.median(filters.jitter(foot)))
     foot = filters.blur(filters.bridged(foot), round(min(6 * left, 0.1) * np.sqrt(30 * fps)))
     reach = min(max(round(REACH_SECONDS * fps), 1), len(foot) - 1)
     frames = np.arange(len(foot))

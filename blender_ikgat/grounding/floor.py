@@ -6,12 +6,12 @@ from typing import Final
 
 import numpy as np
 
-from .. import filters, proportions
-from ..motion import Landmarks, Note
-from ..roles import SIDES, both
-from ..rotation import Array
-from ..skeleton import UP
-from ..tracks import Tracks, either, held, quantile, sample
+from ..core import filters, proportions
+from ..core.motion import Landmarks, Note
+from ..core.roles import SIDES, both
+from ..core.rotation import Array
+from ..core.skeleton import UP
+from ..core.tracks import Tracks, either, held, quantile, sample
 
 FOOT: Final = {"ankle": 0.08, "heel": 0.02, "toe": 0.02, "big_toe": 0.02, "small_toe": 0.02}
 """How high each point of an adult's foot is when it stands flat, in metres."""

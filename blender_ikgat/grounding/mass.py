@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from ..roles import both
-from ..rotation import Array
-from ..tracks import Tracks, either
+from ..core.roles import both
+from ..core.rotation import Array
+from ..core.tracks import Tracks, either
 
 GRAVITY: Final = 9.81
 SHARES: Final = {"hip": 0.165, "shoulder": 0.17, "knee": 0.08, "ankle": 0.04, "elbow": 0.025, "wrist": 0.02}

@@ -11,8 +11,8 @@ from typing import Final
 
 import numpy as np
 
-from .. import filters
-from ..rotation import Array
+from ..core import filters
+from ..core.rotation import Array
 
 PACE: Final = np.array([1.0, 1.0, 1.0])
 """The weight of the network's velocity, along each axis, for a second of the take."""

@@ -8,11 +8,11 @@ from typing import Final
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .. import filters, rotation
-from ..motion import Landmarks, Note
-from ..roles import SIDES
-from ..rotation import Array
-from ..tracks import Tracks, held, pinned_axes, quantile
+from ..core import filters, rotation
+from ..core.motion import Landmarks, Note
+from ..core.roles import SIDES
+from ..core.rotation import Array
+from ..core.tracks import Tracks, held, pinned_axes, quantile
 from . import floor, mass
 
 SUPPORT: Final = 0.045

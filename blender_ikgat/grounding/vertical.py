@@ -11,12 +11,12 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Landmarks
-from ..roles import SIDES, both
-from ..rotation import Array, cross, dot, unit
-from ..skeleton import UP
-from ..tracks import Tracks, either, mean, quantile, sample
+from ..core import rotation
+from ..core.motion import Landmarks
+from ..core.roles import SIDES, both
+from ..core.rotation import Array, cross, dot, unit
+from ..core.skeleton import UP
+from ..core.tracks import Tracks, either, mean, quantile, sample
 from . import contacts, floor, mass
 
 MOST_TILT: Final = np.radians(62)

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import wording
-from ..motion import Landmarks, Note, Points
-from ..roles import FINGER_TREE, JOINT_OF, LANDMARKS, opposite
-from ..rotation import Array
-from ..skeleton import mirrored_axes
-from ..tracks import Tracks, seen
+from ..core import wording
+from ..core.motion import Landmarks, Note, Points
+from ..core.roles import FINGER_TREE, JOINT_OF, LANDMARKS, opposite
+from ..core.rotation import Array
+from ..core.skeleton import mirrored_axes
+from ..core.tracks import Tracks, seen
 from . import hands, markers, point_maps, resampling
 from .interpretation import Interpretation, gather, interpret
 from .selection import match, subjects

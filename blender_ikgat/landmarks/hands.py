@@ -7,10 +7,10 @@ from typing import Final
 
 import numpy as np
 
-from .. import rotation
-from ..roles import HAND_POINTS, SIDES, both
-from ..rotation import Array
-from ..tracks import Tracks, mean, quantile
+from ..core import rotation
+from ..core.roles import HAND_POINTS, SIDES, both
+from ..core.rotation import Array
+from ..core.tracks import Tracks, mean, quantile
 
 POINTS: Final = ("wrist", *HAND_POINTS)
 """In the order of MediaPipe, OpenPose and Apple Vision."""

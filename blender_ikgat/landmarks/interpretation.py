@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..motion import Kind, Note, Points
-from ..roles import JOINT_OF, LIMB_JOINTS, SPINE, both
-from ..rotation import Array
-from ..tracks import Tracks, pinned_axes, sample, seen
+from ..core.motion import Kind, Note, Points
+from ..core.roles import JOINT_OF, LIMB_JOINTS, SPINE, both
+from ..core.rotation import Array
+from ..core.tracks import Tracks, pinned_axes, sample, seen
 from . import hands, matching, one_camera, picture, resampling, selection, skeletons, space
 from .picture import Picture
 from .selection import DEVICES, Selection

@@ -9,12 +9,12 @@ from functools import cache
 
 import numpy as np
 
-from .. import rotation
-from ..proportions import ADULT_LEG, LIMB_BONES, leg_length
-from ..roles import FINGERS, HAND_POINTS, SIDES
-from ..rotation import Array
-from ..tokens import split_namespace
-from ..tracks import Tracks, mean, quantile
+from ..core import rotation
+from ..core.name_parts import split_namespace
+from ..core.proportions import ADULT_LEG, LIMB_BONES, leg_length
+from ..core.roles import FINGERS, HAND_POINTS, SIDES
+from ..core.rotation import Array
+from ..core.tracks import Tracks, mean, quantile
 
 EXTENDED = ("COCO", "SMPL", "OpenPose BODY_25", "MediaPipe")
 WORST_MISFIT = 0.5

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..roles import LANDMARKS, SIDES
-from ..rotation import Array, cross, dot, reject, unit
-from ..tracks import Tracks, either, held, mean, quantile, sample, seen
+from ..core import rotation
+from ..core.roles import LANDMARKS, SIDES
+from ..core.rotation import Array, cross, dot, reject, unit
+from ..core.tracks import Tracks, either, held, mean, quantile, sample, seen
 
 CLUSTERS = (
     ("left_asis", "right_asis", "left_psis", "right_psis", "sacrum"),

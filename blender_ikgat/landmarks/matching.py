@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..roles import FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
-from ..tokens import copy_of, split_namespace
+from ..core.name_parts import copy_of, split_namespace
+from ..core.roles import FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
 from .names import Name, parse
 from .vocabulary import MARKERS_NAMED_AS_JOINTS
 

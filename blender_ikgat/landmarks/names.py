@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from .. import tokens
-from ..tokens import copy_of, split_namespace
+from ..core import name_parts
+from ..core.name_parts import copy_of, split_namespace
 from .vocabulary import CENTRAL_WORDS, FILLER, NECK_WORDS, SIDED_WORDS, SPINE_WORDS
 
-_PIECES = tokens.pattern()
-SIDE_WORDS = {word: side for word, side in tokens.SIDE_WORDS.items() if word != "lf"}
+_PIECES = name_parts.pattern()
+SIDE_WORDS = {word: side for word, side in name_parts.SIDE_WORDS.items() if word != "lf"}
 """Motive's "LFArm" is a forearm."""
 _SLIMEVR = {"human://WAIST": "pelvis", "human://HIP": "pelvis"}
 _NUMBERED = re.compile(r"([a-z]+?)(\d*)")

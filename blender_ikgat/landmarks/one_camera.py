@@ -11,10 +11,10 @@ from typing import Final
 
 import numpy as np
 
-from .. import proportions
-from ..roles import SIDES, both
-from ..rotation import Array
-from ..tracks import Tracks, mean
+from ..core import proportions
+from ..core.roles import SIDES, both
+from ..core.rotation import Array
+from ..core.tracks import Tracks, mean
 
 LEAST_WOBBLE: Final = 0.014
 """The share of their length by which estimated bones change at the least, jitter apart. Half is enough in MediaPipe's

@@ -11,11 +11,11 @@ from typing import Final
 
 import numpy as np
 
-from .. import filters, proportions, rotation
+from ..core import filters, proportions, rotation
+from ..core.roles import LIMB_JOINTS, SIDES
+from ..core.rotation import Array
+from ..core.tracks import Tracks, held, mean, quantile
 from ..network.view import DEPTH_GAIN, FOCAL
-from ..roles import LIMB_JOINTS, SIDES
-from ..rotation import Array
-from ..tracks import Tracks, held, mean, quantile
 
 USUAL_ASPECTS: Final = np.array([16 / 9, 4 / 3, 1, 3 / 4, 9 / 16])
 RARITY: Final = np.array([0, 0.5, 1.5, 1.5, 0.3])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..errors import SourceError
+from ..core.errors import SourceError
+from ..core.roles import LANDMARKS
 from ..formats.stored import Format
-from ..roles import LANDMARKS
 
 FORMAT = Format("ikgat point map", 1, "point map", SourceError)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import SourceError
-from ..motion import Landmarks, Note
-from ..rotation import Array
-from ..tracks import filtered, held
+from ..core.errors import SourceError
+from ..core.motion import Landmarks, Note
+from ..core.rotation import Array
+from ..core.tracks import filtered, held
 
 USUAL_RATE = 30.0
 LONGEST_STEP = 0.25

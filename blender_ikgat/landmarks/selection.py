@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import SourceError, UnmappedError
-from ..motion import Note, Points
-from ..roles import LANDMARKS, LIMB_JOINTS, SIDES, both
-from ..tracks import sample, seen
+from ..core.errors import SourceError, UnmappedError
+from ..core.motion import Note, Points
+from ..core.roles import LANDMARKS, LIMB_JOINTS, SIDES, both
+from ..core.tracks import sample, seen
 from . import hands, layouts, matching, skeletons
 from .names import parse
 from .settings import Reading

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import SourceError
-from ..options import check_choices, option
+from ..core.errors import SourceError
+from ..core.options import check_choices, option
 
 UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "dm": 0.1, "in": 0.0254, "ft": 0.3048}
 AXES = ("+x", "-x", "+y", "-y", "+z", "-z")

@@ -10,16 +10,17 @@ from typing import Final
 
 import numpy as np
 
-from .. import rigs, rotation
-from ..errors import RigError
-from ..motion import Points
+from .. import rigs
+from ..core import rotation
+from ..core.errors import RigError
+from ..core.motion import Points
+from ..core.roles import JOINT_OF, LIMBS
+from ..core.rotation import Array
+from ..core.skeleton import Rig
+from ..core.tracks import quantile, sample
 from ..rigs import fingers
 from ..rigs.stance import Stance
 from ..rigs.tree import Tree
-from ..roles import JOINT_OF, LIMBS
-from ..rotation import Array
-from ..skeleton import Rig
-from ..tracks import quantile, sample
 
 ASTRAY: Final = np.radians(8)
 """Where bones usually point further than this from their children, they are only targets that someone moved."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..motion import Note, Points
-from ..proportions import ADULT_LEG, leg_length
-from ..roles import both
-from ..rotation import Array
-from ..tracks import Tracks, leftward, mean, quantile
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.motion import Note, Points
+from ..core.proportions import ADULT_LEG, leg_length
+from ..core.roles import both
+from ..core.rotation import Array
+from ..core.tracks import Tracks, leftward, mean, quantile
 from . import one_camera, up_axis
 from .settings import AXES, UNITS, Reading
 

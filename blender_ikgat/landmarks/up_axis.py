@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rotation import Array, inverse, reject, rotate, unit
-from ..tracks import Tracks, either, mean, pinned_axes, quantile
+from ..core.rotation import Array, inverse, reject, rotate, unit
+from ..core.tracks import Tracks, either, mean, pinned_axes, quantile
 from .settings import AXES
 
 DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]

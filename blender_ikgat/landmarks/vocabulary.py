@@ -6,7 +6,7 @@ word whose meaning depends on its company, which `matching` settles.
 
 from __future__ import annotations
 
-from ..roles import FINGERS, HAND_POINTS
+from ..core.roles import FINGERS, HAND_POINTS
 
 
 def _words(text: str) -> tuple[str, ...]:

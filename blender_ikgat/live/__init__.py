@@ -1,6 +1,6 @@
 """A rig that follows its source as it happens: the frame-by-frame solver, and points over OSC."""
 
-from ..solvers.vr import Calibration, calibrate
+from ..estimators.vr import Calibration, calibrate
 from .listener import Listener
 from .recording import Recording
 from .sender import Sender

@@ -8,12 +8,12 @@ from typing import Final
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Points
+from ..core import rotation
+from ..core.motion import Points
+from ..core.roles import BODY_TREE, FINGER_TREE, REQUIRED_BONES, SIDES
+from ..core.rotation import Array
+from ..core.skeleton import Rig
 from ..rigs import mannequin_for
-from ..roles import BODY_TREE, FINGER_TREE, REQUIRED_BONES, SIDES
-from ..rotation import Array
-from ..skeleton import Rig
 from .protocols import ROOT, UNITY
 
 _LIMBS: Final = {"Shoulder": "clavicle", "UpperArm": "upper_arm", "LowerArm": "forearm", "Hand": "hand"}

@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..motion import Landmarks, Pose
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.motion import Landmarks, Pose
+from ..core.roles import both
+from ..core.skeleton import Body
+from ..core.steps import finish
+from ..estimators import points, skeleton, vr
+from ..estimators.camera.live import FrameSolver as CameraSolver
 from ..pipeline import Settings
-from ..roles import both
-from ..skeleton import Body
-from ..solvers import ikgat, rotations, vr
-from ..solvers.camera.live import FrameSolver as CameraSolver
-from ..steps import finish
 from .smoothing import Filter
 
 
@@ -49,7 +49,7 @@ class Skeleton(Follower):
     def step(self, landmarks: Landmarks, elapsed: float) -> Pose:
         if any(np.isnan(frame).any() for frame in landmarks.turns.values()):
             raise SourceError("Some of the skeleton's bones are not arriving.")
-        return finish(rotations.solve(landmarks, self._body, self._solving))
+        return finish(skeleton.solve(landmarks, self._body, self._solving))
 
 
 class Camera(Skeleton):
@@ -74,7 +74,7 @@ class Positions(Follower):
     """Follows points with IK-GAT."""
 
     def __init__(self, body: Body, first: Landmarks, settings: Settings) -> None:
-        self._solver = ikgat.FrameSolver(body, first.roles, settings.solving)
+        self._solver = points.FrameSolver(body, first.roles, settings.solving)
         self._filter, self.has_legs = (
             Filter(settings.cleaning.smoothing),
             not {*first.roles}.isdisjoint(both("knee", "ankle")),

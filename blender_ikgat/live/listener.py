@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from itertools import islice
 
-from ..motion import Points
+from ..core.motion import Points
 from . import osc, protocols
 from .stream import Key, Stream
 from .tape import Tape

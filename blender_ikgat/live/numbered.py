@@ -8,10 +8,10 @@ from typing import Final
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Points
-from ..roles import opposite
-from ..skeleton import LEFT, UP
+from ..core import rotation
+from ..core.motion import Points
+from ..core.roles import opposite
+from ..core.skeleton import LEFT, UP
 
 _NUMBERED: Final = re.compile(r"tracker[1-8]")
 _LEFT_PLACES: Final = [("left_ankle", 0.06, 0.06), ("left_knee", 0.06, 0.33), ("left_elbow", 0.15, 0.7)]

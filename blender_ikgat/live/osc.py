@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..errors import IKGATError
+from ..core.errors import IKGATError
 
 BUNDLE, IMMEDIATELY = b"#bundle\0", 1
 BUFFER_BYTES = 1 << 23

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rigs, rotation
-from ..motion import Motion, Pose, Root
-from ..retarget import keying, offsets, root_motion, standing
-from ..retarget.settings import Retargeting
-from ..skeleton import Rig
+from .. import rigs
+from ..core import rotation
+from ..core.motion import Motion, Pose, Root
+from ..core.skeleton import Rig
+from ..edits import offsets, root_motion
+from ..edits.settings import Retargeting
+from ..fitting import keying, standing
 
 
 class Placer:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import rotation
+from ..core import rotation
+from ..core.rotation import Array
 from ..landmarks import axes
-from ..rotation import Array
 
 PROTOCOLS = {
     "points": "Named points, for any take",

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..errors import SourceError
-from ..motion import Motion
-from ..rotation import Array
+from ..core import rotation
+from ..core.errors import SourceError
+from ..core.motion import Motion
+from ..core.rotation import Array
 
 LONGEST_GAP_SECONDS = 0.25
 """Through a longer silence the pose is held, as it was on the screen."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import IKGATError, SourceError
-from ..motion import Landmarks
-from ..solvers.vr.tracking import ESSENTIAL
+from ..core.errors import IKGATError, SourceError
+from ..core.motion import Landmarks
+from ..estimators.vr.tracking import ESSENTIAL
 from . import protocols
 
 MESSAGES_A_BUNDLE = 16

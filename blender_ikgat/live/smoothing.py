@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from .. import rotation
-from ..rotation import Array
+from ..core import rotation
+from ..core.rotation import Array
 
 MEMORY_SECONDS, NOISE_SECONDS = 0.07, 1.0
 SURPRISE = 5.0

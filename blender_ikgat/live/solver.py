@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rigs, rotation
+from .. import rigs
+from ..core import rotation
+from ..core.motion import Landmarks, Motion, Points, Pose
+from ..core.skeleton import Rig
+from ..estimators import fingers, vr
 from ..landmarks import to_landmarks
-from ..motion import Landmarks, Motion, Points, Pose
 from ..pipeline import Settings
-from ..skeleton import Rig
-from ..solvers import fingers, vr
 from . import followers
 from .numbered import Wearer
 from .placing import Placer

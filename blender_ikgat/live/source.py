@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.motion import Landmarks, Points
+from ..core.rotation import Array
 from ..grounding import Ground
 from ..landmarks import interpret, to_landmarks
 from ..landmarks.settings import Reading
-from ..motion import Landmarks, Points
-from ..rotation import Array
 
 JUMP = 0.6
 """Metres. One frame cannot tell a floor that is higher by less than this from a jump."""

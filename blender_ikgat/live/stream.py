@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..motion import Points
-from ..rotation import Array
+from ..core.motion import Points
+from ..core.rotation import Array
 from . import avatar, protocols
 from .osc import IMMEDIATELY
 from .solver import frame

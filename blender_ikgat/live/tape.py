@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..motion import Points
+from ..core.motion import Points
 from . import avatar, osc
 from .source import joined
 from .stream import Key, Stream

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import filters, rotation
-from ..roles import SIDES, opposite
-from ..rotation import Array
-from ..skeleton import UP, mirrored_axes
+from ..core import filters, rotation
+from ..core.roles import SIDES, opposite
+from ..core.rotation import Array
+from ..core.skeleton import UP, mirrored_axes
 from .graph import CHEST, HIPS, NODES
 from .view import POINTS, View
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..rotation import Array
+from ..core.rotation import Array
 from .onnx_file import Graph
 
 

@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotation
-from ..rotation import Array
-from ..skeleton import default_body
+from ..core import rotation
+from ..core.rotation import Array
+from ..core.skeleton import default_body
 from .graph import CHEST, ENDS, HEAD, HIPS, LOWERS, NODES, PARENTS, UPPERS
 
 VERSION = "1"

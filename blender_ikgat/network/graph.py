@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..roles import both
+from ..core.roles import both
 
 NODES = (
     "hips",

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ModelError
-from ..motion import Note
-from ..rotation import Array
+from ..core.errors import ModelError
+from ..core.motion import Note
+from ..core.rotation import Array
 from . import fallback, onnx_file
 
 _PACKAGE = Path(__file__).parents[1]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..rotation import Array
+from ..core.rotation import Array
 
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 _DTYPES = {1: "<f4", 6: "<i4", 7: "<i8"}

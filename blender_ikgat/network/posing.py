@@ -10,10 +10,10 @@ from typing import Final
 
 import numpy as np
 
-from .. import rotation
-from ..roles import BODY_TREE, both
-from ..rotation import Array
-from ..skeleton import Body
+from ..core import rotation
+from ..core.roles import BODY_TREE, both
+from ..core.rotation import Array
+from ..core.skeleton import Body
 
 VERSION: Final = "1"
 NODES: Final = (

@@ -10,9 +10,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from .. import rotation
-from ..roles import FACE, both, opposite
-from ..rotation import Array
+from ..core import rotation
+from ..core.roles import FACE, both, opposite
+from ..core.rotation import Array
 
 POINTS = (*FACE, *both("shoulder", "elbow", "wrist", "index1", "pinky1", "thumb3"))
 POINTS += both("hip", "knee", "ankle", "heel", "big_toe")

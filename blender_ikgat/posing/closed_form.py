@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..rotation import Array
-from ..skeleton import Body
-from ..solvers.iterative.problem import Problem
-from ..solvers.joint_limits import to_angles
-from ..solvers.two_bone import bend_goal, bend_limb
+from ..core import rotation
+from ..core.rotation import Array
+from ..core.skeleton import Body
+from ..ik.joint_limits import to_angles
+from ..ik.problem import Problem
+from ..ik.two_bone import bend_goal, bend_limb
 
 
 def method(body: Body, rest: Array, problem: Problem, start: Array) -> Array:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import IKGATError
-from ..filters import ease
-from ..motion import Motion
-from ..rotation import Array
+from ..core.errors import IKGATError
+from ..core.filters import ease
+from ..core.motion import Motion
+from ..core.rotation import Array
 from .puppet import channels_of
 
 

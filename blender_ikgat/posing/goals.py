@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .. import rotation
-from ..rotation import Array
-from ..solvers.iterative.chain import Chain, Placed
-from ..solvers.iterative.problem import Goals, Problem
+from ..core import rotation
+from ..core.rotation import Array
+from ..ik.chain import Chain, Placed
+from ..ik.problem import Goals, Problem
 
 HANDLE_WEIGHT = 0.2
 """Beside 1 for a pin."""

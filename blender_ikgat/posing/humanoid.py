@@ -8,14 +8,13 @@ from itertools import product
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Motion
+from ..core import rotation
+from ..core.motion import Motion
+from ..core.rotation import Array
+from ..core.skeleton import UP
+from ..ik import body_chain, joint_limits
+from ..ik.chain import Chain
 from ..rigs.binding import Binding, own_axes
-from ..rotation import Array
-from ..skeleton import UP
-from ..solvers import joint_limits
-from ..solvers.iterative import body_chain
-from ..solvers.iterative.chain import Chain
 from .puppet import Joint, Puppet, channels_of
 
 

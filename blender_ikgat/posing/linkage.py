@@ -6,14 +6,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .. import rotation
-from ..errors import RigError
-from ..motion import Motion
+from ..core import rotation
+from ..core.errors import RigError
+from ..core.motion import Motion
+from ..core.rotation import Array
+from ..core.skeleton import Rig
+from ..ik.chain import Chain
+from ..ik.joint_limits import Limits, from_angles, to_angles
 from ..rigs.binding import own_axes
-from ..rotation import Array
-from ..skeleton import Rig
-from ..solvers.iterative.chain import Chain
-from ..solvers.joint_limits import Limits, from_angles, to_angles
 from .puppet import Joint, Puppet, channels_of
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..errors import IKGATError
-from ..rotation import Array
-from ..skeleton import Body
-from ..solvers.iterative import ccd, fabrik, jacobian, optimise
-from ..solvers.iterative.problem import Method
-from ..solvers.settings import Solving
+from ..core.errors import IKGATError
+from ..core.rotation import Array
+from ..core.skeleton import Body
+from ..estimators.points import classical
+from ..estimators.settings import Solving
+from ..ik.problem import Method
 from . import closed_form
 
 SOLVERS = {
@@ -28,8 +28,7 @@ def method_of(settings: Solving, body: Body | None = None, rest: Array | None = 
     if settings.solver not in SOLVERS:
         raise IKGATError(f"{settings.solver!r} solves whole takes, not handles: choose from {', '.join(SOLVERS)}")
     if settings.solver != "analytic":
-        methods = {"ccd": ccd.method, "fabrik": fabrik.method, "optimise": optimise.method}
-        return methods.get(settings.solver) or partial(jacobian.method, inverse=settings.inverse)
+        return classical.method_of(settings)
     if body is None or rest is None:
         raise IKGATError("The analytic solver poses only a humanoid's limbs. Choose another solver for a chain.")
     return partial(closed_form.method, body, rest)

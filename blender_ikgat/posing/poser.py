@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import rigs, rotation
-from ..errors import IKGATError, RigError
-from ..motion import Motion
-from ..rotation import Array
-from ..skeleton import Rig
-from ..solvers.iterative.problem import REACHED, Problem, reach, squared
-from ..solvers.settings import Solving
+from .. import rigs
+from ..core import rotation
+from ..core.errors import IKGATError, RigError
+from ..core.motion import Motion
+from ..core.rotation import Array
+from ..core.skeleton import Rig
+from ..estimators.settings import Solving
+from ..ik.problem import REACHED, Problem, reach, squared
 from . import fading
 from .goals import Targets
 from .humanoid import Figure

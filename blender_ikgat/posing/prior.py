@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import network, rotation
-from ..filters import ease
+from .. import network
+from ..core import rotation
+from ..core.filters import ease
+from ..core.roles import NECK, SPINE
+from ..core.rotation import Array
+from ..core.skeleton import UP
 from ..network import posing
 from ..network.posing import NODES
-from ..roles import NECK, SPINE
-from ..rotation import Array
-from ..skeleton import UP
 from .goals import Targets
 from .humanoid import Figure
 

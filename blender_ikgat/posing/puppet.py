@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import RigError
-from ..motion import Motion
-from ..rotation import Array
-from ..solvers.iterative.chain import Chain
+from ..core.errors import RigError
+from ..core.motion import Motion
+from ..core.rotation import Array
+from ..ik.chain import Chain
 
 Range = tuple[float, float] | None
 

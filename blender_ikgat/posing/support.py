@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotation
-from ..filters import ease
+from ..core import rotation
+from ..core.filters import ease
+from ..core.roles import JOINT_OF, both
+from ..core.rotation import Array
+from ..core.skeleton import LEFT, UP
 from ..grounding.mass import SHARES
-from ..roles import JOINT_OF, both
-from ..rotation import Array
-from ..skeleton import LEFT, UP
-from ..solvers.iterative.chain import Placed
+from ..ik.chain import Placed
 from .goals import Targets
 from .humanoid import Figure
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..roles import JOINT_OF, both
-from ..rotation import Array
-from ..solvers.ikgat import FrameSolver
-from ..solvers.iterative.problem import Problem
-from ..solvers.settings import Solving
+from ..core.roles import JOINT_OF, both
+from ..core.rotation import Array
+from ..estimators.points import FrameSolver
+from ..estimators.settings import Solving
+from ..ik.problem import Problem
 from .humanoid import Figure
 
 ENDS = ("head", *both("hand", "foot"))

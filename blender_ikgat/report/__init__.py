@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..cleanup.smoothing import CLEAN
+from ..core.motion import Note
+from ..core.roles import SIDES
+from ..core.rotation import Array
+from ..estimators.points.cleanup.smoothing import CLEAN
 from ..formats import atomic
-from ..motion import Note
 from ..pipeline import Bake
-from ..roles import SIDES
-from ..rotation import Array
 from . import pictures, plots
 
 SAMPLES = 4 * plots.WIDTH

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .. import rigs, rotation
+from .. import rigs
+from ..core import rotation
+from ..core.roles import JOINT_OF, SIDES
+from ..core.rotation import Array
+from ..core.skeleton import UP, Body
 from ..pipeline import Bake
-from ..roles import JOINT_OF, SIDES
-from ..rotation import Array
-from ..skeleton import UP, Body
 from . import plots
 
 HEIGHT = 250

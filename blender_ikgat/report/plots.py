@@ -8,7 +8,7 @@ from html import escape
 
 import numpy as np
 
-from ..rotation import Array
+from ..core.rotation import Array
 
 WIDTH = 900
 LEFT, RIGHT = 66, 880

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotation
-from ..rotation import Array
-from ..skeleton import UP, Rig
+from ..core import rotation
+from ..core.rotation import Array
+from ..core.skeleton import UP, Rig
 from . import fingers, orphans, twist
 from .stance import Stance, body_of
 from .tree import Tree

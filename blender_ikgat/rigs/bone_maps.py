@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..errors import RigError
+from ..core.errors import RigError
+from ..core.roles import BONES
 from ..formats.stored import Format
-from ..roles import BONES
 
 FORMAT = Format("ikgat bone map", 1, "bone map", RigError)
 

@@ -11,10 +11,10 @@ from functools import cache
 
 import numpy as np
 
-from .. import rotation
-from ..roles import FINGERS, SIDES
-from ..rotation import Array
-from ..skeleton import Rig
+from ..core import rotation
+from ..core.roles import FINGERS, SIDES
+from ..core.rotation import Array
+from ..core.skeleton import Rig
 from .tree import Tree
 
 

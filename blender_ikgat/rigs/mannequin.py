@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import proportions, rotation
-from ..motion import Landmarks
-from ..roles import BODY_TREE, FINGER_TREE, FINGERS, JOINT_OF, SIDES, both, opposite
-from ..rotation import Array
-from ..skeleton import FORWARD, LEFT, UP, Body, Rig, default_body
-from ..tracks import Tracks, mean
+from ..core import proportions, rotation
+from ..core.motion import Landmarks
+from ..core.roles import BODY_TREE, FINGER_TREE, FINGERS, JOINT_OF, SIDES, both, opposite
+from ..core.rotation import Array
+from ..core.skeleton import FORWARD, LEFT, UP, Body, Rig, default_body
+from ..core.tracks import Tracks, mean
 
 _NAMES = {
     "hips": "Hips",

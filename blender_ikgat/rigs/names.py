@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
 
-from ..tokens import SIDE_WORDS, pattern, split_namespace
+from ..core.name_parts import SIDE_WORDS, pattern, split_namespace
 from . import vocabulary
 
 _WORDS = {word for words in vocabulary.PARTS.values() for word in words}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..roles import LIMBS, NECK, SPINE
-from ..rotation import Array
-from ..skeleton import Body, Rig
+from ..core.roles import LIMBS, NECK, SPINE
+from ..core.rotation import Array
+from ..core.skeleton import Body, Rig
 from . import names
 from .tree import Tree
 

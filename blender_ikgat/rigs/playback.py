@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rotation
-from ..motion import Motion, Pose
-from ..skeleton import Rig
+from ..core import rotation
+from ..core.motion import Motion, Pose
+from ..core.skeleton import Rig
 from .binding import Binding
 
 _BLOCK = 512

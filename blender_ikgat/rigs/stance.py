@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotation
-from ..errors import RigError
-from ..roles import REQUIRED_BONES, both
-from ..rotation import Array
-from ..skeleton import UP, Body, Rig
+from ..core import rotation
+from ..core.errors import RigError
+from ..core.roles import REQUIRED_BONES, both
+from ..core.rotation import Array
+from ..core.skeleton import UP, Body, Rig
 from .tree import Tree
 
 ANKLE_HEIGHT = 0.09

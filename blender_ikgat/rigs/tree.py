@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..rotation import Array
+from ..core.rotation import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotation
-from ..roles import LIMBS
-from ..rotation import Array
-from ..skeleton import Rig
+from ..core import rotation
+from ..core.roles import LIMBS
+from ..core.rotation import Array
+from ..core.skeleton import Rig
 from . import names
 from .tree import Tree
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from blender_ikgat.errors import IKGATError
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.estimators.points import open_model
 from blender_ikgat.network import features, onnx_file
 from blender_ikgat.network.graph import NODES
 from blender_ikgat.network.model import MODELS
-from blender_ikgat.solvers.ikgat import open_model
 
 from . import clips, export, fit, losses, samples
 from .model import IKGAT, Shape

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from blender_ikgat import rigs
-from blender_ikgat.errors import IKGATError
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import opposite
+from blender_ikgat.core.skeleton import Body
 from blender_ikgat.formats import bvh
-from blender_ikgat.motion import Pose
-from blender_ikgat.roles import opposite
-from blender_ikgat.skeleton import Body
 
 CACHE = Path("build/clips")
 FPS = 30.0

@@ -7,11 +7,11 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Landmarks, Pose
-from blender_ikgat.roles import FACE, JOINT_OF, LIMB_JOINTS, NECK, SIDES, SPINE, both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import Body
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks, Pose
+from blender_ikgat.core.roles import FACE, JOINT_OF, LIMB_JOINTS, NECK, SIDES, SPINE, both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import Body
 
 TRUNK = ("pelvis", *SPINE, *NECK, "head", *both("clavicle"))
 LAYOUTS = {

@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
+from blender_ikgat.core.roles import both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, default_body
 from blender_ikgat.network import posing
 from blender_ikgat.network.model import MODELS
 from blender_ikgat.network.posing import NODES
-from blender_ikgat.roles import both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, default_body
 
 from . import clips, export, variations, vr_samples
 from .fit import without_denormals

@@ -9,17 +9,17 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.cleanup.smoothing import smooth
-from blender_ikgat.errors import SourceError
-from blender_ikgat.motion import Pose
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import SourceError
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import default_body
+from blender_ikgat.estimators.points import performer
+from blender_ikgat.estimators.points.cleanup.smoothing import smooth
+from blender_ikgat.estimators.points.estimate import Estimator
+from blender_ikgat.estimators.points.take import NOISE_LEFT
 from blender_ikgat.network import features
 from blender_ikgat.network.graph import LOWERS, NODES, UPPERS
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import default_body
-from blender_ikgat.solvers.ikgat import performer
-from blender_ikgat.solvers.ikgat.estimate import Estimator
-from blender_ikgat.solvers.ikgat.take import NOISE_LEFT
 
 from . import observe, trust
 from .clips import Clip, mirrored

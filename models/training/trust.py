@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Pose
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.rotation import Array
 from blender_ikgat.network.graph import NODES, PARENTS
-from blender_ikgat.rotation import Array
 
 FROZEN = np.radians(1.5)
 """A clavicle or hand that never moves further than this against its parent was not captured."""

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
+from blender_ikgat.core.proportions import ADULT_LEG
+from blender_ikgat.core.roles import JOINT_OF, LIMB_JOINTS, both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP
+from blender_ikgat.core.tracks import Tracks
 from blender_ikgat.landmarks import axes, up_axis
 from blender_ikgat.landmarks.settings import AXES
-from blender_ikgat.proportions import ADULT_LEG
-from blender_ikgat.roles import JOINT_OF, LIMB_JOINTS, both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP
-from blender_ikgat.tracks import Tracks
 
 from . import clips
 

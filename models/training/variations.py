@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from blender_ikgat import filters, rotation
-from blender_ikgat.filters import ease
-from blender_ikgat.motion import Pose
-from blender_ikgat.roles import NECK, SIDES, SPINE
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import FORWARD, LEFT, UP, Body
-from blender_ikgat.solvers import two_bone
+from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.filters import ease
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import NECK, SIDES, SPINE
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, Body
+from blender_ikgat.ik import two_bone
 
 FIDGETS = {"chest": (8, 8, 10), "head": (20, 15, 35), "left_upper_arm": (22, 22, 22), "right_upper_arm": (22, 22, 22)}
 """The most degrees of aimless turning about each of the world's axes."""

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from blender_ikgat.estimators.vr import features
+from blender_ikgat.estimators.vr.tracking import ESSENTIAL, TRACKERS
 from blender_ikgat.network.model import MODELS
-from blender_ikgat.solvers.vr import features
-from blender_ikgat.solvers.vr.tracking import ESSENTIAL, TRACKERS
 
 from . import clips, export, vr_samples
 from .fit import without_denormals

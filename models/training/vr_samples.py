@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.filters import ease
-from blender_ikgat.motion import Pose
-from blender_ikgat.roles import NECK, SPINE
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import Body
-from blender_ikgat.solvers.vr import features
-from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking
+from blender_ikgat.core import rotation
+from blender_ikgat.core.filters import ease
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import NECK, SPINE
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import Body
+from blender_ikgat.estimators.vr import features
+from blender_ikgat.estimators.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, Tracking
 
 from . import variations
 from .clips import Clip, mirrored

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import rotation
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import keys
-from blender_ikgat.skeleton import Rig, default_body
-from blender_ikgat.steps import finish
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import Rig, default_body
+from blender_ikgat.core.steps import finish
 from tools import synthetic
 
 

@@ -7,7 +7,7 @@ import pytest
 from blender_ikgat import pipeline, rigs
 from blender_ikgat.addon import headless
 from blender_ikgat.addon.scene import armature as armatures
-from blender_ikgat.retarget.settings import Retargeting
+from blender_ikgat.edits.settings import Retargeting
 from tests.rigs.builds import build, placed, scrambled
 from tests.rigs.takes import retargeted
 from tools import synthetic

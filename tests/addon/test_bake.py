@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 
-from blender_ikgat import network, rigs, rotation
+from blender_ikgat import network, rigs
 from blender_ikgat.addon import baking, compat
 from blender_ikgat.addon.actions import keys, mannequin
 from blender_ikgat.addon.scene import maps, sources
+from blender_ikgat.core import rotation
 from blender_ikgat.network import model
 from tools import synthetic
 

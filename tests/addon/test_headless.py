@@ -4,10 +4,11 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import export, pipeline, rigs, rotation
+from blender_ikgat import export, pipeline, rigs
 from blender_ikgat.addon import headless
 from blender_ikgat.addon.actions import mannequin
-from blender_ikgat.errors import RigError
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import RigError
 from blender_ikgat.formats import bvh
 from tools import synthetic
 

@@ -4,13 +4,14 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import formats, pipeline, rotation
+from blender_ikgat import formats, pipeline
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import keys, takes
 from blender_ikgat.addon.operators import importing
 from blender_ikgat.addon.scene import armature as armatures
 from blender_ikgat.addon.scene import captured, sources
-from blender_ikgat.steps import finish
+from blender_ikgat.core import rotation
+from blender_ikgat.core.steps import finish
 from tools import synthetic
 from tools.plain_csv import write_csv
 

@@ -5,16 +5,17 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import cli, live, rotation
+from blender_ikgat import cli, live
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.live import running, session
 from blender_ikgat.addon.scene import captured
+from blender_ikgat.core import rotation
+from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener
-from blender_ikgat.solvers.vr.tracking import worn_by
-from tests.solvers.vr import takes
-from tests.solvers.vr.takes import SIX
+from tests.estimators.vr import takes
+from tests.estimators.vr.takes import SIX
 from tools import synthetic
 
 WALK = synthetic.walk(1.0)

@@ -4,9 +4,9 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import rotation
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import keys, report
+from blender_ikgat.core import rotation
 
 from .scenes import curves, keyed_bones
 

@@ -5,7 +5,7 @@ import pytest
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.posing.drag import Drag
 from blender_ikgat.addon.posing.handles import Handles
-from blender_ikgat.skeleton import Rig
+from blender_ikgat.core.skeleton import Rig
 from tests.rigs.builds import build
 
 BY = (-0.3, -0.3, -0.1)

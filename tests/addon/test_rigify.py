@@ -4,14 +4,15 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation
+from blender_ikgat import rigs
 from blender_ikgat.addon.actions import keys, output
 from blender_ikgat.addon.scene import armature as armatures
-from blender_ikgat.retarget import retarget
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.roles import both
-from blender_ikgat.skeleton import FORWARD, default_body
-from blender_ikgat.steps import finish
+from blender_ikgat.core import rotation
+from blender_ikgat.core.roles import both
+from blender_ikgat.core.skeleton import FORWARD, default_body
+from blender_ikgat.core.steps import finish
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.fitting import retarget
 from tests.rigs.takes import contorted, still
 from tools import synthetic
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import blender_ikgat
-from blender_ikgat import pipeline, roles
+from blender_ikgat import pipeline
 from blender_ikgat.addon import fields, properties
 from blender_ikgat.addon.scene import skeletons, sources
+from blender_ikgat.core import roles
 
 from .scenes import keyed_bones
 

@@ -4,10 +4,11 @@ import bpy
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation
+from blender_ikgat import rigs
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.scene import skeletons, sources
-from blender_ikgat.steps import finish
+from blender_ikgat.core import rotation
+from blender_ikgat.core.steps import finish
 
 from .scenes import snapshot
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import blender_ikgat as ikgat
-from blender_ikgat import rotation
 from blender_ikgat.addon.actions import report
 from blender_ikgat.addon.panels.main import is_stale
 from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.core import rotation
 from tests.filmed import filmed
 from tools import synthetic
 from tools.plain_csv import write_csv

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from blender_ikgat import files, formats, rigs, rotation
+from blender_ikgat import files, formats, rigs
 from blender_ikgat.cli import flags
+from blender_ikgat.core import rotation
 from blender_ikgat.landmarks import axes, point_maps
 from blender_ikgat.pipeline import Settings
 

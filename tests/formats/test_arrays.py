@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat.errors import SourceError
+from blender_ikgat.core.errors import SourceError
 from blender_ikgat.formats import unpickle
 
 from .takes import FLAT, FPS, NAMES, TIMES, XYZ, assert_walk

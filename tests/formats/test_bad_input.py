@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from blender_ikgat import formats
-from blender_ikgat.errors import IKGATError, SourceError
+from blender_ikgat.core.errors import IKGATError, SourceError
 from blender_ikgat.formats import size_limits
 
 from .c3d_file import c3d

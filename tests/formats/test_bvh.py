@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import formats, rotation
-from blender_ikgat.errors import RigError, SourceError
+from blender_ikgat import formats
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import RigError, SourceError
+from blender_ikgat.core.motion import Motion
+from blender_ikgat.core.skeleton import Rig
 from blender_ikgat.formats import bvh
-from blender_ikgat.motion import Motion
-from blender_ikgat.skeleton import Rig
 
 ORDERS = ["".join(order) for order in itertools.permutations("XYZ")]
 

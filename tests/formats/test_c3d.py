@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat import formats
-from blender_ikgat.errors import SourceError
+from blender_ikgat.core.errors import SourceError
 
 from .c3d_file import PROCESSORS, c3d
 from .takes import NAMES, XYZ, assert_walk

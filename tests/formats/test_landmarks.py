@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from blender_ikgat.errors import SourceError
+from blender_ikgat.core.errors import SourceError
 
 from .takes import FLAT, FPS, NAMES, TIMES, XYZ, assert_walk, headings, timed
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import rotation
-from blender_ikgat.errors import SourceError
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import SourceError
 
 from .takes import FLAT, FPS, NAMES, TIMES, XYZ, assert_walk, headings, numbered, spread, text, timed, trc_rows
 

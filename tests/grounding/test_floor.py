@@ -3,9 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import cleanup, grounding, rotation
-from blender_ikgat.cleanup.settings import Cleaning
-from blender_ikgat.roles import LIMB_JOINTS
+from blender_ikgat import grounding
+from blender_ikgat.core import rotation
+from blender_ikgat.core.roles import LIMB_JOINTS
+from blender_ikgat.estimators.points import cleanup
+from blender_ikgat.estimators.points.cleanup.settings import Cleaning
 from tools import synthetic
 
 from ..landmarks import takes

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 
 import blender_ikgat as ikgat
-from blender_ikgat import pipeline, rotation
+from blender_ikgat import pipeline
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks
+from blender_ikgat.core.roles import FINGERS, LIMB_JOINTS, both
+from blender_ikgat.core.steps import finish
 from blender_ikgat.grounding.mass import GRAVITY
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
-from blender_ikgat.motion import Landmarks
-from blender_ikgat.roles import FINGERS, LIMB_JOINTS, both
-from blender_ikgat.steps import finish
+from tests.estimators.vr.takes import lowered, standing
 from tests.landmarks import takes
 from tests.landmarks.takes import X, Y, Z
 from tests.rigs.takes import heads
-from tests.solvers.vr.takes import lowered, standing
 from tools import synthetic
 
 BODY = takes.noisy(takes.body(5), 0.003)

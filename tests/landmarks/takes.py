@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Landmarks, Points
-from blender_ikgat.roles import FINGERS, SIDES, opposite
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks, Points
+from blender_ikgat.core.roles import FINGERS, SIDES, opposite
 from tools import synthetic
 
 X, Y, Z = np.eye(3)

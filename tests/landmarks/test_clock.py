@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.landmarks import resampling, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.motion import Landmarks
 
 from . import takes
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Points
+from blender_ikgat.core.roles import LIMB_JOINTS
 from blender_ikgat.landmarks import axes, match, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.motion import Points
-from blender_ikgat.roles import LIMB_JOINTS
 from tools import synthetic
 
 from . import takes

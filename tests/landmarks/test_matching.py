@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat.errors import SourceError
+from blender_ikgat.core.errors import SourceError
+from blender_ikgat.core.roles import LANDMARKS, LIMB_JOINTS
 from blender_ikgat.landmarks import match, point_maps, subjects
-from blender_ikgat.roles import LANDMARKS, LIMB_JOINTS
 
 ARM_AND_LEG = "clavicle shoulder elbow wrist hip knee ankle toe"
 # The trunk's names and roles, the pattern and spellings of the sides, and one side's names and roles.

@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import grounding, rotation
-from blender_ikgat.errors import SourceError
+from blender_ikgat import grounding
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import SourceError
+from blender_ikgat.core.motion import Landmarks, Points
+from blender_ikgat.core.roles import HAND_POINTS, LIMB_JOINTS, both, opposite
 from blender_ikgat.landmarks import axes, interpret, layouts, to_landmarks
 from blender_ikgat.landmarks.settings import AXES, UNITS, Reading
-from blender_ikgat.motion import Landmarks, Points
-from blender_ikgat.roles import HAND_POINTS, LIMB_JOINTS, both, opposite
 
 from . import takes
 from .takes import X, Y, said, worst

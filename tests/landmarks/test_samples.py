@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import cleanup, formats, pipeline, rotation
-from blender_ikgat.errors import SourceError
+from blender_ikgat import formats, pipeline
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import SourceError
+from blender_ikgat.core.roles import LIMB_JOINTS
+from blender_ikgat.estimators.points import cleanup
 from blender_ikgat.landmarks import interpret, to_landmarks
-from blender_ikgat.roles import LIMB_JOINTS
 
 STARTS = [0, 1, 3, 4, 6, 7, 9, 10]
 

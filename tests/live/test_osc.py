@@ -8,15 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import cli, live, rotation
-from blender_ikgat.errors import IKGATError
+from blender_ikgat import cli, live
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.core.skeleton import FORWARD, LEFT, UP
+from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener as listening
 from blender_ikgat.live import stream
-from blender_ikgat.skeleton import FORWARD, LEFT, UP
-from blender_ikgat.solvers.vr.tracking import worn_by
-from tests.solvers.vr import takes
+from tests.estimators.vr import takes
 from tools import synthetic
 
 from .osc import bundle, message, point, send

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import live, rigs, rotation
+from blender_ikgat import live, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import UP, default_body
+from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.live import avatar, protocols
 from blender_ikgat.live.protocols import UNITY
 from blender_ikgat.live.tape import Tape
-from blender_ikgat.skeleton import UP, default_body
-from blender_ikgat.solvers.vr.tracking import worn_by
+from tests.estimators.vr.takes import SIX
 from tests.rigs.takes import heads, retargeted
-from tests.solvers.vr.takes import SIX
 from tools import synthetic
 
 from .osc import bundle, message, point, send

@@ -3,16 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import live, pipeline, rigs, rotation
-from blender_ikgat.cleanup.settings import Cleaning
-from blender_ikgat.errors import SourceError
+from blender_ikgat import live, pipeline, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import SourceError
+from blender_ikgat.core.skeleton import UP
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.estimators.points.cleanup.settings import Cleaning
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.live.smoothing import Filter
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.skeleton import UP
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.solvers.vr.tracking import worn_by
-from tests.solvers.vr import takes
-from tests.solvers.vr.takes import BODY, SIX, THREE, at, one_frame
+from tests.estimators.vr import takes
+from tests.estimators.vr.takes import BODY, SIX, THREE, at, one_frame
 from tools import synthetic
 
 RIG = rigs.rig_of(BODY)

@@ -3,12 +3,13 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
-from blender_ikgat import pipeline, rigs, rotation
-from blender_ikgat.errors import IKGATError
+from blender_ikgat import pipeline, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.fitting import retarget
 from blender_ikgat.formats import bvh
-from blender_ikgat.retarget import retarget
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.solvers.settings import Solving
 from models.training import clips, fit, losses, samples
 from models.training.__main__ import parse, train
 from models.training.model import IKGAT, Shape

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from blender_ikgat import network
-from blender_ikgat.solvers.vr import features
-from blender_ikgat.solvers.vr.tracking import BONE_OF, TRACKERS, Tracking
+from blender_ikgat.estimators.vr import features
+from blender_ikgat.estimators.vr.tracking import BONE_OF, TRACKERS, Tracking
 from models.training import clips, export, variations, vr, vr_samples
-from tests.solvers.vr import takes
+from tests.estimators.vr import takes
 from tools import synthetic
 
 CLIPS = [clips.Clip(f"walk{turn}", f"family{turn}", synthetic.walk(10.0, heading=turn), 30.0) for turn in range(3)]

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from blender_ikgat import network, pipeline
-from blender_ikgat.errors import ModelError
+from blender_ikgat.core.errors import ModelError
+from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.network import fallback, features, onnx_file
 from blender_ikgat.network.graph import NODES
 from blender_ikgat.network.model import MODELS, SLOWER
-from blender_ikgat.solvers.settings import Solving
 from models.training import export
 from models.training.__main__ import opened
 from tools import synthetic

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation
+from blender_ikgat import rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import FORWARD, UP, default_body
+from blender_ikgat.core.tracks import Tracks
+from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.grounding import mass
 from blender_ikgat.posing import Handle, Poser
-from blender_ikgat.skeleton import FORWARD, UP, default_body
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.tracks import Tracks
 from tests.rigs.takes import heads, retargeted
 from tools import synthetic
 

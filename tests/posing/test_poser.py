@@ -3,16 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import rigs, rotation
-from blender_ikgat.errors import IKGATError
-from blender_ikgat.motion import Motion
+from blender_ikgat import rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.core.motion import Motion
+from blender_ikgat.core.skeleton import UP, Rig, default_body
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.fitting import retarget
+from blender_ikgat.ik import joint_limits
 from blender_ikgat.posing import Handle, Joint, Poser
 from blender_ikgat.posing.methods import QUICK_STEPS, SOLVERS
-from blender_ikgat.retarget import retarget
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.skeleton import UP, Rig, default_body
-from blender_ikgat.solvers import joint_limits
-from blender_ikgat.solvers.settings import Solving
 from tests.rigs.builds import BUILDS, build, placed
 from tools import synthetic
 

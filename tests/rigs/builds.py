@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.roles import BONES
-from blender_ikgat.skeleton import Rig, default_body
+from blender_ikgat.core import rotation
+from blender_ikgat.core.roles import BONES
+from blender_ikgat.core.skeleton import Rig, default_body
 
 JOINTS = {
     role.removeprefix("left_"): at

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Pose
-from blender_ikgat.retarget import retarget
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.skeleton import Body, default_body
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.skeleton import Body, default_body
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.fitting import retarget
 from tools import synthetic
 
 

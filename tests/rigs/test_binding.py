@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import rigs, rotation
-from blender_ikgat.motion import Motion
-from blender_ikgat.skeleton import LEFT, UP
+from blender_ikgat import rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Motion
+from blender_ikgat.core.skeleton import LEFT, UP
 from tests.rigs.builds import BUILDS, LOOSE, build, placed
 from tests.rigs.takes import contorted, heads, still, turn_of
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from blender_ikgat import rigs
-from blender_ikgat.errors import RigError
+from blender_ikgat.core.errors import RigError
+from blender_ikgat.core.skeleton import Rig
 from blender_ikgat.rigs import bone_maps
-from blender_ikgat.skeleton import Rig
 from tests.rigs.builds import BUILDS, LOOSE, build, placed, scrambled
 
 PLACEMENTS = [((0, 0, 0), 1, 0), ((0, 0, 180), 0.01, 0), ((90, 0, 0), 1, (1, 2, 3)), ((0, 0, 37), 3, (5, 1, 1))]

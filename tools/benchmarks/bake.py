@@ -12,16 +12,17 @@ import bpy
 import numpy as np
 
 import blender_ikgat
-from blender_ikgat import cleanup, grounding, rigs, solvers
+from blender_ikgat import estimators, grounding, rigs
 from blender_ikgat.addon import baking, compat
 from blender_ikgat.addon.actions import keys, mannequin, takes
 from blender_ikgat.addon.scene import armature as armatures
+from blender_ikgat.core.motion import Points
+from blender_ikgat.core.roles import JOINT_OF, LIMBS, both
+from blender_ikgat.core.steps import finish
+from blender_ikgat.estimators.points import cleanup
+from blender_ikgat.fitting import retarget
 from blender_ikgat.landmarks import points_of, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.motion import Points
-from blender_ikgat.retarget import retarget
-from blender_ikgat.roles import JOINT_OF, LIMBS, both
-from blender_ikgat.steps import finish
 from models.training import clips
 from tools import synthetic
 
@@ -133,7 +134,7 @@ def _stages(armature: Any) -> dict[str, float]:
     rig = stage("Reading and recognising the rig", lambda: rigs.recognise(armatures.read(armature)))
     raw = stage("Matching the points", lambda: to_landmarks(points, settings.reading))
     clean = stage("Clean-up and grounding", lambda: grounding.ground(cleanup.clean(raw, settings.cleaning)))
-    pose = stage("Solving", lambda: finish(solvers.solve(clean, rigs.body_of(rig), settings.solving)))
+    pose = stage("Solving", lambda: finish(estimators.solve(clean, rigs.body_of(rig), settings.solving)))
     motion = stage("Retargeting and foot locking", lambda: retarget(pose, clean, rig, settings.retargeting))
     stage("Writing the keys", lambda: keys.write(armature, motion, "Stages"))
     return seconds

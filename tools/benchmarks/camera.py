@@ -12,11 +12,13 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from blender_ikgat import formats, pipeline, quality, rigs, rotation
-from blender_ikgat.motion import Points, Pose
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, Rig
-from blender_ikgat.solvers.settings import Solving
+from blender_ikgat import formats, pipeline, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Points, Pose
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, Rig
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.fitting import quality
 
 from . import peers
 from .scoring import BONES, table

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import pipeline, rigs, rotation
-from blender_ikgat.motion import Pose
-from blender_ikgat.retarget import retarget
-from blender_ikgat.retarget.settings import Retargeting
-from blender_ikgat.roles import both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, Body
+from blender_ikgat import pipeline, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, Body
+from blender_ikgat.edits.settings import Retargeting
+from blender_ikgat.fitting import retarget
 from models.training import clips
 from tools import synthetic
 

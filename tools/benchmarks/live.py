@@ -14,15 +14,16 @@ import bpy
 import numpy as np
 
 import blender_ikgat
-from blender_ikgat import live, rigs, rotation
+from blender_ikgat import live, rigs
 from blender_ikgat.addon.actions import mannequin
 from blender_ikgat.addon.live import running
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Points
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP
+from blender_ikgat.estimators.vr.tracking import TRACKERS, worn_by
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.motion import Points
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP
-from blender_ikgat.solvers.vr.tracking import TRACKERS, worn_by
 from tools import synthetic
 
 RATE, MINUTES = 120, 10

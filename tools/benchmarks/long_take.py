@@ -11,8 +11,8 @@ from pathlib import Path
 import c3d
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.skeleton import FORWARD, UP
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import FORWARD, UP
 from tools import synthetic
 
 FPS = 120

@@ -14,12 +14,12 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.estimators import points
 from blender_ikgat.network import fallback, features, onnx_file
 from blender_ikgat.network.graph import NODES
 from blender_ikgat.network.model import MODELS
-from blender_ikgat.rotation import Array
-from blender_ikgat.solvers import ikgat
 from models.training import export
 from models.training.__main__ import opened
 from models.training.model import Attention, Shape
@@ -46,13 +46,14 @@ def run(mocap: Path) -> str:
     np.testing.assert_allclose(dense(shown), shipped(shown), atol=1e-3)
     drift = np.degrees(rotation.distance(*(rotation.from_6d(each(shown)) for each in (shipped, small)))).mean()
     cases = {
-        f"Batches of {size}" + " (shipped)" * (size == ikgat.BATCH): (shipped, size) for size in (1, 8, 32, 256, FRAMES)
+        f"Batches of {size}" + " (shipped)" * (size == points.BATCH): (shipped, size)
+        for size in (1, 8, 32, 256, FRAMES)
     }
     cases["Two threads, batches of 256"] = _session(MODEL, threads=2), 256
-    cases[f"int8, which moves bones by {drift:.1f}°"] = small, ikgat.BATCH
-    cases["Dense, masked attention"] = dense, ikgat.BATCH
-    cases["No fused operators"] = _session(MODEL, fused=False), ikgat.BATCH
-    cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), ikgat.BATCH
+    cases[f"int8, which moves bones by {drift:.1f}°"] = small, points.BATCH
+    cases["Dense, masked attention"] = dense, points.BATCH
+    cases["No fused operators"] = _session(MODEL, fused=False), points.BATCH
+    cases["The numpy fallback"] = (lambda batch: fallback.run(graph, batch)), points.BATCH
     live, mink, peak, *rates = _rates(
         [_live(), _mink(), _product(), *(_batches(*case, shown) for case in cases.values())]
     )
@@ -149,7 +150,7 @@ def _operations(graph: onnx_file.Graph, frame: Array) -> int:
 def _live() -> Job:
     pose = synthetic.walk(20)
     landmarks = synthetic.landmarks_of(pose)
-    solver = ikgat.FrameSolver(pose.body, landmarks.roles)
+    solver = points.FrameSolver(pose.body, landmarks.roles)
     return len(pose), lambda: [pose.body.to_local(solver.step(at).turns) for at in landmarks.positions]
 
 

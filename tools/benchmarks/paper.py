@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from blender_ikgat import network, rotation
-from blender_ikgat.motion import Landmarks
+from blender_ikgat import network
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks
+from blender_ikgat.core.roles import JOINT_OF
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import Body
 from blender_ikgat.network.graph import NODES
-from blender_ikgat.roles import JOINT_OF
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import Body
 from models.training import export, fit, observe, trust
 from models.training.clips import Clip, mirrored
 from models.training.model import IKGAT, Shape

@@ -7,11 +7,11 @@ import mujoco
 import numpy as np
 from pymotion.ops.skeleton import from_root_positions
 
-from blender_ikgat import filters, rotation
-from blender_ikgat.motion import Landmarks
-from blender_ikgat.roles import JOINT_OF
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, Body
+from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.motion import Landmarks
+from blender_ikgat.core.roles import JOINT_OF
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, Body
 
 FIRST_STEPS, STEPS = 60, 4
 POSTURE_COST = 0.01

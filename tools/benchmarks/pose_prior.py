@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from blender_ikgat import rotation
-from blender_ikgat.motion import Landmarks
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, Body, default_body
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, Body, default_body
 from models.training import losses
 from models.training.clips import Clip, mirrored
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import rotation
-from blender_ikgat.skeleton import LEFT
+from blender_ikgat.core import rotation
+from blender_ikgat.core.skeleton import LEFT
 from models.training.observe import LAYOUTS
 
 from . import plots, scoring

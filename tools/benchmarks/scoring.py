@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import rotation, solvers
-from blender_ikgat.cleanup.smoothing import smooth
-from blender_ikgat.motion import Landmarks, Pose
-from blender_ikgat.roles import both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import Body
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.steps import finish
+from blender_ikgat import estimators
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Landmarks, Pose
+from blender_ikgat.core.roles import both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import Body
+from blender_ikgat.core.steps import finish
+from blender_ikgat.estimators.points.cleanup.smoothing import smooth
+from blender_ikgat.estimators.settings import Solving
 from models.training import clips, observe
 
 PARTS = ("hips", "chest", "head", "upper_arm", "forearm", "hand", "thigh", "shin", "foot")
@@ -94,7 +95,7 @@ def takes(held: Iterable[clips.Clip], roles: Collection[str], noise: float, turn
 
 
 def ours(name: str) -> Solver:
-    return lambda landmarks, body: finish(solvers.solve(landmarks, body, Solving(name))).turns
+    return lambda landmarks, body: finish(estimators.solve(landmarks, body, Solving(name))).turns
 
 
 def score(solver: Solver, some: Sequence[Take], window: Callable[[int], slice] = lambda count: slice(None)) -> Score:

@@ -10,13 +10,13 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from blender_ikgat import rotation
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import Body, default_body
-from blender_ikgat.solvers.iterative import body_chain, optimise
-from blender_ikgat.solvers.iterative.chain import Chain, Placed, axes
-from blender_ikgat.solvers.iterative.problem import Goals, Method, Problem
-from blender_ikgat.solvers.joint_limits import Limits
+from blender_ikgat.core import rotation
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import Body, default_body
+from blender_ikgat.ik import body_chain, optimise
+from blender_ikgat.ik.chain import Chain, Placed, axes
+from blender_ikgat.ik.joint_limits import Limits
+from blender_ikgat.ik.problem import Goals, Method, Problem
 
 
 def method(problem: Problem, start: Array, precision: float = 1e-6, scaled: bool = False) -> Array:

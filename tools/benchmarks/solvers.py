@@ -10,18 +10,18 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import rigs, rotation, solvers
-from blender_ikgat.motion import Pose
+from blender_ikgat import estimators, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import FINGERS, both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, Rig, default_body
+from blender_ikgat.core.steps import finish
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.ik import body_chain, joint_limits
+from blender_ikgat.ik.problem import Goals, Problem, reach
 from blender_ikgat.posing import Handle, Poser
 from blender_ikgat.posing.methods import QUICK_STEPS, method_of
-from blender_ikgat.roles import FINGERS, both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, Rig, default_body
-from blender_ikgat.solvers import joint_limits
-from blender_ikgat.solvers.iterative import body_chain
-from blender_ikgat.solvers.iterative.problem import Goals, Problem, reach
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.steps import finish
 from models.training import clips
 from tools import synthetic
 
@@ -74,7 +74,7 @@ def _bake(takes: Sequence[Pose], settings: Solving) -> tuple[float, float]:
     errors, seconds = [], 0.0
     for take in takes:
         landmarks, started = synthetic.landmarks_of(take), time.process_time()
-        pose = finish(solvers.solve(landmarks, take.body, settings))
+        pose = finish(estimators.solve(landmarks, take.body, settings))
         seconds += time.process_time() - started
         apart = pose.positions() - take.positions()
         errors.append(rotation.length(apart - apart.mean((0, 1))).mean())

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import pipeline, rigs, rotation
-from blender_ikgat.motion import Pose
-from blender_ikgat.roles import both
-from blender_ikgat.solvers.settings import Solving
-from blender_ikgat.solvers.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, worn_by
+from blender_ikgat import pipeline, rigs
+from blender_ikgat.core import rotation
+from blender_ikgat.core.motion import Pose
+from blender_ikgat.core.roles import both
+from blender_ikgat.estimators.settings import Solving
+from blender_ikgat.estimators.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, worn_by
 from models.training import clips
 
 CLIPS_A_FAMILY = 12

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 import bpy
 
-from ... import roles
-from ...skeleton import Rig
+from ...core import roles
+from ...core.skeleton import Rig
 from .. import compat
 
 LOWER_BODY = ("root", "hips", *roles.both("thigh", "shin", "foot", "toe"))

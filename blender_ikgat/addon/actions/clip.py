@@ -9,12 +9,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import rotation
-from ...errors import RigError
-from ...motion import Motion
-from ...rotation import Array
-from ...skeleton import Rig
-from ...steps import Steps
+from ...core import rotation
+from ...core.errors import RigError
+from ...core.motion import Motion
+from ...core.rotation import Array
+from ...core.skeleton import Rig
+from ...core.steps import Steps
 from ..scene import armature as armatures
 from . import bone_sets, keys, output, rest
 

@@ -9,7 +9,7 @@ from typing import Any, Final
 
 import bpy
 
-from ...errors import IKGATError
+from ...core.errors import IKGATError
 from ...formats import atomic
 from ...formats.settings import Exporting
 from .. import compat, quiet

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from ... import rotation
-from ...motion import Motion
-from ...retarget.reduction import reduce
-from ...rotation import Array
-from ...steps import Steps, finish
+from ...core import rotation
+from ...core.motion import Motion
+from ...core.rotation import Array
+from ...core.steps import Steps, finish
+from ...edits.reduction import reduce
 from .. import compat
 
 CONSTANT, LINEAR = 0, 1

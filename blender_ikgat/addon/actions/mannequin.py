@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from ... import rigs
-from ...rotation import Array
-from ...skeleton import Rig, default_body
+from ...core.rotation import Array
+from ...core.skeleton import Rig, default_body
 from ..scene import skin
 from . import shapes
 

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...motion import Note
-from ...rotation import Array
+from ...core.motion import Note
+from ...core.rotation import Array
 from .. import compat
 from ..scene.armature import HOME
 from . import keys

@@ -9,7 +9,7 @@ from typing import Any
 
 import bpy
 
-from ...motion import Points
+from ...core.motion import Points
 from . import keys, takes
 
 

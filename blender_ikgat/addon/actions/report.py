@@ -10,11 +10,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import filters
+from ...core import filters
+from ...core.motion import Motion, Note
+from ...core.roles import both
 from ...formats.settings import Exporting
-from ...motion import Motion, Note
 from ...pipeline import GLANCE, Bake
-from ...roles import both
 from ..scene import sources
 from . import keys
 

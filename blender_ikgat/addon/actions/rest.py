@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...motion import Motion
-from ...rotation import Array
-from ...skeleton import Rig
+from ...core.motion import Motion
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from .. import compat
 from . import keys
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ... import roles, rotation
-from ...rotation import Array
-from ...skeleton import FORWARD, LEFT, UP
+from ...core import roles, rotation
+from ...core.rotation import Array
+from ...core.skeleton import FORWARD, LEFT, UP
 
 SKIN, STRIPE, JOINT = range(3)
 """The materials."""

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import rotation
-from ...errors import SourceError
-from ...motion import Points
-from ...rotation import Array
-from ...steps import finish
+from ...core import rotation
+from ...core.errors import SourceError
+from ...core.motion import Points
+from ...core.rotation import Array
+from ...core.steps import finish
 from .. import compat, properties
 from ..scene import captured
 from ..scene.sources import CONFIDENCE

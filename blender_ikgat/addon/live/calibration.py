@@ -7,10 +7,10 @@ from typing import Any
 
 import bpy
 
-from ...errors import IKGATError
+from ...core.errors import IKGATError
+from ...core.motion import Points
+from ...estimators import vr
 from ...landmarks.settings import Reading
-from ...motion import Points
-from ...solvers import vr
 
 
 def make(armature: Any, points: Points, reading: Reading) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ...core.motion import Points
+from ...core.steps import finish
 from ...landmarks.settings import Reading
 from ...live import Listener
 from ...live.source import joined
 from ...live.tape import Tape
-from ...motion import Points
-from ...steps import finish
 from ..actions import keys
 from ..scene import sources
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import bpy
 
-from ...errors import IKGATError, SourceError
-from ...steps import finish
+from ...core.errors import IKGATError, SourceError
+from ...core.steps import finish
 from .. import baking
 from ..modal import refuse
 from ..operators.base import OnArmature, character

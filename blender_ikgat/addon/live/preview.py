@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...motion import Motion, Note
-from ...retarget.settings import Retargeting
-from ...rotation import Array
-from ...skeleton import Rig
+from ...core.motion import Motion, Note
+from ...core.rotation import Array
+from ...core.skeleton import Rig
+from ...edits.settings import Retargeting
 from .. import compat
 from ..actions import keys, rest
 from ..scene import armature as armatures

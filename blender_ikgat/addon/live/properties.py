@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
+from ...estimators.vr import FITS
 from ...live.protocols import HOST, PORT
-from ...solvers.vr import FITS
 from ..fields import items, stored
 
 INPUTS = [

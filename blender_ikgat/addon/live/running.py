@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from ...errors import IKGATError
-from ...steps import finish
+from ...core.errors import IKGATError
+from ...core.steps import finish
 from .. import baking
 from ..actions import recordings
 from .feeds import OscFeed

@@ -12,10 +12,10 @@ import bpy
 import numpy as np
 
 from ... import live
-from ...errors import IKGATError, RigError, SourceError
+from ...core.errors import IKGATError, RigError, SourceError
+from ...core.motion import Note, Points
+from ...core.steps import finish
 from ...landmarks import points_of
-from ...motion import Note, Points
-from ...steps import finish
 from .. import baking
 from ..actions import recordings
 from ..scene import armature as armatures

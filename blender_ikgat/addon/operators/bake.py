@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty
 
-from ...errors import IKGATError
-from ...steps import Steps, between
+from ...core.errors import IKGATError
+from ...core.steps import Steps, between
 from .. import baking, fields, modal, viewing
 from ..actions import report, take_list
 from .base import OnArmature, character

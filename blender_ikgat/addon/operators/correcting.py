@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty
 
-from ...corrections import KINDS
-from ...errors import IKGATError
-from ...steps import finish
+from ...core.corrections import KINDS
+from ...core.errors import IKGATError
+from ...core.steps import finish
 from .. import baking, fields, modal
 from ..properties import BODY_BONES
 from .base import OnArmature, character

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ... import rigs
-from ...errors import IKGATError
+from ...core.errors import IKGATError
 from ...landmarks import point_maps
 from .. import fields, modal
 from ..scene import maps, skeletons, sources

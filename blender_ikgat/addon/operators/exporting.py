@@ -10,9 +10,9 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ... import standard
-from ...errors import IKGATError
+from ...core.errors import IKGATError
+from ...core.steps import finish
 from ...formats.settings import Exporting
-from ...steps import finish
 from .. import baking, fields, modal
 from ..actions import export, take_list
 from ..scene import armature as armatures

@@ -13,11 +13,11 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
 from ... import ensemble, formats, pipeline, rigs
-from ...errors import IKGATError, RigError, SourceError, UnmappedError
+from ...core.errors import IKGATError, RigError, SourceError, UnmappedError
+from ...core.motion import Points
+from ...core.steps import finish
 from ...landmarks import point_maps, points_of, to_landmarks
 from ...landmarks.settings import UNITS, Reading
-from ...motion import Points
-from ...steps import finish
 from .. import baking, fields, modal, viewing
 from ..actions import mannequin, output, recordings, rest, take_list, takes
 from ..scene import armature as armatures

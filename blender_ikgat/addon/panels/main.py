@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ...errors import IKGATError
+from ...core.errors import IKGATError
 from .. import fields, modal
 from ..actions import report as reports
 from ..actions import take_list, takes

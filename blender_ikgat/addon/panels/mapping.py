@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ... import roles
+from ...core import roles
 from ...landmarks.settings import SETTLED, Reading
 from .. import fields
 from ..operators.base import character

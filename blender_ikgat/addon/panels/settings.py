@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
-from ...cleanup.settings import Cleaning
-from ...retarget.settings import Retargeting
-from ...solvers.settings import Solving
+from ...edits.settings import Retargeting
+from ...estimators.points.cleanup.settings import Cleaning
+from ...estimators.settings import Solving
 from .base import Section, options, paragraph
 from .corrections import CLIP_OPTIONS
 

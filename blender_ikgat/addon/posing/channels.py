@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from mathutils import Euler, Quaternion
 
-from ...motion import Motion
+from ...core.motion import Motion
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from ...posing import Joint
-from ...rotation import Array
-from ...skeleton import Rig
 from ..actions import keys
 from ..actions.rest import AT_REST
 

@@ -10,11 +10,12 @@ import bpy
 import numpy as np
 from mathutils import Euler, Vector
 
-from ... import rigs, rotation
-from ...errors import IKGATError
+from ... import rigs
+from ...core import rotation
+from ...core.errors import IKGATError
+from ...ik.problem import Problem
 from ...posing import Handle, Poser
 from ...posing.methods import QUICK_STEPS
-from ...solvers.iterative.problem import Problem
 from .. import compat
 from ..actions import output, take_list
 from ..operators import correcting

@@ -9,8 +9,8 @@ import numpy as np
 from mathutils import Vector
 
 from ... import rigs
-from ...errors import RigError
-from ...roles import BODY_TREE, both, opposite
+from ...core.errors import RigError
+from ...core.roles import BODY_TREE, both, opposite
 from .. import compat
 from ..scene import armature as reading
 

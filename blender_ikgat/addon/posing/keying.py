@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...errors import IKGATError
+from ...core.errors import IKGATError
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from ...posing import Poser
-from ...rotation import Array
-from ...skeleton import Rig
 from .. import compat
 from ..actions import keys
 from . import channels

@@ -10,7 +10,7 @@ from bpy_extras import view3d_utils
 from mathutils import Euler, Quaternion, Vector
 
 from ... import rigs
-from ...errors import IKGATError
+from ...core.errors import IKGATError
 from ..modal import refuse
 from ..operators.base import OnArmature, character
 from ..scene import armature as reading

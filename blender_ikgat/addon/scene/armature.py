@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 
 from ... import rigs
-from ...motion import Motion, Note
-from ...retarget.settings import Retargeting
+from ...core.motion import Motion, Note
+from ...core.rotation import Array
+from ...core.skeleton import Rig
+from ...edits.settings import Retargeting
 from ...rigs import names
-from ...rotation import Array
-from ...skeleton import Rig
 from . import obstacles, rigify, skin
 
 HOME = "ikgat_home"

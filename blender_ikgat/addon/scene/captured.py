@@ -9,7 +9,7 @@ from typing import Any, Final
 import bpy
 import numpy as np
 
-from ...motion import Points
+from ...core.motion import Points
 
 KEY: Final = "ikgat_points"
 """The custom property."""

@@ -11,12 +11,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import formats, wording
-from ...errors import SourceError
+from ... import formats
+from ...core import wording
+from ...core.errors import SourceError
+from ...core.motion import Note, Points
+from ...core.rotation import Array
+from ...core.steps import finish
 from ...formats import size_limits
-from ...motion import Note, Points
-from ...rotation import Array
-from ...steps import finish
 from .. import compat, quiet
 from ..actions import keys, rest
 from . import skeletons, sources

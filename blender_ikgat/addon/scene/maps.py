@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import bpy
 
-from ... import roles
-from ...errors import RigError, SourceError
+from ...core import roles
+from ...core.errors import RigError, SourceError
 from .. import baking
 from . import captured, skeletons, sources
 from .sampling import Target

@@ -7,10 +7,10 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ... import roles, rotation
+from ...core import roles, rotation
+from ...core.motion import Points
+from ...core.skeleton import Rig
 from ...landmarks import match
-from ...motion import Points
-from ...skeleton import Rig
 from . import rigify, skeletons
 
 

@@ -8,13 +8,14 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ... import rigs, rotation
-from ...motion import Motion
+from ... import rigs
+from ...core import rotation
+from ...core.motion import Motion
+from ...core.roles import LIMBS, SPINE, both
+from ...core.rotation import Array
+from ...core.skeleton import UP, Rig
 from ...rigs.binding import own_axes
 from ...rigs.tree import Tree
-from ...roles import LIMBS, SPINE, both
-from ...rotation import Array
-from ...skeleton import UP, Rig
 
 _MECHANISM = ("ORG-", "MCH-", "DEF-", "VIS_")
 _UNKEYED = ("tweak", "_ik", "_parent", "_master")

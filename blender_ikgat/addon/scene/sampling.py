@@ -9,8 +9,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...rotation import Array
-from ...steps import Steps
+from ...core.rotation import Array
+from ...core.steps import Steps
 from .. import compat
 from ..actions import keys
 

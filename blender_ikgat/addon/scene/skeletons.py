@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ... import rigs
-from ...errors import RigError
+from ...core.errors import RigError
 from . import armature as armatures
 
 MOST_KNOWN = 16

@@ -8,11 +8,12 @@ from typing import Any, Final
 
 import numpy as np
 
-from ... import rigs, rotation
+from ... import rigs
+from ...core import rotation
+from ...core.roles import SIDES
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from ...rigs.stance import Stance
-from ...roles import SIDES
-from ...rotation import Array
-from ...skeleton import Rig
 
 PLAIN: Final = "ikgat_mannequin"
 """A custom property of an armature whose skin is rigid, and just where its bones say."""

@@ -11,14 +11,14 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import roles, rotation
-from ...errors import SourceError
+from ...core import roles, rotation
+from ...core.errors import SourceError
+from ...core.motion import Points
+from ...core.rotation import Array
+from ...core.skeleton import Rig
+from ...core.steps import Steps, between
 from ...landmarks import selection
 from ...landmarks.settings import SETTLED, Reading
-from ...motion import Points
-from ...rotation import Array
-from ...skeleton import Rig
-from ...steps import Steps, between
 from ..actions import keys
 from . import captured, performers, sampling
 from .sampling import Target

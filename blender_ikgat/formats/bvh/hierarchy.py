@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ... import rotation
-from ...errors import SourceError
-from ...rotation import Array
-from ...skeleton import Rig
+from ...core import rotation
+from ...core.errors import SourceError
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from .. import size_limits
 
 POSITIONS = ("Xposition", "Yposition", "Zposition")

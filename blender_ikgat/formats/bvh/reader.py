@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ... import rotation
-from ...errors import RigError, SourceError
-from ...motion import Motion, Points
-from ...rotation import Array
-from ...skeleton import Rig
+from ...core import rotation
+from ...core.errors import RigError, SourceError
+from ...core.motion import Motion, Points
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from .. import clock, size_limits, source, validation
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, BvhRig, Joint

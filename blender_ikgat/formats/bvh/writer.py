@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ... import rotation
-from ...motion import Motion
-from ...rotation import Array
-from ...skeleton import Rig
+from ...core import rotation
+from ...core.motion import Motion
+from ...core.rotation import Array
+from ...core.skeleton import Rig
 from .. import atomic, validation
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, Y_UP, BvhRig, Joint

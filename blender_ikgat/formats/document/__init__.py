@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import SourceError
-from ...motion import Note, Points
+from ...core.errors import SourceError
+from ...core.motion import Note, Points
 from .. import labels, smpl, validation
 from ..table import header, headerless, rows
 from ..table.sheet import Block

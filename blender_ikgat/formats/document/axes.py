@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import SourceError
-from ...motion import Points
-from ...rotation import Array
+from ...core.errors import SourceError
+from ...core.motion import Points
+from ...core.rotation import Array
 from .. import clock, humanml3d, size_limits, validation
 from .fields import Fields, is_numbers
 

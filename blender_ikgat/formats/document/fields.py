@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...rotation import Array
+from ...core.rotation import Array
 from .. import labels, size_limits
 from ..labels import Label
 from ..validation import METRES

@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ...errors import SourceError
+from ...core.errors import SourceError
 from .. import clock, labels, size_limits, validation
 from ..labels import IMAGE, QUATERNION, XYZ, Label
 from ..table import header

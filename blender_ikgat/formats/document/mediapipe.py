@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...roles import SIDES, opposite
-from ...rotation import Array
+from ...core.roles import SIDES, opposite
+from ...core.rotation import Array
 from .. import labels
 
 _POSE, _PICTURE = "poseworldlandmarks", "poselandmarks"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...errors import SourceError
-from ...motion import Points
+from ...core.errors import SourceError
+from ...core.motion import Points
 from .. import source, validation
 from . import header, headerless, rows, sheet
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...errors import SourceError
+from ...core.errors import SourceError
 from .. import labels
 from ..labels import IMAGE, XYZ, Label
 from ..validation import FLAT, METRES

@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from ...errors import SourceError
-from ...rotation import Array
+from ...core.errors import SourceError
+from ...core.rotation import Array
 from .. import labels
 from ..labels import QUATERNION, XYZ, Label
 from .header import Layout

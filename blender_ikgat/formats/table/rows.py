@@ -6,9 +6,9 @@ from collections import Counter
 
 import numpy as np
 
-from ...errors import SourceError
-from ...motion import Note, Points
-from ...rotation import Array
+from ...core.errors import SourceError
+from ...core.motion import Note, Points
+from ...core.rotation import Array
 from .. import clock, labels, size_limits, validation
 from ..labels import IMAGE, QUATERNION, XYZ
 from .header import Layout

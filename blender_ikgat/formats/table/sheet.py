@@ -17,8 +17,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from ...errors import SourceError
-from ...rotation import Array
+from ...core.errors import SourceError
+from ...core.rotation import Array
 from .. import size_limits
 
 Row = list[str]

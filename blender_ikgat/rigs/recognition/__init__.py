@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ... import rotation
-from ...errors import RigError
-from ...roles import BONES, LIMBS, REQUIRED_BONES, SIDES, both, opposite
-from ...skeleton import Rig
+from ...core import rotation
+from ...core.errors import RigError
+from ...core.roles import BONES, LIMBS, REQUIRED_BONES, SIDES, both, opposite
+from ...core.skeleton import Rig
 from .. import names
 from ..names import Name
 from ..stance import facing_of

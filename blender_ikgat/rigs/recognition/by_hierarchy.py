@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ... import rotation
-from ...roles import NECK, SIDES, SPINE, both
+from ...core import rotation
+from ...core.roles import NECK, SIDES, SPINE, both
 from ..names import Name
 from ..stance import facing_of
 from ..tree import Tree

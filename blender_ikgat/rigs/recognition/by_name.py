@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from ...roles import LIMBS
+from ...core.roles import LIMBS
 from ..names import Name
 from ..tree import Tree
 

@@ -8,10 +8,10 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 
-from ... import rotation
-from ...roles import LIMBS
-from ...rotation import Array
-from ...skeleton import UP
+from ...core import rotation
+from ...core.roles import LIMBS
+from ...core.rotation import Array
+from ...core.skeleton import UP
 from ..names import Name
 from ..tree import Tree
 from . import digits

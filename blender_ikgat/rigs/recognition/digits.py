@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ... import rotation
-from ...roles import FINGERS
+from ...core import rotation
+from ...core.roles import FINGERS
 from .. import vocabulary
 from ..names import Name
 from ..tree import Tree

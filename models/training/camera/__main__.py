@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from blender_ikgat.errors import IKGATError
+from blender_ikgat.core.errors import IKGATError
 from blender_ikgat.network import camera
 from blender_ikgat.network.graph import NODES
 

@@ -11,14 +11,14 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from blender_ikgat import filters, rotation
+from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.roles import FACE, JOINT_OF, LIMB_JOINTS, both
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP, default_body
 from blender_ikgat.network import camera
 from blender_ikgat.network.features import REACH
 from blender_ikgat.network.graph import NODES, PARENTS
 from blender_ikgat.network.view import HIPS, POINTS, View
-from blender_ikgat.roles import FACE, JOINT_OF, LIMB_JOINTS, both
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP, default_body
 
 from .. import observe
 

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from blender_ikgat import rotation
+from blender_ikgat.core import rotation
 from blender_ikgat.formats import atomic
 from blender_ikgat.network import camera
 from blender_ikgat.network.graph import CLAVICLES, LOWERS, NODES, UPPERS

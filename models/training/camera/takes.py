@@ -13,14 +13,15 @@ from pathlib import Path
 
 import numpy as np
 
-from blender_ikgat import filters, rigs, rotation
+from blender_ikgat import rigs
+from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.rotation import Array
+from blender_ikgat.core.skeleton import UP
 from blender_ikgat.formats import atomic, bvh
 from blender_ikgat.landmarks import axes
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
 from blender_ikgat.network import camera
 from blender_ikgat.network.view import FOCAL, POINTS, View
-from blender_ikgat.rotation import Array
-from blender_ikgat.skeleton import UP
 
 from ..samples import true_frames
 

@@ -13,10 +13,10 @@ from mathutils import Euler
 from blender_ikgat import live, rigs
 from blender_ikgat.addon.actions import mannequin
 from blender_ikgat.addon.live import panels, running
+from blender_ikgat.core.skeleton import default_body
+from blender_ikgat.estimators.vr.tracking import t_pose, worn_by
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from blender_ikgat.skeleton import default_body
-from blender_ikgat.solvers.vr.tracking import t_pose, worn_by
 from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window

@@ -14,7 +14,7 @@ from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import keys, output
 from blender_ikgat.addon.posing.handles import Handles
 from blender_ikgat.addon.scene import armature as reading
-from blender_ikgat.retarget import retarget
+from blender_ikgat.fitting import retarget
 from tools import synthetic
 from tools.window.driver import Waits, Window
 

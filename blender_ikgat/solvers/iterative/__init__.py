@@ -1,1 +1,0 @@
-"""The classical solvers, which step a chain of joints towards its goals."""
