@@ -32,6 +32,29 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Camera:
+    """The camera that filmed a source. Its axes are those of Blender's front view: X right, Y away and Z up."""
+
+    size: tuple[int, int]
+    """Width and height of the upright picture, in square pixels."""
+    focal: float = 0.0
+    """The focal length in those pixels, or 0 where it is not known."""
+    turns: Array | None = None
+    """(T, 3, 3) from its axes in each frame to those in the first frame of the shot. None if it never turns."""
+    travels: Array | None = None
+    """(T,) from 0 to 1: how surely the background's parallax shows that it is being carried along."""
+    cuts: tuple[float, ...] = ()
+    """The time of the first frame of each shot but the first, in seconds."""
+    footage: str = ""
+    """The path of the video."""
+
+    def map(self, change: Callable[[Array], Array]) -> Camera:
+        """With `change` applied to each track."""
+        turns, travels = (None if track is None else change(track) for track in (self.turns, self.travels))
+        return replace(self, turns=turns, travels=travels)
+
+
+@dataclass(frozen=True)
 class Points:
     """Named tracks as a file or a scene has them, in its own unit and axes."""
 
@@ -56,12 +79,14 @@ class Points:
     """(T, N, 3) image landmarks: x and y as shares of the picture from its top left, and z on x's scale."""
     rest: Rig | None = None
     """A skeleton's bones at rest, in the points' unit and axes."""
+    camera: Camera | None = None
 
     def __getitem__(self, frames: slice | Array) -> Points:
         confidence, image = (None if track is None else track[frames] for track in (self.confidence, self.image))
         turns = {name: track[frames] for name, track in self.turns.items()}
         positions, times = self.positions[frames], self.times[frames]
-        return replace(self, positions=positions, times=times, confidence=confidence, turns=turns, image=image)
+        part = replace(self, positions=positions, times=times, confidence=confidence, turns=turns, image=image)
+        return replace(part, camera=self.camera and self.camera.map(lambda track: track[frames]))
 
 
 @dataclass(frozen=True)
@@ -88,6 +113,7 @@ class Landmarks:
     """(T,) whether "left_foot" and "right_foot" are planted, once the take is grounded."""
     doubt: Mapping[str, Array] = field(default_factory=dict)
     """(T,) the expected error of each of `turns`, in radians, where a network gave them."""
+    camera: Camera | None = None
 
     @classmethod
     def of(cls, tracks: Mapping[str, Array], fps: float) -> Landmarks:
@@ -120,6 +146,7 @@ class Landmarks:
             image=None if self.image is None else blend(self.image),
             contacts={foot: pick(planted) for foot, planted in self.contacts.items()},
             doubt={role: pick(doubt) for role, doubt in self.doubt.items()},
+            camera=self.camera and self.camera.map(pick),
         )
 
     def cut(self, first: int, end: int) -> Landmarks:

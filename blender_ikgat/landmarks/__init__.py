@@ -42,6 +42,7 @@ def to_landmarks(points: Points, reading: Reading, taken: Interpretation | None 
     result = Landmarks(
         roles, positions, confidence, taken.fps, float(points.times[0]), turns, kind=taken.kind, image=image
     )
+    result = replace(result, camera=points.camera)
     if not taken.even:
         result = resampling.evened(result, points.times)
         text = f"The clock is uneven, so the take was resampled at {taken.fps:.4g} fps."
@@ -56,9 +57,8 @@ def to_landmarks(points: Points, reading: Reading, taken: Interpretation | None 
 def points_of(landmarks: Landmarks) -> Points:
     """The other way, to store or to send. `settings.SETTLED` says how they are read again."""
     times, kept = landmarks.start + np.arange(len(landmarks)) / landmarks.fps, landmarks
-    return Points(
-        kept.roles, kept.positions, times, kept.confidence, kept.turns, 1.0, "+z", kept.notes, kept.kind, kept.image
-    )
+    tracks = kept.roles, kept.positions, times, kept.confidence, kept.turns
+    return Points(*tracks, 1.0, "+z", kept.notes, kept.kind, kept.image, camera=kept.camera)
 
 
 def _tracks(points: Points, taken: Interpretation) -> Tracks:
@@ -111,8 +111,12 @@ def _mirrored(landmarks: Landmarks) -> Landmarks:
     def own_axes(role: str) -> Array:
         return MIRROR if landmarks.kind == "trackers" or role in FINGER_TREE else mirrored_axes(_BONE_AT[role])
 
+    camera = landmarks.camera
+    if camera and camera.turns is not None:
+        camera = replace(camera, turns=MIRROR @ camera.turns @ MIRROR)
     return replace(
         landmarks,
+        camera=camera,
         roles=tuple(map(opposite, landmarks.roles)),
         positions=_transformed(landmarks.positions, MIRROR),
         turns={opposite(role): MIRROR @ turns @ own_axes(role) for role, turns in landmarks.turns.items()},
