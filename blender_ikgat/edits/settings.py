@@ -11,6 +11,9 @@ from ..core.options import check_choices, option
 from ..core.roles import BODY_TREE, both
 
 HAND_POSES = {"relaxed": "Loosely curled", "fist": "Closed", "keep": "No keys: the fingers keep their pose"}
+GRIPS = {"same": "As Untracked Hands has it", **HAND_POSES}
+SLOWEST, FASTEST = 0.05, 20.0
+"""The range of `speed`."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,12 @@ class Retargeting:
     travel_scale: float = option(
         0.0, "The factor on the take's travel, for characters who share a scene; 0 goes by the legs"
     )
+    fit_skin: bool = option(True, "Keep the limbs out of the character's own body, and its skin above the floor")
+    speed: float = option(1.0, "How fast the take plays: at 2 it lasts half as long")
+    left_grip: str = option("same", "The pose of the left hand's fingers, tracked or not", GRIPS)
+    right_grip: str = option("same", "The pose of the right hand's fingers, tracked or not", GRIPS)
+    trim: tuple[float, float] | None = None
+    """The first and last moment to keep, in seconds on the source's clock. The whole source is still estimated."""
 
     def __post_init__(self) -> None:
         check_choices(self)
@@ -45,6 +54,10 @@ class Retargeting:
             raise IKGATError(f"forearm_twist is a share from 0 to 1, not {self.forearm_twist}")
         if not 0 <= self.travel_scale < math.inf:
             raise IKGATError(f"travel_scale is a factor, or 0 to go by the legs, not {self.travel_scale}")
+        if not SLOWEST <= self.speed <= FASTEST:
+            raise IKGATError(f"speed is a factor from {SLOWEST:g} to {FASTEST:g}, not {self.speed:g}")
+        if self.trim is not None and not (len(self.trim) == 2 and self.trim[0] <= self.trim[1]):
+            raise IKGATError(f"trim is a start and an end no earlier, in seconds, not {self.trim}")
         angles = (self.arm_spacing, self.head_pitch, *(angle for turn in self.offsets.values() for angle in turn))
         if not all(map(math.isfinite, angles)) or any(len(turn) != 3 for turn in self.offsets.values()):
             raise IKGATError("arm_spacing and head_pitch must each be a number of degrees, and an offset three of them")
