@@ -80,6 +80,8 @@ class Points:
     rest: Rig | None = None
     """A skeleton's bones at rest, in the points' unit and axes."""
     camera: Camera | None = None
+    drifts: bool = False
+    """Whether a skeleton's path may be a video model's estimate, which wanders, as that of SMPL parameters may."""
 
     def __getitem__(self, frames: slice | Array) -> Points:
         confidence, image = (None if track is None else track[frames] for track in (self.confidence, self.image))
@@ -114,6 +116,7 @@ class Landmarks:
     doubt: Mapping[str, Array] = field(default_factory=dict)
     """(T,) the expected error of each of `turns`, in radians, where a network gave them."""
     camera: Camera | None = None
+    drifts: bool = False
 
     @classmethod
     def of(cls, tracks: Mapping[str, Array], fps: float) -> Landmarks:
