@@ -137,3 +137,10 @@ def test_a_recording_evens_out_the_clock():
     for frame in np.unique([0, *np.random.default_rng(0).choice(180, 120), 179]):
         recording.add(solver.step(one_frame(fast, frame)))
     assert np.abs(rigs.pose_of(RIG, recording.motion()).hips - WALK.hips).max() < 0.01
+
+
+@pytest.mark.parametrize("source", ["three", "six"])
+def test_trackers_give_their_planted_feet(source):
+    solver = live.Solver(RIG)
+    planted = np.concatenate([solver.step(one_frame(SOURCES[source], at)).contacts["left_foot"] for at in range(45)])
+    assert 0.2 < planted.mean() < 0.8 and np.count_nonzero(np.diff(planted)) < 6

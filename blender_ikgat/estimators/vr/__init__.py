@@ -10,6 +10,7 @@ import numpy as np
 from ...core import rotation
 from ...core.errors import IKGATError, SourceError
 from ...core.motion import Landmarks, Note, Pose
+from ...core.roles import both
 from ...core.skeleton import Body
 from ...core.steps import Steps
 from ...landmarks.settings import Reading
@@ -85,12 +86,15 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     if len(run_up):
         solver.advance(run_up)
     turns, hips = np.empty((len(tracking), len(body.roles), 3, 3)), np.empty((len(tracking), 3))
+    contacts = {foot: np.empty(len(tracking), bool) for foot in both("foot")}
     for first in range(0, len(tracking), BLOCK):
         block = slice(first, first + BLOCK)
         pose = solver.advance(tracking[block])
         turns[block], hips[block] = pose.turns, pose.hips
+        for foot, planted in pose.contacts.items():
+            contacts[foot][block] = planted
         yield min((first + BLOCK) / len(tracking), 1.0)
-    return Pose(body, turns, hips, solver.scale, notes)
+    return Pose(body, turns, hips, solver.scale, notes, contacts=contacts)
 
 
 def _run_up(tracking: Tracking) -> Tracking:

@@ -46,7 +46,7 @@ class _Foot:
 
 
 @lru_cache(maxsize=8)
-def _balls(body: Body) -> Array:
+def ankle_to_ball(body: Body) -> Array:
     """(2, 3) from each ankle to the ball of its foot, at rest."""
     ankles = body.rest[body.limbs[2:, 2]]
     usual = 0.085 * head_height(body) * FORWARD - np.outer(0.75 * ankles[:, 2], UP)
@@ -75,7 +75,7 @@ class Stepper:
 
     def advance(self, times: Array, guess: Guess, turns: Array, hips: Array) -> list[Target]:
         """The left and right ankle's targets under a trunk with `turns` and `hips`."""
-        body, balls = self._body, _balls(self._body)
+        body, balls = self._body, ankle_to_ball(self._body)
         joints = body.positions(turns, hips)
         floor = body.rest[body.limbs[2:, 2], 2] + balls[:, 2]
         foot_turns, contacts = guess.turns[:, -2:], guess.contacts
@@ -160,7 +160,7 @@ class Stepper:
 
     def _ankles(self, times: Array, places: Array, yaws: Array, tilts: Array, hip_joints: Array) -> list[Target]:
         """Where a leg is too short for its foot's place, the heel rises, and then the whole foot."""
-        body, balls = self._body, _balls(self._body)
+        body, balls = self._body, ankle_to_ball(self._body)
         facing, legs = rotation.about(UP, yaws), rotation.length(body.offsets[body.limbs[2:, 1:]]).sum(-1)
 
         def shortfall(turns: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...core.rotation import Array
 from ...core.skeleton import Body
 from ...ik import joint_limits
 from . import feet, limbs
+from .contacts import Contacts
 from .dropouts import Blend, Watch
 from .features import FRAMES, Guess
 from .prior import Prior
@@ -31,6 +33,7 @@ class Solver:
         self.body, self.prior = body, Prior(body, model)
         self._watch, self._stepper = Watch(body), feet.Stepper(body, procedural)
         self._swivels, self._leg_slew = limbs.Swivels(body), Slew(LEG_RATE)
+        self._contacts = Contacts(body)
         self._free: list[int] = []
         self._state = np.zeros(len(TRACKERS), int)
         self._last: tuple[Pose, float] | None = None
@@ -41,7 +44,8 @@ class Solver:
         poses = [self._stretch(*stretch) for stretch in self._watch.stretches(tracking)]
         turns, hips = np.concatenate([pose.turns for pose in poses]), np.concatenate([pose.hips for pose in poses])
         feet.bend_toes(self.body, turns, hips)
-        return Pose(self.body, turns, hips)
+        pose = Pose(self.body, turns, hips)
+        return replace(pose, contacts=self._contacts.advance(tracking.times, pose))
 
     def _stretch(self, tracking: Tracking, state: Array) -> Pose:
         changed, self._state = state != self._state, state

@@ -77,3 +77,12 @@ def test_sitting_leaves_the_feet_in_front(legs):
     pose = solved(worn_by(truth), legs=legs)
     assert (at(pose, "hips") - at(pose, "left_foot"))[-1, 1] > 0.15 and balls(pose)[1][-1].all()
     assert rotation.length(at(pose, "hips") - at(truth, "hips"))[-1] < 0.12
+
+
+@pytest.mark.parametrize("roles", [takes.THREE, takes.SIX], ids=["free", "tracked"])
+def test_the_contact_track_marks_the_feet_that_are_low_and_still(legs, roles):
+    pose = solved(worn_by(synthetic.walk(40.0), roles), legs=legs)  # Longer than one block.
+    planted = np.stack([pose.contacts["left_foot"], pose.contacts["right_foot"]], 1)
+    moves = rotation.length(np.diff(pose.positions()[:, [TOES, BODY.limbs[2:, 2]]], axis=0)).min(1)
+    assert 0.3 < planted.mean(0).min() and planted.mean(0).max() < 0.75
+    assert moves[planted[1:]].max() < 0.01 and planted[1:][(moves < 1e-3) & balls(pose)[1][1:]].all()
