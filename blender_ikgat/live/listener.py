@@ -12,7 +12,9 @@ from .tape import Tape
 
 BUDGET_SECONDS = 0.004
 """Of one poll. What it has no time for is older than what it has read, and is dropped, so that no lag builds up."""
-MOST_DATAGRAMS, LARGEST_DATAGRAM = 4096, 65535
+MOST_DATAGRAMS, MOST_TAPED_DATAGRAMS = 4096, 65536
+"""Read in one poll. A recording takes all that the buffer has gathered while the window stalled."""
+LARGEST_DATAGRAM = 65535
 MOST_MESSAGES = 2048
 """In one bundle."""
 
@@ -64,7 +66,7 @@ class Listener:
 
     def _drained(self) -> list[bytes]:
         datagrams = []
-        for _ in range(MOST_DATAGRAMS):
+        for _ in range(MOST_TAPED_DATAGRAMS if self.tape else MOST_DATAGRAMS):
             try:
                 datagrams.append(self._socket.recv(LARGEST_DATAGRAM))
             except OSError:  # There is no more.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from ..core import rotation
 from ..core.rotation import Array
 from ..landmarks import axes
+from .osc import IMMEDIATELY
 
 PROTOCOLS = {
     "points": "Named points, for any take",
@@ -34,6 +36,7 @@ ADDRESS = re.compile(
 UNITY = axes("+y", "left")
 FURTHEST = 1e4
 LONGEST_NAME = 63
+_VMC_TIME = b"/VMC/Ext/T\0\0,f\0\0"
 _VRCHAT_NAMES = {"head": "head", "leftwrist": "left_wrist", "rightwrist": "right_wrist"}
 
 
@@ -70,6 +73,13 @@ def read(address: str, arguments: Sequence[Any]) -> Update:
         return Update("head" if parts[2] == "Hmd" else name, UNITY @ values[:3], turn, parts[-1] == "Local")
     values = _numbers(rest, 7 if len(rest) >= 7 else 3)
     return Update(name, values[:3], _turn(values[3:]) if len(values) > 3 else None)
+
+
+def sender_time(tag: int, message: bytes, earlier: float) -> float:
+    """Seconds on the sender's own clock: the bundle's time tag, or else the latest of VMC's time messages."""
+    if tag > IMMEDIATELY:
+        return tag / (1 << 32)
+    return struct.unpack(">f", message[len(_VMC_TIME) :])[0] if message[:-4] == _VMC_TIME else earlier
 
 
 def _numbers(arguments: Sequence[Any], count: int) -> Array:

@@ -1,4 +1,6 @@
 import socket
+import time
+from types import SimpleNamespace
 
 import bpy
 import numpy as np
@@ -25,6 +27,8 @@ WALK = synthetic.walk(1.0)
 def stopped(monkeypatch):
     monkeypatch.setattr(listener, "BUDGET_SECONDS", 5.0)  # A busy machine must not make a poll drop what is sent.
     monkeypatch.setattr(session, "REVIEW_SECONDS", 0.0)
+    # The tests set the receiver's clock, so the sender's must not run either.
+    monkeypatch.setattr("blender_ikgat.live.sender.time", SimpleNamespace(**vars(time) | {"time": lambda: 2e9}))
     yield
     running.stop()
 
@@ -157,6 +161,41 @@ def test_an_undo_loses_no_recording_and_live_mode_goes_on(listening, port):
     running.tick()
     entries = bpy.data.objects["Rig"].ikgat.takes
     assert running.session and [bool(entry.source and entry.action) for entry in entries] == [True, True]
+
+
+def record_walk(port, between):
+    """Sends the walk at 30 frames a second. `between(frame)` runs before each poll."""
+    bpy.ops.ikgat.record()
+    feed = running.session.feed
+    with live.Sender(to_landmarks(worn_by(WALK), Reading()), port=port) as sender:
+        for frame in range(30):
+            feed.clock = lambda frame=frame: frame / 30
+            sender.send(frame)
+            between(frame)
+            running.tick()
+    running.stop()
+    (take,) = [each for each in bpy.data.collections if each.ikgat.recording]
+    return captured.load(take)
+
+
+@pytest.mark.parametrize("loss", ["undo", "delete"])
+def test_a_recording_outlasts_its_character(add_armature, port, loss):
+    bpy.ops.ed.undo_push()
+    armature = add_armature()
+    armature.ikgat_live.input, armature.ikgat_live.port = "osc", port
+    bpy.ops.ed.undo_push()
+    lose = bpy.ops.ed.undo if loss == "undo" else lambda: bpy.data.objects.remove(armature)
+    kept = record_walk(port, lambda frame: frame == 27 and lose())
+    assert "Rig" not in bpy.data.objects
+    assert kept.positions[:, kept.names.index("head")] == pytest.approx(takes.at(WALK, "head")[:28], abs=1e-4)
+
+
+def test_a_recording_goes_on_in_edit_mode(listening, port):
+    def between(frame):
+        assert frame < 2 or running.session.feed.listener.tape._times[-1] == (frame - 1) / 30
+        bpy.ops.object.mode_set(mode="EDIT" if frame < 29 else "OBJECT")
+
+    assert record_walk(port, between).times == pytest.approx(WALK.times, abs=1e-3)
 
 
 def test_a_bake_or_a_deletion_ends_live_mode(tracked):

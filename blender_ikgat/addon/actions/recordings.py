@@ -25,10 +25,10 @@ class _Recording:
 _made: dict[str, _Recording] = {}
 
 
-def add(armature: Any, points: Points, start: float, scene: Any, understood: bool) -> bpy.types.Collection:
-    """A new take of `armature`'s, from the frame `start`, with the scene's range fitted to it."""
+def add(armature: str, points: Points, start: float, scene: Any, understood: bool) -> bpy.types.Collection:
+    """A new take from the frame `start`, with the scene fitted to it. `armature` is a name, and may be gone."""
     key = uuid.uuid4().hex
-    _made[key] = _Recording(armature.name, "Recording", points, start, understood)
+    _made[key] = _Recording(armature, "Recording", points, start, understood)
     return _restore(key, scene)
 
 

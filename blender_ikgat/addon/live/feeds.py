@@ -74,6 +74,9 @@ class SceneFeed:
             self._kept.append(points)
         return points
 
+    def drain(self) -> None:
+        pass
+
     def close(self) -> None:
         pass
 
@@ -96,7 +99,7 @@ class OscFeed:
         self.listener.tape = Tape()
 
     def recorded(self) -> Points | None:
-        self.listener.poll(self.clock())
+        self.drain()
         tape, self.listener.tape = self.listener.tape, None
         return tape.points() if tape else None
 
@@ -109,6 +112,10 @@ class OscFeed:
 
     def poll(self, armature: Any, scene: Any) -> Points | None:
         return self.listener.poll(self.clock())
+
+    def drain(self) -> None:
+        """While the character cannot be posed, a recording goes on, and the port's buffer must not fill."""
+        self.listener.poll(self.clock())
 
     def close(self) -> None:
         self.listener.close()

@@ -56,6 +56,8 @@ def tick() -> float | None:
     """The timer's work. A script without a window, in which timers never fire, calls this itself."""
     global _ticks
     if _rendering():
+        if session:
+            session.feed.drain()
         return SCENE_SECONDS
     _advance(review=True)
     if (_ticks := _ticks + 1) % REDRAW_TICKS == 0:
@@ -72,6 +74,7 @@ def _advance(review: bool) -> None:
             stop()  # It was deleted, or given an action by a bake or the user.
         return
     if armature.mode == "EDIT":
+        session.feed.drain()
         return
     try:
         if review:

@@ -35,6 +35,7 @@ class Session:
         if reason := baking.hindrance(armature):
             raise RigError(reason)
         self.uid, self.fault = armature.session_uid, ""
+        self._name = armature.name
         self.points: Points | None = None
         """The newest frame, and when it came."""
         self.heard = -np.inf
@@ -123,15 +124,17 @@ class Session:
     def end_recording(self, scene: Any) -> Any:
         """Keep what was recorded as a take, and bake it. Returns the take, or None if no frame came."""
         points, self.recording = self.feed.recorded() if self.recording else None, None
-        if points is None or (armature := self.armature) is None:
+        if points is None:
             return None
         self.let_go()
         try:
             kept, understood = points_of(self._solver.take(points)), True
         except IKGATError:  # They are kept all the same, for the user to assign.
             kept, understood = points, False
-        take = recordings.add(armature, kept, self._first_key, scene, understood)
-        finish(baking.bake(armature, scene))
+        armature = self.armature  # If it has been deleted or undone, the recording is still a take.
+        take = recordings.add(armature.name if armature else self._name, kept, self._first_key, scene, understood)
+        if armature:
+            finish(baking.bake(armature, scene))
         return take
 
     def let_go(self) -> None:

@@ -84,5 +84,5 @@ def test_the_contact_track_marks_the_feet_that_are_low_and_still(legs, roles):
     pose = solved(worn_by(synthetic.walk(40.0), roles), legs=legs)  # Longer than one block.
     planted = np.stack([pose.contacts["left_foot"], pose.contacts["right_foot"]], 1)
     moves = rotation.length(np.diff(pose.positions()[:, [TOES, BODY.limbs[2:, 2]]], axis=0)).min(1)
-    assert 0.3 < planted.mean(0).min() and planted.mean(0).max() < 0.75
+    assert planted.mean(0).min() > 0.3 and planted.mean(0).max() < 0.75
     assert moves[planted[1:]].max() < 0.01 and planted[1:][(moves < 1e-3) & balls(pose)[1][1:]].all()
