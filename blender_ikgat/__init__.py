@@ -17,7 +17,6 @@ from .core.errors import IKGATError, ModelError, RigError, SourceError
 from .core.motion import Motion, Note, Points
 from .core.skeleton import Rig
 from .edits.settings import Retargeting
-from .ensemble import bake_everyone
 from .estimators.points.cleanup.settings import Cleaning
 from .estimators.settings import Solving
 from .files import export, read
@@ -25,7 +24,7 @@ from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .formats.settings import Exporting
 from .landmarks.settings import Reading
-from .pipeline import Bake, Settings, bake
+from .pipeline import Bake, Settings, bake, bake_everyone
 from .standard import export_smpl
 
 __all__ = [

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import pipeline, rigs
+from . import rigs
 from .core import proportions
 from .core.errors import SourceError
 from .core.motion import Points
@@ -17,7 +17,7 @@ from .core.tracks import Tracks
 from .grounding import Ground
 from .landmarks import interpret, points_of, subjects, to_landmarks
 from .landmarks.settings import SETTLED, Reading
-from .pipeline import Bake, Settings
+from .pipeline import Settings
 
 EVERYONE = "*"
 """As the subject, it asks for all of them."""
@@ -48,15 +48,3 @@ def settled(settings: Settings, people: Mapping[str, Points], characters: Sequen
     scale = own or (travel_scale(list(people.values()), characters) if characters else 1.0)
     reading = replace(settings.reading, **SETTLED, level="off", rate=0.0, mirror=False, point_map={})
     return replace(settings, reading=reading, retargeting=replace(settings.retargeting, travel_scale=scale))
-
-
-def bake_everyone(points: Points, characters: Sequence[Rig] = (), settings: Settings | None = None) -> dict[str, Bake]:
-    """A bake for each subject. They take `characters` in turn, or get mannequins."""
-    settings = settings or Settings()
-    people = split(points, settings.reading)
-    cast = [rigs.recognise(rig, settings.retargeting.bone_map) for rig in characters]
-    settings = settled(settings, people, cast)
-    return {
-        subject: pipeline.bake(own, cast[number % len(cast)] if cast else None, settings)
-        for number, (subject, own) in enumerate(people.items())
-    }

@@ -1,35 +1,47 @@
 """The one way through, which the panel, the command and the API all take.
 
-points -> landmarks -> cleaned -> grounded -> solved -> pose -> edits -> keys
+source -> estimator -> grounding -> Performance -> edits -> fit to the character -> keys
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Final
 
 import numpy as np
 
-from . import estimators, grounding, rigs
-from .core import rotation
+from . import estimators, fitting, grounding, rigs
+from .core import proportions, rotation
+from .core.cache import Cache, key_of
 from .core.corrections import Correction
+from .core.errors import SourceError
 from .core.motion import Landmarks, Motion, Note, Points, Pose
+from .core.performance import Performance, Viewpoint
 from .core.roles import JOINT_OF, LIMBS
 from .core.rotation import Array
-from .core.skeleton import Rig
+from .core.skeleton import Body, Rig
 from .core.steps import Steps, between, finish
 from .edits.settings import Retargeting
 from .estimators.points import cleanup
 from .estimators.points.cleanup.settings import Cleaning
 from .estimators.settings import Solving
-from .fitting import perform, quality
+from .fitting import quality
 from .fitting.quality import Quality
 from .formats.settings import Exporting
-from .landmarks import resampling, to_landmarks
+from .grounding import Grounded
+from .landmarks import interpret, resampling, subjects, to_landmarks
 from .landmarks.settings import Reading
 
-GLANCE = 300
+GLANCE: Final = 300
 """The frames on which the fit is measured for a one-line summary."""
+EVERYONE: Final = "*"
+"""As the subject, it asks for all of them."""
+CACHE: Final = Cache(256 << 20)
+"""Grounded takes and performances, so that a correction, another character or another rate starts from them."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,15 @@ class Settings:
     """The rate of the keys. The source's own if None."""
     corrections: tuple[Correction, ...] = ()
     exporting: Exporting = field(default_factory=Exporting)
+    together: bool = False
+    """Whether the subject stands on one floor with everyone else in the source, as far from them as they stood."""
+
+    def for_another_rig(self) -> Settings:
+        """Without what was chosen for the user's own rig, as for SMPL's body or a VRM animation's."""
+        travel = "in_place" if self.retargeting.root_motion == "in_place" else "hips"
+        return replace(
+            self, retargeting=replace(self.retargeting, bone_map={}, root_motion=travel, from_character=False)
+        )
 
 
 @dataclass(frozen=True)
@@ -53,13 +74,17 @@ class Bake:
     rig: Rig
     """With its roles filled in."""
     motion: Motion
-    landmarks: Landmarks
-    """Cleaned and grounded."""
+    performance: Performance
+    """At the rate of the keys."""
     pose: Pose
-    """As the solver left it, before feet were locked and the root was placed."""
+    """The performance on the character's body, before feet were locked and the root was placed."""
     settings: Settings = field(default_factory=Settings)
     edited: Pose | None = None
     """As the keys play. It is worked out from them if it is not given."""
+
+    @property
+    def landmarks(self) -> Landmarks:
+        return self.performance.landmarks
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -67,7 +92,7 @@ class Bake:
 
     @property
     def frames(self) -> slice:
-        """Those of `landmarks` and `pose` that were keyed: all of them, unless a loop was cut."""
+        """Those of `performance` and `pose` that were keyed: all of them, unless a loop was cut."""
         first = round((self.motion.start - self.landmarks.start) * self.motion.fps)
         return slice(first, first + len(self.motion))
 
@@ -75,11 +100,29 @@ class Bake:
     def quality(self) -> Quality:
         """How sure each limb is, and how the feet and the bones behave."""
         in_place = self.settings.retargeting.root_motion == "in_place"
-        return quality.measure(self.landmarks, self._played, in_place)
+        return quality.measure(self.performance, self._played, in_place)
+
+    @cached_property
+    def viewpoint(self) -> Viewpoint | None:
+        """For each key, the camera from which the character covers the performer in the footage, if there is any."""
+        if (seen := self.performance.viewpoint) is None:
+            return None
+        played, matrices = self._played, seen.matrices[self.frames].copy()
+        spin = self._spin(played, self.frames)
+        hips = played.hips * (1, 1, 0) + self.pose.hips[self.frames] * (0, 0, 1)
+        matrices[:, :3, 3] = hips + rotation.rotate(
+            spin, matrices[:, :3, 3] * self.pose.scale - self.pose.hips[self.frames]
+        )
+        matrices[:, :3, :3] = spin @ matrices[:, :3, :3]
+        return replace(seen, matrices=matrices)
 
     @cached_property
     def _played(self) -> Pose:
         return self.edited or rigs.pose_of(self.rig, self.motion)
+
+    def _spin(self, played: Pose, frames: slice) -> Array:
+        """(T, 3, 3) how the character was turned, to start from where it faces or to keep to a line."""
+        return played.turns[:, 0] @ rotation.inverse(self.pose.turns[frames, 0])
 
     def misfit(self, most: int | None = None) -> Array:
         """For each frame, the mean angle in degrees between the keyed limbs and their cleaned points.
@@ -89,48 +132,111 @@ class Bake:
         """
         step = -(-len(self.motion) // most) if most else 1
         played, some = self._played[::step], slice(self.frames.start, self.frames.stop, step)
-        # The character may have been turned, to start from where it faces or to keep to a line.
-        heading = played.turns[:, 0] @ rotation.inverse(self.pose.turns[some, 0])
+        spin = self._spin(played, some)
         body, total, count = played.body, np.zeros(len(played)), np.zeros(len(played))
         for bone, child in (pair for limb in LIMBS for pair in (limb[:2], limb[1:])):
             if JOINT_OF[bone] in self.landmarks and JOINT_OF[child] in self.landmarks:
                 wanted = self.landmarks[JOINT_OF[child]][some] - self.landmarks[JOINT_OF[bone]][some]
                 keyed = rotation.rotate(played.turns[:, body.index(bone)], body.offsets[body.index(child)])
-                angle = rotation.angle_between(keyed, rotation.rotate(heading, wanted))
+                angle = rotation.angle_between(keyed, rotation.rotate(spin, wanted))
                 total += np.nan_to_num(angle)
                 count += np.isfinite(angle)
         return np.degrees(total / np.where(count, count, np.nan))
 
 
-def prepare(points: Points, settings: Settings) -> Steps[Landmarks]:
-    """The take as the solvers get it: by role, in metres, repaired, on its floor and at the rate of the keys."""
-    reading, cleaning = settings.reading, settings.cleaning
-    if settings.solving.calibration and points.turns and points.kind != "skeleton":
-        from .estimators import vr
+def bake(points: Points, rig: Rig | None = None, settings: Settings | None = None) -> Bake:
+    """Make `rig` perform `points`. With no rig, a mannequin in the performer's proportions does."""
+    return finish(bake_steps(points, rig, settings or Settings()))
 
-        reading = vr.assigned(reading, settings.solving, points.names)
-    landmarks = cleanup.reject(to_landmarks(points, reading), settings.corrections)
-    if landmarks.kind == "camera" and settings.solving.solver == "ikgat":
-        from .estimators import camera
 
-        landmarks = yield from camera.estimate(landmarks, settings.solving, cleaning, reading.level)
-    else:
-        landmarks = grounding.ground(cleanup.clean(landmarks, cleaning), reading.level, cleaning.ground)
-    return resampling.resample(landmarks, settings.fps) if settings.fps else landmarks
+def bake_everyone(points: Points, characters: Sequence[Rig] = (), settings: Settings | None = None) -> dict[str, Bake]:
+    """A bake for each subject, on one floor and at one scale. They take `characters` in turn, or get mannequins."""
+    settings = settings or Settings()
+    cast = [rigs.recognise(rig, settings.retargeting.bone_map) for rig in characters]
+    scale = settings.retargeting.travel_scale or travel_scale(points, settings.reading, cast)
+    settings = replace(settings, retargeting=replace(settings.retargeting, travel_scale=scale), together=True)
+    return {
+        subject: bake(
+            points,
+            cast[number % len(cast)] if cast else None,
+            replace(settings, reading=replace(settings.reading, subject=subject)),
+        )
+        for number, subject in enumerate(people(points, settings.reading))
+    }
 
 
 def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bake]:
     """`bake`, a step at a time."""
     if rig is not None:  # A rig that is no humanoid is refused before the slow work.
         rig = rigs.recognise(rig, settings.retargeting.bone_map)
-    landmarks = yield from between(0, 0.3, prepare(points, settings))
-    yield 0.3
-    rig = rig or rigs.mannequin_for(landmarks)
-    pose = yield from between(0.3, 0.85, estimators.solve(landmarks, rigs.body_of(rig), settings.solving))
-    motion, edited = perform(pose, landmarks, rig, settings.retargeting, settings.corrections)
-    return Bake(rig, motion, landmarks, pose, settings, edited)
+    performed = yield from between(0, 0.85, performance(points, settings, rigs.body_of(rig) if rig else None))
+    rig = rig or rigs.mannequin_for(performed.landmarks)
+    pose = fitting.transfer(performed, rigs.body_of(rig))
+    motion, edited = fitting.perform(performed, pose, rig, settings.retargeting, settings.corrections)
+    return Bake(rig, motion, performed, pose, settings, edited)
 
 
-def bake(points: Points, rig: Rig | None = None, settings: Settings | None = None) -> Bake:
-    """Make `rig` perform `points`. With no rig, a mannequin in the performer's proportions does."""
-    return finish(bake_steps(points, rig, settings or Settings()))
+def performance(points: Points, settings: Settings, character: Body | None = None) -> Steps[Performance]:
+    """At the rate of the keys. The estimator is told the `character` only if that is the performer's own skeleton."""
+    key = _key(points, settings)
+    found = yield from between(0, 0.4, _grounded(points, settings, key))
+    yield 0.4
+    known = character if character and estimators.is_told(found.landmarks, character) else None
+    landmarks = resampling.resample(found.landmarks, settings.fps) if settings.fps else found.landmarks
+    work = estimators.perform(landmarks, known, settings.solving)
+    performed = yield from between(0.4, 1, CACHE.get(key_of(key, settings.reading.subject, known, settings.fps), work))
+    return replace(performed, tilt=found.tilt, viewpoint=found.viewpoint)
+
+
+def prepare(points: Points, settings: Settings) -> Steps[Landmarks]:
+    """The source's points by role: in metres, repaired, and on their floor."""
+    return (yield from _grounded(points, settings, _key(points, settings))).landmarks
+
+
+def people(points: Points, reading: Reading) -> list[str]:
+    """The subjects whose points make a body, the main one first."""
+    return list(_everyone(points, reading))
+
+
+def travel_scale(points: Points, reading: Reading, characters: Sequence[Rig]) -> float:
+    """The recognised characters' mean size over the performers'. A camera shows no size, so its people are adults."""
+    if not characters:
+        return 1.0
+    sizes = [estimators.size_of(landmarks) for landmarks in _everyone(points, reading).values()]
+    return float(np.mean([rigs.body_of(rig).leg_length for rig in characters]) / np.mean(sizes) / proportions.ADULT_LEG)
+
+
+def _key(points: Points, settings: Settings) -> str:
+    """Of all that the estimate depends on. People who stand together share it."""
+    reading = replace(settings.reading, subject=EVERYONE) if settings.together else settings.reading
+    rejected = [each for each in settings.corrections if each.kind == "reject"]
+    files = [Path(name) for name in (settings.solving.model, settings.solving.calibration) if name]
+    stamps = [(path.stat().st_mtime_ns, path.stat().st_size) for path in files if path.is_file()]
+    return key_of(points, reading, settings.cleaning, settings.solving, rejected, stamps)
+
+
+def _grounded(points: Points, settings: Settings, key: str) -> Steps[Grounded]:
+    everyone, subject = (yield from CACHE.get(key, _ground(points, settings))), settings.reading.subject
+    if settings.together and subject and subject not in everyone:
+        raise SourceError(f"There is no body of {subject!r}. Choose from {', '.join(everyone)}.")
+    return everyone.get(subject) or next(iter(everyone.values()))
+
+
+def _ground(points: Points, settings: Settings) -> Steps[dict[str, Grounded]]:
+    reading, estimates = estimators.reading_for(points, settings.reading, settings.solving), []
+    everyone = _everyone(points, reading) if settings.together else {reading.subject: to_landmarks(points, reading)}
+    for number, landmarks in enumerate(everyone.values()):
+        work = estimators.observe(cleanup.reject(landmarks, settings.corrections), settings.cleaning, settings.solving)
+        estimates.append((yield from between(number / len(everyone), (number + 1) / len(everyone), work)))
+    return dict(zip(everyone, grounding.ground(estimates, reading.level, settings.cleaning.ground), strict=True))
+
+
+def _everyone(points: Points, reading: Reading) -> dict[str, Landmarks]:
+    """Each person's landmarks, in the unit and axes that the main one shows."""
+    main, found = interpret(points, replace(reading, subject="")), {}
+    for subject in sorted(subjects(points.names), key=lambda subject: subject != main.selection.subject):
+        with suppress(SourceError):  # A prop, or someone who is hardly seen.
+            own = replace(reading, subject=subject)
+            taken = replace(interpret(points, own), space=main.space, kind=main.kind)
+            found[subject] = to_landmarks(points, own, taken)
+    return found

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from blender_ikgat import pipeline
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -30,3 +32,8 @@ def pytest_unconfigure(config):
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(getattr(config, "exit_status", 1))
+
+
+@pytest.fixture(autouse=True)
+def nothing_cached():
+    pipeline.CACHE.clear()

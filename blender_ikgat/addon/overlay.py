@@ -15,8 +15,7 @@ from ..core.errors import IKGATError
 from ..core.motion import Points
 from ..core.rotation import Array
 from ..core.tracks import Tracks
-from ..grounding import Ground
-from ..grounding.travel import Pinned
+from ..grounding import Ground, Pinned
 from ..landmarks import to_landmarks
 from ..landmarks.settings import SETTLED, Reading
 from .actions import keys, takes

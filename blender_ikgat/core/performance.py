@@ -48,6 +48,8 @@ class Performance:
     placed: bool = False
     """Whether the estimator has put the character's head, hands and feet just where they belong, as VR does."""
     viewpoint: Viewpoint | None = None
+    tilt: float = 0.0
+    """The degrees of the sensor's tilt that were taken out."""
 
     @classmethod
     def of(cls, pose: Pose, landmarks: Landmarks) -> Performance:

@@ -79,6 +79,11 @@ class Body:
     def __contains__(self, role: str) -> bool:
         return role in self._indices
 
+    def is_like(self, other: Body) -> bool:
+        return (
+            self.roles == other.roles and np.allclose(self.rest, other.rest) and np.allclose(self.frames, other.frames)
+        )
+
     def index(self, role: str) -> int:
         return self._indices[role]
 

@@ -38,7 +38,7 @@ def turns_of(body: Body, frames: Mapping[str, Array], joints: Tracks | None = No
     """
     turns = np.empty((len(frames["hips"]), len(body.roles), 3, 3), np.float32)
     for bone, (role, parent) in enumerate(zip(body.roles, body.parents, strict=True)):
-        turns[:, bone] = _times(frames[role], body.frames[bone].T) if role in frames else turns[:, parent]
+        turns[:, bone] = times(frames[role], body.frames[bone].T) if role in frames else turns[:, parent]
     for first, middle, last in spine.CHAINS:
         ours, theirs = [body.index(role) for role in middle if role in body], [r for r in middle if r in frames]
         if [body.roles[bone] for bone in ours] == theirs or last not in frames:
@@ -49,11 +49,11 @@ def turns_of(body: Body, frames: Mapping[str, Array], joints: Tracks | None = No
         for bone, share in zip(ours, spine.shares_of(body, ours), strict=True):
             before, part = divmod(float(np.interp(share, knots, range(len(knots)))), 1)
             below, above = along[int(before) :][:2]
-            turns[:, bone] = _times(rotation.blend(below, above, part), body.frames[bone].T)
+            turns[:, bone] = times(rotation.blend(below, above, part), body.frames[bone].T)
     return turns
 
 
-def _times(frames: Array, matrix: Array) -> Array:
+def times(frames: Array, matrix: Array) -> Array:
     """`frames @ matrix` as one large product."""
     return (frames.reshape(-1, 3) @ matrix.astype(frames.dtype)).reshape(frames.shape)
 

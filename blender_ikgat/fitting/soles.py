@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -14,8 +13,6 @@ from ..core.rotation import Array
 from ..core.skeleton import UP
 from ..ik.draft import Draft
 
-THICKNESS: Final = 0.04
-"""From the ball of the foot to the floor, in leg lengths."""
 DEEPEST: Final = 0.35
 """A foot whose ankle is this many leg lengths below where it rests has gone down a stair, and is left there."""
 
@@ -40,10 +37,3 @@ def keep_above_floor(pose: Pose, soles: dict[str, Array]) -> Pose:
             draft.reach(limb, ankle + np.outer(lift, UP), rotation.unit(UP))
     draft.hips[:, 2] += np.maximum(*map(depth, SIDES))  # What a straight knee could not bend for at once.
     return draft.pose()
-
-
-def add_missing(pose: Pose) -> Pose:
-    """A BVH skeleton whose toe joints rest on the floor itself has no soles, and a filmed performer has."""
-    body = pose.body
-    bare = body.rest[:, 2].min() < THICKNESS * body.leg_length / 8
-    return replace(pose, hips=pose.hips + bare * THICKNESS * body.leg_length * UP)

@@ -16,6 +16,8 @@ FASTEST_STILL = 0.6
 """Noise raises that limit no further than this, which is below the pace of any treadmill."""
 REACH_SECONDS = 0.05
 SHORTEST_SECONDS = 0.08
+PLANTED = 0.5
+"""The probability from which a foot counts as planted."""
 BEARING = 0.05
 """A foot bears weight if it is within this many metres of the body's lowest point."""
 
@@ -40,6 +42,15 @@ def find(landmarks: Landmarks, size: float) -> dict[str, Array]:
             kept = long & (borne[ends] > borne[starts])
             planted = filters.covered(starts[kept], ends[kept], len(landmarks))
         found[f"{side}_foot"] = planted
+    return found
+
+
+def likely(odds: Array, fps: float) -> dict[str, Array]:
+    """The same from the probability (T, 2) that each foot is planted. One that lifts or lands for a moment has not."""
+    found = {}
+    for side, planted in zip(SIDES, odds.T > PLANTED, strict=True):
+        planted = planted | filters.brief(~planted, SHORTEST_SECONDS * fps)
+        found[f"{side}_foot"] = planted & ~filters.brief(planted, SHORTEST_SECONDS * fps / 2)
     return found
 
 

@@ -6,9 +6,9 @@ from typing import Final
 
 import numpy as np
 
-from ..core import filters, proportions
-from ..core.motion import Landmarks, Note
-from ..core.roles import SIDES, both
+from ..core import proportions
+from ..core.motion import Landmarks
+from ..core.roles import both
 from ..core.rotation import Array
 from ..core.skeleton import UP
 from ..core.tracks import Tracks, either, held, quantile, sample
@@ -21,11 +21,6 @@ STANDING_HIPS: Final = 0.985 * proportions.ADULT_LEG + FOOT["ankle"]
 """The same for the hip joints."""
 ON_ZERO: Final = (-0.02, 0.12)
 """The heights between which the lowest point of an adult lies on a floor at zero, be it a toe or an ankle."""
-LEAST_DRIFT: Final = 0.05
-"""Planted feet whose height varies by fewer metres than this are on a steady floor."""
-LEAST_STAIR: Final = 0.11
-"""From one footfall to the next, a rise of this many metres is a stair or a box, and a smaller one is drift."""
-DRIFT_SECONDS: Final = 0.3
 
 
 def foot_points(landmarks: Landmarks, side: str) -> list[int]:
@@ -62,31 +57,3 @@ def off_zero(landmarks: Landmarks, size: float) -> Array:
 def is_at_zero(landmarks: Landmarks, size: float) -> bool:
     """Whether the performer touches z = 0, if only for a moment, and never sinks far below it."""
     return bool(abs(quantile(off_zero(landmarks, size), 0.05)) < FLESH * size)
-
-
-def without_drift(landmarks: Landmarks, size: float) -> Landmarks:
-    """A tracker's height wanders slowly, where stairs rise at once. Take out the one, and keep the other."""
-    heights, middles, levels = soles(landmarks, size), [], []
-    hips = Tracks.of(landmarks.roles, landmarks.positions).hips()[:, 2]
-    for side in SIDES:
-        sole = np.fmin.reduce(heights[:, foot_points(landmarks, side)], 1, initial=np.inf)
-        if (planted := landmarks.contacts[f"{side}_foot"] & (hips - sole > STANDING_HIPS * size / 2)).any():
-            # A long stance is cut into pieces, so that it shows drift too.
-            frames, piece = np.flatnonzero(planted), max(round(2 * DRIFT_SECONDS * landmarks.fps), 1)
-            starts, ends = filters.runs(planted)
-            length, into = np.repeat(ends - starts, ends - starts), frames - np.repeat(starts, ends - starts)
-            firsts = np.flatnonzero(into * np.maximum(length // piece, 1) % length < np.maximum(length // piece, 1))
-            middles += list((frames[firsts] + np.maximum.reduceat(frames, firsts)) / 2)
-            levels += list(np.fmin.reduceat(sole[frames], firsts))
-    order = [index for index in np.argsort(middles) if np.isfinite(levels[index])]
-    if len(order) < 3:
-        return landmarks
-    rises = np.diff(np.take(levels, order))
-    drift = np.cumsum([0, *np.where(np.abs(rises) < LEAST_STAIR * size, rises, 0)])
-    drift = np.interp(np.arange(len(landmarks)), np.take(middles, order), drift)
-    drift = filters.blur(drift, round(DRIFT_SECONDS * landmarks.fps))
-    if np.ptp(drift) < LEAST_DRIFT * size + 2 * landmarks.noise:
-        return landmarks
-    steadied = landmarks.moved(shift=np.outer(-drift, UP))
-    note = Note("repaired", f"Took out {100 * np.ptp(drift):.0f} cm of drift in height.", code="ground")
-    return steadied.moved(shift=-height(steadied, size) * UP).noted(note)

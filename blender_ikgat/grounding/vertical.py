@@ -6,12 +6,12 @@ their soles are flat. Each can mislead (a performer who leans, stairs, high heel
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
 
-from ..core import rotation
+from ..core import proportions, rotation
 from ..core.motion import Landmarks
 from ..core.roles import SIDES, both
 from ..core.rotation import Array, cross, dot, unit
@@ -48,21 +48,16 @@ class _Cue(NamedTuple):
     deviation: float
 
 
-def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insist: bool = False) -> Array | None:
+def find(everyone: Sequence[Landmarks], travels: bool, believed: bool, insist: bool = False) -> Array | None:
     """The vertical, or None if the take is level as it is or does not show it.
 
     Footfalls count only if the source measures where the body `travels`. A `believed` source looks calibrated.
     """
-    frames = sample(len(landmarks))
-    tracks = Tracks.of(landmarks.roles, landmarks.positions[frames].astype(float) / size)
-    cues = list(
-        _balance(tracks, _pace(landmarks, frames) / size) if landmarks.observed & {*both("leg")} else _trunk(tracks)
-    )
-    rough = unit(cross(cues[0].direction, cues[1].direction)) if cues else UP
-    footfalls = list(_footfalls(landmarks, frames, size, rough)) if travels else []
-    if not cues + footfalls:
+    found = [_cues(landmarks, travels) for landmarks in everyone]
+    footfalls = [cue for _, own, _ in found for cue in own]
+    cues, rough = [*footfalls, *(cue for own, _, _ in found for cue in own)], found[0][2]
+    if not cues:
         return None
-    cues += [*footfalls, *_soles(tracks, rough)]
     up = UP
     for reach in (MOST_TILT, MOST_TILT / 15):
         steps = np.linspace(-reach, reach, 41)
@@ -79,6 +74,17 @@ def find(landmarks: Landmarks, size: float, travels: bool, believed: bool, insis
             and (shown > 2 * MARGIN_IF_BELIEVED or rotation.angle_between(up, UP) > MOST_LEAN)
         )
     return up if worth or insist else None
+
+
+def _cues(landmarks: Landmarks, travels: bool) -> tuple[list[_Cue], list[_Cue], Array]:
+    """One person's cues from posture and from footfalls, and the vertical by their posture alone."""
+    frames, size = sample(len(landmarks)), proportions.size(landmarks)
+    tracks = Tracks.of(landmarks.roles, landmarks.positions[frames].astype(float) / size)
+    legs = landmarks.observed & {*both("leg")}
+    posture = list(_balance(tracks, _pace(landmarks, frames) / size) if legs else _trunk(tracks))
+    rough = unit(cross(posture[0].direction, posture[1].direction)) if posture else UP
+    footfalls = list(_footfalls(landmarks, frames, size, rough)) if travels else []
+    return [*posture, *_soles(tracks, rough)] if posture or footfalls else [], footfalls, rough
 
 
 def _cost(cues: list[_Cue], ups: Array, usual: Array) -> Array:

@@ -5,7 +5,8 @@ Both are (frames, nodes + 1, channels): a row for each bone of `graph.NODES`, an
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -146,6 +147,10 @@ class Answer:
     """(T, 2) the probability that each foot is planted."""
     legs: Array
     """(T,) the probability that the legs are in the picture."""
+
+    def map(self, change: Callable[[Array], Array]) -> Answer:
+        """With `change` applied to each array."""
+        return Answer(*(change(getattr(self, field.name)) for field in fields(self)))
 
     def mirrored(self) -> Answer:
         line, up, velocity, place = (each * MIRROR for each in (self.line, self.up, self.velocity, self.place))

@@ -17,7 +17,7 @@ from blender_ikgat.core.skeleton import default_body
 from blender_ikgat.estimators.points import performer
 from blender_ikgat.estimators.points.cleanup.smoothing import smooth
 from blender_ikgat.estimators.points.estimate import Estimator
-from blender_ikgat.estimators.points.take import NOISE_LEFT
+from blender_ikgat.estimators.points.performer import NOISE_LEFT
 from blender_ikgat.network import features
 from blender_ikgat.network.graph import LOWERS, NODES, UPPERS
 

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blender_ikgat import grounding
 from blender_ikgat.core import rotation
 from blender_ikgat.core.roles import LIMB_JOINTS
 from blender_ikgat.estimators.points import cleanup
@@ -136,7 +135,7 @@ def test_any_damage_leaves_finite_points_or_gaps(frames, lost, fps, limbs_only, 
     result = clean(replace(take, positions=positions, fps=fps))
     assert (result.positions.shape, result.positions.dtype) == (positions.shape, np.float32)
     assert not np.isinf(result.positions).any()
-    assert all(len(planted) == frames for planted in grounding.ground(result).contacts.values())
+    assert all(len(planted) == frames for planted in takes.grounded(result).contacts.values())
 
 
 def test_frames_that_flicker_back_within_a_turned_stretch_are_left_as_they_are():

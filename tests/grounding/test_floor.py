@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import grounding
 from blender_ikgat.core import rotation
 from blender_ikgat.core.roles import LIMB_JOINTS
 from blender_ikgat.estimators.points import cleanup
@@ -17,7 +16,7 @@ BODY = takes.body(8)
 
 
 def clean(landmarks, ground=True):
-    return grounding.ground(cleanup.clean(landmarks, Cleaning()), stand=ground)
+    return takes.grounded(cleanup.clean(landmarks, Cleaning()), ground)
 
 
 def moved(landmarks, shift):
@@ -71,6 +70,6 @@ def test_a_foot_held_in_the_air_is_not_planted():
     still = replace(BODY, positions=np.repeat(BODY.positions[:1], len(BODY), 0))
     for role in ("right_ankle", "right_toe"):
         still = takes.edited(still, role, slice(None), 0.3 * Z)
-    found = grounding.ground(still).contacts
+    found = takes.grounded(still).contacts
     assert found["left_foot"].all()
     assert not found["right_foot"].any()

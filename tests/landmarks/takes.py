@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from blender_ikgat import estimators, grounding
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks, Points
 from blender_ikgat.core.roles import FINGERS, SIDES, opposite
@@ -83,3 +84,7 @@ def worst(first, second):
 
 def said(landmarks, kind=None):
     return " ".join(note.text for note in landmarks.notes if kind in (None, note.kind))
+
+
+def grounded(landmarks, stand=True):
+    return grounding.ground([grounding.Estimate(landmarks, estimators.trust_of(landmarks))], stand=stand)[0].landmarks

@@ -60,7 +60,7 @@ def test_the_floor_shows_which_way_is_up_for_a_lying_body():
 
 
 def test_a_sensor_halfway_between_two_axes_is_levelled():
-    take = grounding.ground(read(takes.points(BODY, takes.turned(X, 45), 3.0)))
+    take = takes.grounded(read(takes.points(BODY, takes.turned(X, 45), 3.0)))
     ours, theirs = ((each["neck"] - each["pelvis"]).mean(0) for each in (take, BODY))
     assert np.degrees(rotation.angle_between(ours, theirs)) < 1
 

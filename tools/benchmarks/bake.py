@@ -12,15 +12,13 @@ import bpy
 import numpy as np
 
 import blender_ikgat
-from blender_ikgat import estimators, grounding, rigs
+from blender_ikgat import pipeline, rigs
 from blender_ikgat.addon import baking, compat
 from blender_ikgat.addon.actions import keys, mannequin, takes
 from blender_ikgat.addon.scene import armature as armatures
 from blender_ikgat.core.motion import Points
 from blender_ikgat.core.roles import JOINT_OF, LIMBS, both
 from blender_ikgat.core.steps import finish
-from blender_ikgat.estimators.points import cleanup
-from blender_ikgat.fitting import retarget
 from blender_ikgat.landmarks import points_of, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from models.training import clips
@@ -132,9 +130,9 @@ def _stages(armature: Any) -> dict[str, float]:
     settings = job.settings
     points = stage("Reading the empties", lambda: finish(job.read(bpy.context.scene)))
     rig = stage("Reading and recognising the rig", lambda: rigs.recognise(armatures.read(armature)))
-    raw = stage("Matching the points", lambda: to_landmarks(points, settings.reading))
-    clean = stage("Clean-up and grounding", lambda: grounding.ground(cleanup.clean(raw, settings.cleaning)))
-    pose = stage("Solving", lambda: finish(estimators.solve(clean, rigs.body_of(rig), settings.solving)))
-    motion = stage("Retargeting and foot locking", lambda: retarget(pose, clean, rig, settings.retargeting))
+    pipeline.CACHE.clear()
+    stage("Matching, clean-up and grounding", lambda: finish(pipeline.prepare(points, settings)))
+    stage("Solving", lambda: finish(pipeline.performance(points, settings, rigs.body_of(rig))))
+    motion = stage("Fitting to the character", lambda: pipeline.bake(points, rig, settings).motion)
     stage("Writing the keys", lambda: keys.write(armature, motion, "Stages"))
     return seconds

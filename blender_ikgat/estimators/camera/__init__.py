@@ -1,7 +1,4 @@
-"""IK-GAT for one camera: from a tracker's estimate to the landmarks of a body that is level, whole and on the floor.
-
-It takes the place of clean-up and grounding. The landmarks that it gives have `turns`, so any rig can then take them.
-"""
+"""IK-GAT for one camera: from a tracker's landmarks to a whole, level body with its rotations, and cues to its path."""
 
 from __future__ import annotations
 
@@ -10,15 +7,16 @@ from typing import Final
 
 import numpy as np
 
-from ... import grounding
 from ...core import filters, rotation
 from ...core.motion import Landmarks
+from ...core.proportions import ADULT_LEG
 from ...core.roles import both
 from ...core.skeleton import UP
 from ...core.steps import Steps, between
-from ...grounding import path
+from ...grounding import Estimate, Sighting
 from ...ik import speed_limit
 from ...network.camera import Answer
+from ...network.view import FOCAL
 from .. import gaps
 from ..points.cleanup.settings import Cleaning
 from ..settings import Solving
@@ -31,27 +29,25 @@ SURE_SPEED, UNSURE_SPEED = np.radians(1200), np.radians(550)
 """The radians a second that a bone may turn: where it is sure, and where it is in twice `STEADY_DOUBT`."""
 
 
-def estimate(landmarks: Landmarks, solving: Solving, cleaning: Cleaning, level: str = "auto") -> Steps[Landmarks]:
-    """`level` is the setting: "off" leaves the camera's tilt in."""
+def observe(landmarks: Landmarks, solving: Solving, cleaning: Cleaning) -> Steps[Estimate]:
     answer, heading, notes = yield from between(0, 0.8, inference.infer(landmarks, solving))
+    frames = np.arange(len(landmarks)) * (RATE / landmarks.fps)
+    answer = _steadied(answer, cleaning.smoothing).map(lambda track: filters.sampled(track, frames))
+    answer = replace(answer, frames=rotation.frame(answer.frames[..., 0], answer.frames[..., 1]))
     legs = bool(answer.legs.mean() > 0.5) and not landmarks.observed.isdisjoint(both("leg"))
     up = rotation.unit(answer.up.mean(0))
-    found = assembly.landmarks_of(
-        _steadied(answer, cleaning.smoothing), legs, path.fit if cleaning.ground else lambda cues: 0 * cues.velocity
-    )
-    yield 0.9
-    frames = np.arange(len(landmarks)) * (RATE / landmarks.fps)
-    if landmarks.fps != RATE or len(found) != len(landmarks):
-        nearest = np.minimum(frames.round().astype(int), len(found) - 1)
-        found = found.retimed(lambda track: filters.sampled(track, frames), lambda track: track[nearest])
-    to_level = heading.T @ rotation.between(up, UP) @ heading
-    found = replace(found.moved(heading.T), fps=landmarks.fps, start=landmarks.start)
-    found = assembly.with_hands(found, landmarks, to_level)
+    found = replace(assembly.landmarks_of(answer).moved(heading.T), fps=landmarks.fps, start=landmarks.start)
+    found = assembly.with_hands(found, landmarks, heading.T @ rotation.between(up, UP) @ heading)
     if not legs:
-        found = gaps.without(found, assembly.leg_points(found))
-    shown = gaps.report(landmarks if legs else replace(found, notes=landmarks.notes), gaps.LONGEST).notes
-    found = replace(found, notes=(*shown, *notes))
-    return found.moved(to_level.T) if level == "off" else found.noted(grounding.tilt_note(up))
+        found = replace(found, confidence=found.confidence * ~assembly.leg_points(found))
+    shown = gaps.report(
+        landmarks if legs else gaps.without(found, assembly.leg_points(found)).noted(*landmarks.notes), gaps.LONGEST
+    ).notes
+    place, velocity = (ADULT_LEG * track @ heading for track in (answer.place, answer.velocity))
+    ankles = np.stack([found[role][:, 2] for role in both("ankle")], 1)
+    height = (ADULT_LEG * answer.heights[:, 0] + (ADULT_LEG * answer.heights[:, 1:] - ankles).mean(1)) / 2
+    sighting = Sighting(up @ heading, place, velocity, height, answer.contacts * legs, np.full(len(found), legs), FOCAL)
+    return Estimate(replace(found, notes=(*shown, *notes)), sighting=sighting)
 
 
 def _steadied(answer: Answer, smoothing: float) -> Answer:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Final
 
@@ -12,8 +11,7 @@ from ...core import filters, rotation
 from ...core.motion import Landmarks
 from ...core.roles import HAND_POINTS, JOINT_OF, SIDES, both
 from ...core.rotation import Array
-from ...core.skeleton import UP, default_body
-from ...grounding.path import Cues
+from ...core.skeleton import default_body
 from ...ik import spine
 from ...network.camera import Answer
 from ...network.graph import NODES
@@ -22,37 +20,25 @@ from .inference import RATE
 
 NOISE: Final = 0.05
 """Metres by which the result's points are in doubt, as foot locking is told."""
-PLANTED: Final = 0.1
-"""A foot is planted where that is more likely than this."""
-SHORTEST_STEP: Final = 0.1
-"""Seconds. A foot that lifts or lands for less has not."""
 
 _BODY: Final = default_body()
-_FEET: Final = _BODY.limbs[2:, 2]
-_TOES: Final = [_BODY.index(role) for role in both("toe")]
 
 
-def landmarks_of(answer: Answer, legs: bool, place: Callable[[Cues], Array]) -> Landmarks:
-    """At `RATE`. `place` gives the hips' path."""
+def landmarks_of(answer: Answer) -> Landmarks:
+    """Centred on the hips."""
     frames = dict(zip(NODES, answer.frames.swapaxes(0, 1), strict=True))
-    turns, leg = skeleton.turns_of(_BODY, frames), _BODY.leg_length
+    turns = skeleton.turns_of(_BODY, frames)
     spine.lean(_BODY, turns, answer.line)
     joints = _BODY.positions(turns, np.zeros((len(turns), 3)))
     joints -= joints[:, _BODY.limbs[2:, 0]].mean(1, keepdims=True)
-    soles = np.minimum(*(joints[:, bones, 2] - _BODY.rest[bones, 2] for bones in (_FEET, _TOES))) / leg
-    seen = answer.place @ rotation.between(answer.up.mean(0), UP).T
-    cues = Cues(
-        RATE, answer.velocity, answer.heights, seen, answer.contacts * legs, joints[:, _FEET] / leg, soles, legs
-    )
     return Landmarks(
         tuple(JOINT_OF[role] for role in _BODY.roles),
-        (joints + leg * place(cues)[:, None]).astype(np.float32),
+        joints.astype(np.float32),
         np.ones(joints.shape[:2], np.float32),
         RATE,
         turns={JOINT_OF[role]: track for role, track in frames.items()},
         noise=NOISE,
         kind="camera",
-        contacts={foot: _planted(odds) & legs for foot, odds in zip(both("foot"), answer.contacts.T, strict=True)},
         doubt={JOINT_OF[role]: doubt for role, doubt in zip(NODES, answer.doubt.T, strict=True)},
     )
 
@@ -60,12 +46,6 @@ def landmarks_of(answer: Answer, legs: bool, place: Callable[[Cues], Array]) -> 
 def leg_points(landmarks: Landmarks) -> Array:
     """(T, L) those below the hips."""
     return np.broadcast_to(np.isin(landmarks.roles, both("knee", "ankle", "toe")), landmarks.confidence.shape)
-
-
-def _planted(odds: Array) -> Array:
-    planted = odds > PLANTED
-    planted |= filters.brief(~planted, SHORTEST_STEP * RATE)
-    return planted & ~filters.brief(planted, SHORTEST_STEP * RATE / 2)
 
 
 def with_hands(found: Landmarks, source: Landmarks, to_level: Array) -> Landmarks:

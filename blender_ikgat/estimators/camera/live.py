@@ -11,8 +11,10 @@ import numpy as np
 
 from ...core import filters, rotation
 from ...core.motion import Landmarks
+from ...core.proportions import ADULT_LEG
 from ...core.roles import both
 from ...core.skeleton import UP
+from ...grounding import contacts
 from ...network import camera
 from ...network.camera import Answer
 from .. import gaps
@@ -44,7 +46,8 @@ class FrameSolver:
         answer = self._smoothed(self._answer(), elapsed)
         self._travel(answer, elapsed)
         self._last, legs = answer, answer.legs[0] > 0.5 and not now.observed.isdisjoint(both("leg"))
-        found = assembly.landmarks_of(answer, bool(legs), lambda _: self._hips[None])
+        found = assembly.landmarks_of(answer).moved(shift=ADULT_LEG * self._hips)
+        found = replace(found, contacts=contacts.likely(answer.contacts * legs, now.fps))
         found = assembly.with_hands(
             replace(found, fps=now.fps, start=now.start), now, rotation.between(answer.up[0], UP)
         )

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core import rotation
+from ...core.motion import Landmarks
 from ...core.roles import both
 from ...core.rotation import Array
 from ...core.skeleton import LEFT, UP, Body
@@ -19,6 +20,8 @@ from . import clusters
 from .rigid import Cluster, RigidFit, homogeneous
 from .survey import Survey, usual
 
+NOISE_LEFT = 0.45
+"""About how much of a take's jitter is left after smoothing."""
 SAMPLE = 240
 """The frames that a performer is measured on."""
 
@@ -48,14 +51,23 @@ class Performer:
 
 def measure(roles: Sequence[str], positions: Array, body: Body, noise: float) -> Performer:
     """From `positions` (T, L, 3), with NaN where a point is unseen, and their jitter."""
-    sample = positions[np.unique(np.linspace(0, len(positions) - 1, SAMPLE).astype(int))].astype(float)
-    tracks = {role: track for role, track in zip(roles, sample.swapaxes(0, 1), strict=True) if np.isfinite(track).any()}
-    survey = Survey(tracks, body, noise)
+    survey = _survey(roles, positions, body, noise)
     riders = clusters.of(survey)
     pairs = (("chest", both("shoulder")), ("hips", both("hip")))
     starts = np.array([survey.place(bone, role, pair) for bone, pair in pairs for role in pair])
     neck = _neck(survey, riders["chest"])
     return Performer(tuple(roles), survey.own, survey.leg_length, survey.limb_lengths, starts, neck, noise, riders)
+
+
+def is_own(landmarks: Landmarks, body: Body) -> bool:
+    """Whether `body` is the performer's own skeleton."""
+    return _survey(landmarks.roles, landmarks.positions, body, NOISE_LEFT * landmarks.noise).own
+
+
+def _survey(roles: Sequence[str], positions: Array, body: Body, noise: float) -> Survey:
+    sample = positions[np.unique(np.linspace(0, len(positions) - 1, SAMPLE).astype(int))].astype(float)
+    tracks = {role: track for role, track in zip(roles, sample.swapaxes(0, 1), strict=True) if np.isfinite(track).any()}
+    return Survey(tracks, body, noise)
 
 
 def _neck(survey: Survey, chest: Cluster) -> Array:

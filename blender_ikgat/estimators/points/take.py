@@ -18,13 +18,11 @@ from .estimate import Estimator
 BLOCK_SECONDS = 17.0
 """Solved at once: little enough for the processor's cache, and for a progress bar to move."""
 OVERLAP_SECONDS = 0.5
-NOISE_LEFT = 0.45
-"""About how much of a take's jitter is left after smoothing."""
 
 
 def solve(landmarks: Landmarks, body: Body, refine: Callable[[Estimate], Array]) -> Steps[Pose]:
     """`refine` gives better frames for an estimate. It may look up to `OVERLAP_SECONDS` each way."""
-    who = performer.measure(landmarks.roles, landmarks.positions, body, NOISE_LEFT * landmarks.noise)
+    who = performer.measure(landmarks.roles, landmarks.positions, body, performer.NOISE_LEFT * landmarks.noise)
     estimator, assembler = Estimator(who), Assembler(who, body)
     count, size, overlap = (
         len(landmarks),

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...core import rotation
 from ...core.filters import ease
-from ...core.motion import Landmarks, Pose
+from ...core.motion import Pose
+from ...core.performance import Performance
 from ...core.rotation import Array
 from ...core.skeleton import UP
 from ...ik.draft import Draft
@@ -43,14 +44,15 @@ def stand(pose: Pose) -> Pose:
     return replace(pose, hips=pose.hips - _floor(Draft(pose), pose.contacts) * UP)
 
 
-def lock(pose: Pose, landmarks: Landmarks, user_locked: Collection[str] = ()) -> Pose:
+def lock(pose: Pose, performance: Performance, user_locked: Collection[str] = ()) -> Pose:
     """`stand`, hold the point on which each planted foot stands, and keep both feet above the floor.
 
     Feet in `user_locked` are held exactly, with no slip allowed.
     """
     if not any(planted.any() for planted in pose.contacts.values()):
         return stand(pose)
-    draft, feet, own = Draft(pose), Foot.both(pose.body), slip.is_own(pose.body, landmarks)
+    draft, feet, landmarks = Draft(pose), Foot.both(pose.body), performance.landmarks
+    own = performance.measured and slip.is_own(pose.body, landmarks)
     spans = [ContactSpans(pose.contacts[foot.role], pose.fps) for foot in feet]
     footings = [
         tilt.steady(draft, foot, each, WOBBLE * landmarks.noise, flatten=not own) if each.planted.any() else None

@@ -43,7 +43,7 @@ def is_own(body: Body, landmarks: Landmarks) -> bool:
             theirs = proportions.span(tracks[JOINT_OF[pair[0]]], tracks[JOINT_OF[pair[1]]], 0.0)
             if abs(theirs - ours) > SAME_LENGTH * ours + 0.4 * landmarks.noise:
                 return False
-    return landmarks.kind != "camera"
+    return True
 
 
 def tolerance(ankle: Array, landmarks: Landmarks, side: str) -> float:

@@ -1,7 +1,8 @@
-"""Gives a source that is centred on the hips its height and travel back: planted feet hold, and jumps fly."""
+"""Cues to the path of a source that is centred on the hips: its feet give the pace, and its leaps the flight."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Final
 
@@ -9,29 +10,30 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core import filters, rotation
-from ..core.motion import Landmarks, Note
+from ..core.motion import Landmarks
 from ..core.roles import SIDES
 from ..core.rotation import Array
 from ..core.tracks import Tracks, held, pinned_axes, quantile
 from . import floor, mass
+from .path import HORIZONTAL, VERTICAL, Cue, Pace, Place
 
 SUPPORT: Final = 0.045
-"""Each time a foot is higher by this many metres, its share of the weight falls by a factor of e."""
+"""Height scale, in metres, of the exponential by which a raised foot's share of the load falls."""
 SLIP: Final = 0.6
-"""A point whose speed is this many metres a second off the body's pace bears half its share."""
+"""Difference from the body's pace, in metres a second, at which a supporting point's weight halves."""
 ROLLING: Final = 5.0
-"""A point that implies a pace faster by `SLIP` bears e to this power times as much."""
+"""Preference for the points that imply a faster pace, as an exponent: a landing or rolling foot understates it."""
 PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
-"""Over which the pace is averaged, in each pass. The first find the support, and the last follows it closely."""
+"""Smoothing time of the pace in each pass, from coarse to fine."""
 LEAP_SPEED, LONGEST_FLIGHT = 0.3, 1.1
-"""The least speed up and down in metres a second, and the most seconds between them."""
+"""Least vertical speed of a take-off or landing, in metres a second, and the longest flight, in seconds."""
 STRIDE_SECONDS: Final = 0.4
 RUNNING: Final = (1.6, 2.2)
 """Between these speeds of the feet, in metres a second, a walk becomes a run."""
 ANKLES_SHARE: Final = 0.8
-"""In a hard jump the ankles add this much to the speed that the legs give. It shows only where toes are tracked."""
+"""Take-off speed that the ankles add in a hard jump, relative to the legs'. It is assumed where no toe is tracked."""
 FALLING: Final = 0.45 * mass.GRAVITY
-"""A body that slows from rising to sinking at this rate has left the floor: push-off and landing are counted in."""
+"""Least mean downward acceleration, from push-off to landing, for a leap to count as a flight."""
 
 
 class Pinned(Enum):
@@ -43,20 +45,20 @@ class Pinned(Enum):
     WHOLLY = auto()
 
 
-def pinned(landmarks: Landmarks, size: float) -> Pinned:
+def pinned(landmarks: Landmarks, size: float, keyed: bool = False) -> Pinned:
     axes = pinned_axes(Tracks.sampled(landmarks), size)
     if axes.all():
         return Pinned.WHOLLY
-    if not axes[:2].all() or landmarks.kind == "skeleton":  # A clip that walks on the spot is meant to.
+    if not axes[:2].all() or keyed:  # A clip that walks on the spot is meant to.
         return Pinned.NOT
     return Pinned.WHOLLY if np.ptp(floor.support(landmarks, size)) < 0.1 * size else Pinned.IN_PLACE
 
 
-def recover(landmarks: Landmarks, size: float) -> Landmarks:
-    """`landmarks`, which stand on the floor in every frame, with the travel and the flights that their feet imply."""
+def cues(landmarks: Landmarks, size: float, depth: bool) -> Iterator[Cue]:
+    """To the shift of `landmarks` that stand on the floor in every frame. `depth` is that of `Trust`."""
     points = [point for side in SIDES for point in floor.foot_points(landmarks, side)]
     if len(landmarks) < 3 or not np.isfinite(landmarks.positions[:, points]).any():
-        return landmarks
+        return
     weight = np.nan_to_num(held(mass.centre(Tracks.of(landmarks.roles, landmarks.positions)))).astype(float)
     toes = any(landmarks.roles[point].endswith("toe") for point in points)
     flight = _jumps(weight[:, 2], landmarks.fps, size, toes)
@@ -67,7 +69,7 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
     lifted = np.maximum(above[1:] + above[:-1], 0) / 2 + (flight[1:] + flight[:-1])[:, None] / 2
     low = np.nan_to_num(np.exp(-np.minimum(lifted / (SUPPORT * size), 60)) + 0 * steps[..., 0])
     steps, loads = np.nan_to_num(steps), low
-    rolling = ROLLING * (landmarks.kind != "camera")  # Its depth wavers, and the fastest waver would set the pace.
+    rolling = ROLLING * depth  # Off for cameras: depth noise inflates speed.
     for seconds in PACE_SECONDS:
         total = loads.sum(1, keepdims=True) + 1e-9
         wanted = np.einsum("tp,tpi->ti", loads, steps) / total
@@ -81,9 +83,9 @@ def recover(landmarks: Landmarks, size: float) -> Landmarks:
             off, pace[:, None] / (rotation.length(pace)[:, None, None] + 1.5 * SLIP * size / landmarks.fps)
         )
         loads = low * np.exp(rolling * ahead.clip(-3, 2)) / (1 + rotation.length(off) ** 4)
-    path = np.column_stack([np.cumsum(np.pad(pace, ((1, 0), (0, 0))), axis=0) - weight[:, :2] + weight[0, :2], flight])
-    note = Note("repaired", "The hips never move, so height and travel come from the feet.", code="ground")
-    return landmarks.moved(shift=path).noted(note)
+    yield Pace(np.pad(pace - np.diff(weight[:, :2], axis=0), ((0, 0), (0, 1))), HORIZONTAL * 1e3)
+    yield Place(flight[:, None], VERTICAL * 1e3)
+    yield Place(0.0, np.outer(np.arange(len(flight)) == 0, HORIZONTAL * 1e3))
 
 
 def _running(steps: Array, fps: float, size: float) -> Array:
