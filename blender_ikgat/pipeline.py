@@ -21,6 +21,7 @@ from .core.corrections import Correction
 from .core.errors import SourceError
 from .core.motion import Landmarks, Motion, Note, Points, Pose
 from .core.performance import Performance, Viewpoint
+from .core.resampling import resample
 from .core.roles import JOINT_OF, LIMBS
 from .core.rotation import Array
 from .core.skeleton import Body, Rig
@@ -33,7 +34,7 @@ from .fitting import quality
 from .fitting.quality import Quality
 from .formats.settings import Exporting
 from .grounding import Grounded
-from .landmarks import interpret, resampling, subjects, to_landmarks
+from .landmarks import interpret, subjects, to_landmarks
 from .landmarks.settings import Reading
 
 GLANCE: Final = 300
@@ -170,6 +171,7 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     if rig is not None:  # A rig that is no humanoid is refused before the slow work.
         rig = rigs.recognise(rig, settings.retargeting.bone_map)
     performed = yield from between(0, 0.85, performance(points, settings, rigs.body_of(rig) if rig else None))
+    performed = resample(performed, settings.fps) if settings.fps else performed
     rig = rig or rigs.mannequin_for(performed.landmarks)
     pose = fitting.transfer(performed, rigs.body_of(rig))
     motion, edited = fitting.perform(performed, pose, rig, settings.retargeting, settings.corrections)
@@ -177,14 +179,13 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
 
 
 def performance(points: Points, settings: Settings, character: Body | None = None) -> Steps[Performance]:
-    """At the rate of the keys. The estimator is told the `character` only if that is the performer's own skeleton."""
+    """At the source's rate. The estimator is told the `character` only if that is the performer's own skeleton."""
     key = _key(points, settings)
     found = yield from between(0, 0.4, _grounded(points, settings, key))
     yield 0.4
     known = character if character and estimators.is_told(found.landmarks, character) else None
-    landmarks = resampling.resample(found.landmarks, settings.fps) if settings.fps else found.landmarks
-    work = estimators.perform(landmarks, known, settings.solving)
-    performed = yield from between(0.4, 1, CACHE.get(key_of(key, settings.reading.subject, known, settings.fps), work))
+    work = estimators.perform(found.landmarks, known, settings.solving)
+    performed = yield from between(0.4, 1, CACHE.get(key_of(key, settings.reading.subject, known), work))
     return replace(performed, tilt=found.tilt, viewpoint=found.viewpoint)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 
-from blender_ikgat import network, rigs
+from blender_ikgat import network, pipeline, rigs
 from blender_ikgat.addon import baking, compat
 from blender_ikgat.addon.actions import keys, mannequin
 from blender_ikgat.addon.scene import maps, sources
@@ -272,6 +272,7 @@ def test_without_onnxruntime_it_bakes_the_same_and_says_so_once(character, playe
                 raise error("DLL load failed")
 
     def warnings():
+        pipeline.CACHE.clear()
         bpy.ops.ikgat.bake()
         return [note.text for note in character.ikgat.report.notes if "slower" in note.text]
 

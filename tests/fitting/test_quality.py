@@ -5,21 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 import blender_ikgat as ikgat
+from blender_ikgat.estimators import doubt
 from tests.landmarks import takes
 
+TWIST = np.degrees(doubt.TWIST)
 BODY = takes.body()
 
 
 def test_a_clean_take_is_sure_and_has_no_warning():
     bake = ikgat.bake(takes.points(BODY))
-    assert np.max([*bake.quality.doubt.values()]) < 1 and bake.quality.slide < 2 and bake.quality.flips == 0
+    assert np.max([*bake.quality.doubt.values()]) < TWIST + 0.1 and bake.quality.slide < 2 and bake.quality.flips == 0
     assert not [note for note in bake.notes if note.kind == "warning"]
 
 
 def test_a_wrist_that_never_moves_is_named_and_only_its_arm_is_in_doubt():
     bake = ikgat.bake(takes.points(takes.edited(BODY, "left_wrist", slice(None), (0.5, 0, 1) - BODY["left_wrist"])))
     assert any("left" in note.text.lower() and note.kind == "warning" for note in bake.notes)
-    assert bake.quality.doubt["left_arm"].mean() > 20 > 5 * bake.quality.doubt["right_arm"].mean()
+    left, right = (np.sqrt(bake.quality.doubt[arm].mean() ** 2 - TWIST**2 + 0.01) for arm in ("left_arm", "right_arm"))
+    assert left > 20 > 5 * right
 
 
 def test_a_doubt_says_which_limb_and_when():

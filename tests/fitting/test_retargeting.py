@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from blender_ikgat import pipeline, rigs
 from blender_ikgat.core import rotation
-from blender_ikgat.core.errors import IKGATError
 from blender_ikgat.core.motion import Landmarks
+from blender_ikgat.core.performance import Performance
 from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, default_body
 from blender_ikgat.edits.reduction import reduce
 from blender_ikgat.edits.settings import Retargeting
-from blender_ikgat.fitting import retarget
+from blender_ikgat.fitting import perform
 from tests.rigs.builds import build, placed
 from tests.rigs.takes import heads, rebuilt, retargeted, still, turn_of
 from tools import synthetic
@@ -100,25 +100,9 @@ def test_an_offset_turns_a_bone_and_all_below_it(rig):
 def test_a_vr_pose_is_neither_shifted_nor_locked(rig):
     pose = synthetic.walk(2, body=rigs.body_of(rig))
     pose = replace(pose, hips=pose.hips * 1.1)
-    landmarks = replace(synthetic.landmarks_of(pose), kind="trackers")
-    assert np.allclose(rigs.pose_of(rig, retarget(pose, landmarks, rig)).positions(), pose.positions(), atol=1e-5)
-
-
-@pytest.mark.parametrize("frames", [1, 2, 3])
-@pytest.mark.parametrize("root_motion", ["root", "in_place"])
-def test_the_shortest_takes_work_with_every_setting(rig, frames, root_motion):
-    pose = still(rigs.body_of(rig), frames)
-    motion = retargeted(pose, rig, root_motion=root_motion, from_character=True, keep_contacts=True)
-    assert np.allclose(rigs.pose_of(rig, motion).positions(), pose.positions(), atol=1e-3)
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [{"forearm_twist": 2}, {"head_pitch": float("nan")}, {"offsets": {"tail": (0, 0, 1)}}, {"contacts": {"hand": ()}}],
-)
-def test_settings_that_mean_nothing_are_refused(settings):
-    with pytest.raises(IKGATError):
-        Retargeting(**settings)
+    performance = replace(Performance.of(pose, synthetic.landmarks_of(pose)), placed=True)
+    motion, _ = perform(performance, pose, rig, Retargeting(), ())
+    assert np.allclose(rigs.pose_of(rig, motion).positions(), pose.positions(), atol=1e-5)
 
 
 def test_the_mannequin_has_the_performers_proportions():

@@ -40,9 +40,8 @@ def observe(landmarks: Landmarks, solving: Solving, cleaning: Cleaning) -> Steps
     found = assembly.with_hands(found, landmarks, heading.T @ rotation.between(up, UP) @ heading)
     if not legs:
         found = replace(found, confidence=found.confidence * ~assembly.leg_points(found))
-    shown = gaps.report(
-        landmarks if legs else gaps.without(found, assembly.leg_points(found)).noted(*landmarks.notes), gaps.LONGEST
-    ).notes
+    source = landmarks if legs else gaps.without(found, assembly.leg_points(found)).noted(*landmarks.notes)
+    shown = gaps.report(source, gaps.LONGEST).notes
     place, velocity = (ADULT_LEG * track @ heading for track in (answer.place, answer.velocity))
     ankles = np.stack([found[role][:, 2] for role in both("ankle")], 1)
     height = (ADULT_LEG * answer.heights[:, 0] + (ADULT_LEG * answer.heights[:, 1:] - ankles).mean(1)) / 2
