@@ -70,5 +70,9 @@ class Correction:
 
     def shares(self, times: Array, fps: float) -> Array:
         """(T,) how much of it each frame gets."""
-        outside = np.maximum(np.maximum(self.start - times, times - self.end), 0) * fps
-        return self.weight * ease(1 - outside.round(4) / (self.fade * fps + 1))
+        return self.weight * self.fades(times, fps)
+
+    def fades(self, times: Array, fps: float) -> Array:
+        """(T,) the same before its weight: 1 on the frames in its range, and easing to 0 on either side."""
+        outside = np.maximum(self.start - times, times - self.end) * fps
+        return ease(1 - outside.round() / (round(self.fade * fps) + 1))

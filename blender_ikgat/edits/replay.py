@@ -1,7 +1,8 @@
-"""Replays one of the user's corrections on a pose."""
+"""Replays the user's corrections. Each touches only its own frames."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -13,30 +14,67 @@ from ..core.motion import Motion, Pose
 from ..core.rotation import Array
 from ..posing import Handle, Poser
 from ..rigs import Binding
+from . import feet
 
 SMOOTHING_SECONDS: Final = 0.2
+"""Radius of the moving average with which a limb is smoothed."""
+RELEASE_SECONDS: Final = 0.1
+"""Time over which a smoothed leg takes hold of a planted foot's own path, and lets go of it."""
 
 
 def apply(pose: Pose, correction: Correction, binding: Binding) -> Pose:
-    inside = np.flatnonzero(correction.within(pose.times, pose.fps))
-    if not len(inside) or not correction.weight or correction.kind == "reject":
+    return move(pose, [correction], binding) if correction.kind == "move" else mend(pose, correction)
+
+
+def mend(pose: Pose, correction: Correction) -> Pose:
+    """Smooth or interpolate a limb of a performance. Any other kind of correction leaves it as it is."""
+    if correction.kind not in ("smooth", "interpolate"):
         return pose
-    if correction.kind == "move":
-        return _moved(pose, correction, binding, inside) if correction.role in pose.body else pose
-    body, shares = pose.body, correction.shares(pose.times, pose.fps)
-    bones, local = [body.index(role) for role in correction.bones if role in body], body.to_local(pose.turns)
-    axes, hips = rotation.to_6d(local[:, bones]), pose.hips
-    if correction.kind == "smooth":
-        radius = max(round(SMOOTHING_SECONDS * pose.fps), 1)
-        axes, hips = filters.blur(axes, radius), filters.blur(hips, radius)
-    else:
-        shares = correction.weight * correction.within(pose.times, pose.fps)
-        axes, hips = (_bridged(track, inside[0], inside[-1]) for track in (axes, hips))
-    rows = np.flatnonzero(shares)
-    changed, turns = local[rows], pose.turns.copy()
-    changed[:, bones] = rotation.blend(changed[:, bones], rotation.from_6d(axes[rows]), shares[rows, None])
-    turns[rows] = body.to_world(changed)
-    return replace(pose, turns=turns, hips=pose.hips + (0 in bones) * shares[:, None] * (hips - pose.hips))
+    times, smooth = pose.times, correction.kind == "smooth"
+    shares = correction.shares(times, pose.fps) if smooth else correction.weight * correction.within(times, pose.fps)
+    if not len(rows := np.flatnonzero(shares)):
+        return pose
+    radius = max(round(SMOOTHING_SECONDS * pose.fps), 2)
+    frames = slice(max(rows[0] - radius, 0), rows[-1] + radius + 1)
+    part, shares, body = pose[frames], shares[frames, None], pose.body
+    bones, local = [body.index(role) for role in correction.bones if role in body], body.to_local(part.turns)
+    axes, hips = (
+        filters.blur(track, radius) if smooth else _bridged(track, *(rows[[0, -1]] - frames.start))
+        for track in (rotation.to_6d(local[:, bones]), part.hips)
+    )
+    local[:, bones] = rotation.blend(local[:, bones], rotation.from_6d(axes), shares)
+    mended = replace(part, turns=body.to_world(local), hips=part.hips + (0 in bones) * shares * (hips - part.hips))
+    if smooth and {0, *body.limbs[2:, 0]}.intersection(bones):
+        mended = _with_planted_feet(mended, part)
+    return _pasted(pose, rows, mended.turns[rows - frames.start], mended.hips[rows - frames.start])
+
+
+def move(pose: Pose, corrections: Sequence[Correction], binding: Binding, looped: bool = False) -> Pose:
+    """Move joints of a placed character. In a loop, a fade that runs over one end comes in at the other."""
+    times = pose.times
+    for correction in (each for each in corrections if each.role in pose.body):
+        shares = correction.fades(times, pose.fps)
+        if not correction.weight or not shares.any():
+            continue
+        moment = (correction.start + correction.end) / 2 if correction.at is None else correction.at
+        frame = np.where(shares == shares.max(), np.abs(times - moment), np.inf).argmin()
+        if looped and not correction.stay:
+            period = times[-1] - times[0]
+            shares = np.max([correction.fades(times + lap * period, pose.fps) for lap in (-1, 0, 1)], 0)
+        pose = _moved(pose, correction, binding, shares, int(frame))
+    return pose
+
+
+def _with_planted_feet(mended: Pose, before: Pose) -> Pose:
+    """`mended`, with each foot and its toes as they were `before` wherever it is planted, and never lower."""
+    body, radius = before.body, round(RELEASE_SECONDS * before.fps)
+    held = filters.ease(2 * filters.blur(feet.planted(before).astype(float), radius))
+    joints = body.limbs[2:, 2]
+    was, now = before.positions()[:, joints], mended.positions()[:, joints]
+    sunk = feet.points(before)[..., 2].min(2).clip(max=0) - feet.points(mended)[..., 2].min(2)
+    now[..., 2] += np.maximum(sunk, 0)
+    turns = rotation.blend(mended.turns[:, joints], before.turns[:, joints], held)
+    return feet.placed(mended, now + held[..., None] * (was - now), turns)
 
 
 def _bridged(track: Array, first: int, last: int) -> Array:
@@ -54,16 +92,13 @@ def _bridged(track: Array, first: int, last: int) -> Array:
     return result
 
 
-def _moved(pose: Pose, correction: Correction, binding: Binding, inside: Array) -> Pose:
-    """The posing tool's own solve, at one frame, carried over the range."""
-    fade = round(correction.fade * pose.fps)
-    part = slice(max(inside[0] - fade, 0), inside[-1] + fade + 1)
-    first, last = inside[[0, -1]] - part.start
-    quaternions, offsets = binding.channels(pose.turns[part].astype(float), pose.hips[part])
+def _moved(pose: Pose, correction: Correction, binding: Binding, shares: Array, frame: int) -> Pose:
+    """The posing tool's own solve at one `frame`, carried over the others by their `shares` (T,)."""
+    rows = np.flatnonzero(shares)
+    quaternions, offsets = binding.channels(pose.turns[rows].astype(float), pose.hips[rows])
     rotations = dict(zip(binding.names, quaternions.swapaxes(0, 1), strict=True))
     take = Motion(rotations, dict(zip(binding.moved, offsets.swapaxes(0, 1), strict=True)), pose.fps)
-    moment = (first + last) / 2 if correction.at is None else (correction.at - pose.start) * pose.fps - part.start
-    poser = Poser(binding.rig, take, int(np.clip(round(moment), first, last)), natural_twist=False, natural=False)
+    poser = Poser(binding.rig, take, int(np.searchsorted(rows, frame)), natural_twist=False, natural=False)
     was, turn = poser.handle(correction.role), np.radians(correction.turn)
     turned = rotation.from_vector(correction.weight * rotation.to_vector(rotation.from_euler(turn, "XYZ")))
     goal = Handle(
@@ -73,7 +108,11 @@ def _moved(pose: Pose, correction: Correction, binding: Binding, inside: Array) 
     poser.solve(
         {correction.role: goal}, [pin for pin in correction.pins if pin != correction.role and pin in pose.body]
     )
-    fixed = poser.correct(take, first, last, fade, correction.stay)
-    turns, hips = pose.turns.copy(), pose.hips.copy()
-    turns[part], hips[part] = binding.pose(fixed.rotations, fixed.locations)
-    return replace(pose, turns=turns, hips=hips)
+    fixed = poser.spread(take, shares[rows], correction.stay)
+    return _pasted(pose, rows, *binding.pose(fixed.rotations, fixed.locations))
+
+
+def _pasted(pose: Pose, rows: Array, turns: Array, hips: Array) -> Pose:
+    pose = replace(pose, turns=pose.turns.copy(), hips=pose.hips.copy())
+    pose.turns[rows], pose.hips[rows] = turns, hips
+    return pose

@@ -16,11 +16,13 @@ from ..core.skeleton import UP
 from ..rigs.stance import Stance
 
 SWAY_SECONDS: Final = 0.5
-"""Movement quicker than this is the hips' own sway, and slower is travel."""
+"""Radius of the moving average that separates travel from the hips' sway."""
 LAG_SECONDS: Final = 0.3
-"""Live, the heading follows the hips' with this lag, and so leaves them their sway."""
+"""Time constant with which the root's heading follows the hips' in live mode."""
 WALKING: Final = 0.4
-"""Leg lengths a second. A performer who turns at this speed or more follows a curve, and a slower one spins."""
+"""Least speed of a walk, in leg lengths a second. A turn at a lower speed is a spin, not a curve in the path."""
+ASKEW: Final = np.radians(15)
+"""Greatest angle between a loop's travel and an axis of its root that is taken to be unintended."""
 FLOOR: Final = np.array([1.0, 1.0, 0.0])
 
 Follow = Callable[[Pose], Root]
@@ -34,10 +36,22 @@ def steadied(pose: Pose) -> Root:
     return Root(heading, filters.blur_within(pose.hips * FLOOR, radius))
 
 
+def first(pose: Pose) -> Root:
+    """The first frame of `steadied`."""
+    root = steadied(pose[: round(SWAY_SECONDS * pose.fps) + 1])
+    return Root(root.heading[:1], root.path[:1])
+
+
 def cyclic(pose: Pose) -> Root:
-    """The filter for a loop: one heading and one pace, so that the root repeats too."""
-    heading = np.full(len(pose), rotation.heading(pose.turns[:, 0].sum(0)), float)
-    return Root(heading, np.linspace(pose.hips[0], pose.hips[-1], len(pose)) * FLOOR)
+    """The filter for a loop: one heading and one pace, so that the root repeats too.
+
+    A cycle that goes nearly straight ahead, back or sideways gets the heading in which it does so exactly.
+    """
+    heading, travel = rotation.heading(pose.turns[:, 0].sum(0)), (pose.hips[-1] - pose.hips[0]) * FLOOR
+    askew = (np.arctan2(travel[1], travel[0]) - heading + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    if abs(askew) < ASKEW and rotation.length(travel) > WALKING * pose.body.leg_length * len(pose) / pose.fps:
+        heading += askew
+    return Root(np.full(len(pose), heading, float), np.linspace(pose.hips[0], pose.hips[-1], len(pose)) * FLOOR)
 
 
 class Lagging:
@@ -54,7 +68,7 @@ class Lagging:
 
 def start_at(pose: Pose, stance: Stance, start: Root | None = None) -> Pose:
     """From where the character stands and faces. `start` is where the take begins, if not in its first frame."""
-    start = start or steadied(pose)
+    start = start or first(pose)
     spin = rotation.about(UP, rotation.heading(stance.facing) - start.heading[0])
     hips = (pose.hips - start.path[0]) @ spin.T + stance.origin * FLOOR
     return replace(pose, turns=spin.astype(pose.turns.dtype) @ pose.turns, hips=hips)

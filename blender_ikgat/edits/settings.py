@@ -21,7 +21,7 @@ class Retargeting:
     root_motion: str = option("hips", "Where travel is keyed", ("hips", "root", "in_place"))
     from_character: bool = option(False, "Start from where the character stands and faces")
     lock_feet: bool = option(True, "Hold planted feet still wherever they would slide")
-    keep_contacts: bool = option(False, "Keep the hands' contacts with the body and each other on another build")
+    keep_contacts: bool = option(False, "Also keep hands on the legs and the other arm, and on a rig with no mesh")
     fingers: bool = option(True, "Key the fingers")
     arm_spacing: float = option(0.0, "Degrees by which the arms are held further from the body")
     head_pitch: float = option(0.0, "Degrees by which the head is raised")

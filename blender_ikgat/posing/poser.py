@@ -137,13 +137,17 @@ class Poser:
         Every other frame is left exactly as it was.
         """
         start, shares = fading.shares(len(take), first, last, fade)
-        puppet = self._puppet.in_poses(fading.cut(take, start, start + len(shares)))
+        return fading.pasted(take, self.spread(fading.cut(take, start, start + len(shares)), shares, stay), start)
+
+    def spread(self, poses: Motion, shares: Array, stay: bool = False) -> Motion:
+        """The same for any `poses`, each of which gets its own of the `shares` (T,) of the change."""
+        puppet = self._puppet.in_poses(poses)
         targets = self._targets.along(
             self._puppet.chain.place(self._puppet.start), puppet.chain.place(puppet.start), shares, stay
         )
         guess = puppet.chain.clip(puppet.start + shares[:, None, None] * (self._values - self._puppet.start))
         problem = targets.problem(puppet.chain, guess)
-        return fading.pasted(take, puppet.motion(self._repinned(problem, reach(problem, guess, self._method))), start)
+        return puppet.motion(self._repinned(problem, reach(problem, guess, self._method)))
 
     def _joint(self, name: str) -> int:
         handles = self._puppet.handles

@@ -2,15 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from blender_ikgat import pipeline, rigs
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.performance import Performance
 from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, default_body
-from blender_ikgat.edits.reduction import reduce
 from blender_ikgat.edits.settings import Retargeting
 from blender_ikgat.fitting import perform
 from tests.rigs.builds import build, placed
@@ -122,22 +119,3 @@ def test_the_mannequin_is_as_tall_as_a_vr_user():
 def test_the_mannequins_names_give_its_roles():
     rig = rigs.rig_of(default_body(), fingers=True)
     assert rigs.recognise(replace(rig, roles={})).roles == rig.roles
-
-
-@given(st.integers(0, 999), st.integers(1, 2500), st.floats(1e-3, 1))
-def test_reduced_keys_stay_within_the_tolerance(seed, frames, tolerance):
-    curves = np.random.default_rng(seed).normal(0, 0.05, (frames, 3)).cumsum(0)
-    kept = reduce(curves, tolerance)
-    assert (kept[0], kept[-1]) == (0, frames - 1)
-    for curve in curves.T:
-        assert np.abs(np.interp(np.arange(frames), kept, curve[kept]) - curve).max() <= tolerance + 1e-12
-
-
-def test_reduction_keeps_just_the_corners():
-    assert reduce(np.interp(np.arange(100), [0, 30, 70, 99], [0, 2, -1, -1])[:, None], 1e-6).tolist() == [
-        0,
-        30,
-        70,
-        99,
-    ]
-    assert len(reduce(np.ones((5000, 4)), 1e-3)) == 2

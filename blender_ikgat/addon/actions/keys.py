@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import bpy
 import numpy as np
@@ -12,11 +12,13 @@ from ...core import rotation
 from ...core.motion import Motion
 from ...core.rotation import Array
 from ...core.steps import Steps, finish
-from ...edits.reduction import reduce
+from ...edits.reduction import fit
 from .. import compat
 
-CONSTANT, LINEAR = 0, 1
+CONSTANT, LINEAR, BEZIER = 0, 1, 2
 """`Keyframe.interpolation`, by the numbers that `foreach_set` takes."""
+ALIGNED = 3
+"""The same for the type of a handle."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Channel:
     values: Array
     """(K, C)"""
     interpolation: int = LINEAR
+    slopes: Array | None = None
+    """(K, C) for each frame, along which the handles of Bezier keys lie."""
 
 
 def rate(scene: bpy.types.Scene) -> float:
@@ -59,17 +63,18 @@ def held(values: Mapping[str, Array | float], frame: float) -> Iterator[Channel]
 
 
 def reduced(channel: Channel, angle: float, distance: float) -> Channel:
-    """Only the keys without which the bone would stray by more than `angle`, or `distance` in its own units."""
-    # Every component may be off at once. A turn is twice the change in its quaternion, at most the sum of the changes
-    # in its Euler angles, and at most the change in its angle plus twice that in its axis.
+    """Few smooth keys, with which the bone strays by no more than `angle`, or `distance` in its own units."""
+    # A rotation is twice the change in its quaternion, at most the sum of the changes in its Euler angles, and at
+    # most the change in its angle plus twice that in its axis.
     tolerance = {
-        "location": distance / 3**0.5,
-        "rotation_quaternion": angle / 4,
-        "rotation_euler": angle / 3,
-        "rotation_axis_angle": angle / (1 + 2 * 3**0.5),
+        "location": distance,
+        "rotation_quaternion": angle / 2,
+        "rotation_euler": angle / 3**0.5,
+        "rotation_axis_angle": angle / 5**0.5,
     }[channel.path.rpartition(".")[2]]
-    kept = reduce(channel.values, tolerance)
-    return replace(channel, frames=channel.frames[kept], values=channel.values[kept])
+    curve = fit(channel.values, 0.999 * tolerance)  # Blender stores keys in single precision.
+    step = np.diff(channel.frames[:2]).sum() or 1
+    return Channel(channel.path, channel.group, channel.frames[curve.rows], curve.values, BEZIER, curve.slopes / step)
 
 
 def rotation_property(owner: bpy.types.Object | bpy.types.PoseBone) -> str:
@@ -101,24 +106,32 @@ def new_action(name: str, owner: bpy.types.Object, keyed: list[Channel]) -> Step
     try:
         for done, channel in enumerate(keyed):
             yield done / len(keyed)
-            for index, values in enumerate(channel.values.T):
-                _fill(compat.new_curve(action, channel.path, index, channel.group), channel, values)
+            for index in range(channel.values.shape[1]):
+                _fill(compat.new_curve(action, channel.path, index, channel.group), channel, index)
     except BaseException:
         bpy.data.actions.remove(action)
         raise
     return action
 
 
-def _fill(curve: bpy.types.FCurve, channel: Channel, values: Array) -> None:
+def _fill(curve: bpy.types.FCurve, channel: Channel, index: int) -> None:
     # Arrays of the very types that Blender stores are copied up to ten times as fast. `FCurve.update`
     # would take longer than all the rest, to sort keys that are in order already.
-    pairs = np.empty((len(values), 2), np.float32)
-    pairs[:, 0], pairs[:, 1] = channel.frames, values
+    pairs = np.empty((len(channel.values), 2), np.float32)
+    pairs[:, 0], pairs[:, 1] = channel.frames, channel.values[:, index]
     curve.auto_smoothing = "NONE"
     curve.keyframe_points.add(len(pairs))
     curve.keyframe_points.foreach_set("co", pairs.ravel())
     curve.keyframe_points.foreach_set("interpolation", np.full(len(pairs), channel.interpolation, np.uint8))
-    curve.keyframe_points.handles_recalc()
+    if channel.slopes is None:
+        curve.keyframe_points.handles_recalc()
+        return
+    # A Bezier span whose handles reach a third of the way is the cubic with those slopes.
+    thirds = np.diff(channel.frames, prepend=channel.frames[0] - 1, append=channel.frames[-1] + 1) / 3
+    along = np.column_stack([np.ones(len(pairs)), channel.slopes[:, index]])
+    for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):
+        curve.keyframe_points.foreach_set(f"handle_{side}_type", np.full(len(pairs), ALIGNED, np.uint8))
+        curve.keyframe_points.foreach_set(f"handle_{side}", (pairs + reach[:, None] * along).astype(np.float32).ravel())
 
 
 def read(curve: bpy.types.FCurve) -> Array:

@@ -1,4 +1,4 @@
-"""The handles: a dot for a free joint and a square for a pin, coloured by side, or red if out of reach."""
+"""The handles: a dot for a free joint and a square for a pin, coloured by side, or magenta if out of reach."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from bpy_extras import view3d_utils
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
+from ..overlay import COLOURS
 from . import handles
 
 RADIUS = 7
 """Pixels."""
-COLOURS = {"left": (0.25, 0.6, 1.0), "right": (0.3, 0.9, 0.4)}
-MIDDLE, UNREACHED, OUTLINE = (1.0, 0.8, 0.2), (1.0, 0.15, 0.1), (0.05, 0.05, 0.05)
+UNREACHED, OUTLINE = (1.0, 0.0, 0.6), (0.05, 0.05, 0.05)
 RING = 5
 """The radius of the ring about a handle that is being rotated, in handles."""
 
@@ -33,7 +33,7 @@ class IKGAT_GT_handle(bpy.types.Gizmo):
     def setup(self) -> None:
         self.shapes = [self.new_custom_shape("TRIS", each) for each in (_fan(24, 1.0), _fan(4, 1.3))]
         self.shapes.append(self.new_custom_shape("LINE_STRIP", _fan(48, 1.0)[1::3] + _fan(48, 1.0)[1:2]))
-        self.pinned, self.turning, self.colour = False, False, MIDDLE
+        self.pinned, self.turning, self.colour = False, False, COLOURS["middle"][:3]
         self.wanted: Vector | None = None
 
     def draw(self, context: Any) -> None:
@@ -105,7 +105,7 @@ class IKGAT_GGT_handles(bpy.types.GizmoGroup):
         for gizmo, name in zip(gizmos, names, strict=False):
             gizmo.hide, gizmo.matrix_basis = False, Matrix.Translation(found.position(name))
             gizmo.pinned, gizmo.wanted = found.pinned(name), found.missed(name)
-            gizmo.colour = COLOURS.get(found.body.get(name, "").partition("_")[0], MIDDLE)
+            gizmo.colour = COLOURS.get(found.body.get(name, "").partition("_")[0], COLOURS["middle"])[:3]
             gizmo.turning = name == handles.turning
             if not any(each.is_modal for each in gizmos):
                 gizmo.target_set_operator("ikgat.pose").bone = name

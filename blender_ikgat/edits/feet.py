@@ -1,0 +1,59 @@
+"""What the edits need to know of the feet: where they are, when they are planted, and how to put them elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from ..core.motion import Pose
+from ..core.roles import SIDES, both
+from ..core.rotation import Array
+from ..core.skeleton import UP
+from ..ik.draft import Draft
+
+FEET: Final = both("foot")
+STAIR: Final = 0.08
+"""Least difference in height between two levels of the ground, in leg lengths."""
+
+
+def points(pose: Pose) -> Array:
+    """(T, 2, 2, 3) the ankle and the ball of each foot, lowered so that both are at height zero at rest."""
+    body = pose.body
+    toes = [toe if toe in body else foot for foot, toe in zip(FEET, both("toe"), strict=True)]
+    joints = np.array([[body.index(foot), body.index(toe)] for foot, toe in zip(FEET, toes, strict=True)])
+    return pose.positions()[:, joints] - body.rest[joints] * UP
+
+
+def planted(pose: Pose) -> Array:
+    """(T, 2) whether each foot is."""
+    return np.stack([pose.contacts.get(foot, np.zeros(len(pose), bool)) for foot in FEET], 1)
+
+
+def first_level(pose: Pose) -> float:
+    """The height of the ground on which a foot is first planted, or zero if none ever is."""
+    frames, sides = np.nonzero(planted(pose))
+    return float(points(pose[frames[0] : frames[0] + 1])[0, sides[0], :, 2].min()) if len(frames) else 0.0
+
+
+def with_contacts(pose: Pose, given: Mapping[str, tuple[tuple[float, float], ...]]) -> Pose:
+    """With the user's contact spans, in seconds, for each foot that has them."""
+    contacts = dict(pose.contacts)
+    for foot, spans in given.items():
+        contacts[foot] = np.zeros(len(pose), bool)
+        for span in spans:
+            first, last = np.clip((np.array(span) - pose.start) * pose.fps, -1, len(pose)).round()
+            contacts[foot][max(int(first), 0) : int(last) + 1] = True
+    return replace(pose, contacts=contacts)
+
+
+def placed(pose: Pose, ankles: Array, turns: Array) -> Pose:
+    """With the legs bent to bring the feet to `ankles` (T, 2, 3), at the world rotations `turns` (T, 2, 3, 3)."""
+    draft = Draft(pose)
+    for side in range(len(SIDES)):
+        foot = pose.body.limbs[2 + side, 2]
+        draft.reach(2 + side, ankles[:, side], UP)
+        draft.turn_from(foot, turns[:, side] @ draft[foot].swapaxes(-1, -2))
+    return draft.pose()

@@ -1,0 +1,126 @@
+"""Carrying one take on from another: meet at the best frames, match place and heading, and blend the gap away."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from ..core import filters, rotation
+from ..core.motion import Pose
+from ..core.roles import SIDES
+from ..core.rotation import Array
+from ..core.skeleton import UP
+from ..estimators import fingers
+from . import feet, seams
+from .root_motion import FLOOR
+
+MOST_LOST_SECONDS: Final = 1.0
+"""Most time that is cut from the two takes together. Neither loses more than half of its frames."""
+LOSS_COST: Final = 0.1
+"""Added to the gap between two frames' features for each second that is cut to reach them."""
+CONTACT_COST: Final = 0.1
+"""Added to that gap for each foot that is planted in only one of the two frames."""
+BLEND_SECONDS: Final = (0.3, 0.6)
+"""Time on either side of the seam over which the gap is spread: for like poses, and for bones a radian apart."""
+STRIDE_SECONDS: Final = 0.5
+"""Radius over which the hips' velocity is averaged, to match the direction of travel."""
+SWING_SECONDS: Final = 0.15
+"""Time constant with which a lifted foot makes up the distance between its places in the two takes."""
+
+
+def join(first: Pose, second: Pose) -> Pose:
+    """Both are on one body and at one rate. The result begins as `first` does, and has no contacts."""
+    last, start = _meeting(first, second)
+    second = _aligned(second, start, first, last)
+    first, second = _with_fingers(first[: last + 1], second), _with_fingers(second[start:], first)
+    body, local = first.body, [first.body.to_local(each.turns) for each in (first, second)]
+    gap = rotation.distance(local[0][-1], local[1][0]).max()
+    reach = float(np.interp(gap, (0, 1), BLEND_SECONDS)) * first.fps
+    turns = body.to_world(_spliced_turns(local[0], local[1], reach))
+    tracks = {role: _spliced_turns(track, second.fingers[role], reach) for role, track in first.fingers.items()}
+    whole = replace(first, turns=turns, hips=_spliced(first.hips, second.hips, reach), fingers=tracks, root=None)
+    return _with_feet(replace(whole, contacts={}), first, second, reach)
+
+
+def _meeting(first: Pose, second: Pose) -> tuple[int, int]:
+    """The frame near the end of `first`, and that near the start of `second`, which are most alike."""
+    most = int(MOST_LOST_SECONDS * first.fps)
+    cuts, skips = (np.arange(min(most, (len(each) + 1) // 2) or 1) for each in (first, second))
+    ending, opening = first[-2 * most - 1 :], second[: 2 * most + 1]
+    gaps = rotation.length(seams.features(ending)[-1 - cuts, None] - seams.features(opening)[skips])
+    gaps += CONTACT_COST * (feet.planted(ending)[-1 - cuts, None] != feet.planted(opening)[skips]).sum(2)
+    lost = cuts[:, None] + skips
+    costs = np.where(lost < max(most, 1), gaps + LOSS_COST * lost / first.fps, np.inf)
+    cut, skip = np.unravel_index(costs.argmin(), costs.shape)
+    return len(first) - 1 - int(cut), int(skip)
+
+
+def _aligned(second: Pose, start: int, first: Pose, last: int) -> Pose:
+    """`second`, turned and moved so that its frame `start` stands where the frame `last` of `first` does."""
+    spin = rotation.about(UP, rotation.heading(_bearings(first, last).T @ _bearings(second, start)))
+    ours, theirs = first[last : last + 1], second[start : start + 1]
+    shift = (ours.hips[0] - spin @ theirs.hips[0]) * FLOOR
+    if (planted := feet.planted(ours)[0] & feet.planted(theirs)[0]).any():
+        here, there = feet.points(ours)[0, planted], feet.points(theirs)[0, planted] @ spin.T
+        level = here[..., 2].min() - there[..., 2].min()
+        shift = (here - there)[:, 1].mean(0) * FLOOR + level * UP * (abs(level) > feet.STAIR * first.body.leg_length)
+    return replace(second, turns=spin.astype(np.float32) @ second.turns, hips=second.hips @ spin.T + shift)
+
+
+def _bearings(pose: Pose, frame: int) -> Array:
+    """(N, 3) the vectors that show a frame's heading: its hips' axes, its joints about them, and its travel."""
+    radius = round(STRIDE_SECONDS * pose.fps)
+    near, at = pose.hips[max(frame - radius, 0) : frame + radius + 1], seams.joints(pose[frame : frame + 1])[0]
+    velocity = (near[-1] - near[0]) * pose.fps / max(len(near) - 1, 1) / pose.body.leg_length
+    return np.vstack([pose.turns[frame, 0].T / 2, at - at[0], 2 * velocity]) * FLOOR
+
+
+def _with_fingers(pose: Pose, other: Pose) -> Pose:
+    """Relaxed, where only the other take has them."""
+    relaxed = {role: track for side in SIDES for role, track in fingers.posed("relaxed", side, len(pose)).items()}
+    return replace(pose, fingers={role: relaxed[role] for role in other.fingers} | dict(pose.fingers))
+
+
+def _with_feet(whole: Pose, first: Pose, second: Pose, reach: float) -> Pose:
+    """With each foot on its own path in the two takes. It crosses from the one to the other while it is lifted."""
+    body, joints = whole.body, whole.body.limbs[2:, 2]
+    turns = _spliced_turns(first.turns[:, joints], second.turns[:, joints], reach)
+    before, after = (feet.points(each)[:, :, 1] for each in (first, second))
+    gap, frames = after[0] - before[-1], np.arange(len(whole))[:, None] - (len(first) - 1)
+
+    lifted = ~np.concatenate([feet.planted(first), feet.planted(second)[1:]])
+    away = np.where(lifted, np.abs(frames), len(whole)) / (SWING_SECONDS * whole.fps)
+    rates = np.exp(away.min(0) - away) * lifted * filters.blur(lifted.astype(float), round(SWING_SECONDS * whole.fps))
+    crossed = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9)
+    balls = np.concatenate([before, after[1:] - gap]) + crossed[..., None] * gap
+    balls[..., 2] = _spliced(before[..., 2], after[..., 2], reach)
+
+    toes = [
+        body.index(f"{side}_toe") if f"{side}_toe" in body else foot for side, foot in zip(SIDES, joints, strict=True)
+    ]
+    ankles = balls + body.rest[toes] * UP - rotation.rotate(turns, body.rest[toes] - body.rest[joints])
+    return feet.placed(whole, ankles, turns)
+
+
+def _spliced(before: Array, after: Array, reach: float) -> Array:
+    """Two tracks as one. The last frame of `before` and the first of `after` are the same moment."""
+    kink = np.diff(after[:2], axis=0).sum(0) - np.diff(before[-2:], axis=0).sum(0)
+    return np.concatenate([before, after[1:]]) + _offsets(len(before), len(after), after[0] - before[-1], kink, reach)
+
+
+def _spliced_turns(before: Array, after: Array, reach: float) -> Array:
+    """The same for rotations."""
+    kink = seams.step(after[0], after[:2][-1]) - seams.step(before[-2:][0], before[-1])
+    offsets = _offsets(len(before), len(after), seams.step(before[-1], after[0]), kink, reach)
+    return (rotation.from_vector(offsets) @ np.concatenate([before, after[1:]])).astype(np.float32)
+
+
+def _offsets(before: int, after: int, gap: Array, kink: Array, reach: float) -> Array:
+    """What to add to two tracks of so many frames, so that they share the `gap` in value and the `kink` in slope."""
+    frames = np.arange(1 - before, after, dtype=float)
+    back, ahead = min(reach, before - 1), min(reach, after - 1)
+    crossed = filters.ease((frames + back) / max(back + ahead, 1)) - (frames > 0)
+    rounded = seams.kick(np.abs(frames), min(back, ahead) / 2)
+    return np.multiply.outer(crossed, gap) - np.multiply.outer(rounded, kink / 2)
