@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..core import rotation
+from ..core.lens import DEPTH_GAIN, USUAL_FOCAL, Lens
 from ..core.roles import FACE, both, opposite
 from ..core.rotation import Array
 
@@ -19,10 +20,7 @@ POINTS += both("hip", "knee", "ankle", "heel", "big_toe")
 HIPS, SHOULDERS = ([POINTS.index(role) for role in both(part)] for part in ("hip", "shoulder"))
 TRUNK = 0.6
 """From hip to shoulder, by which a take is sized: trackers see it even where they only guess the legs."""
-FOCAL = 0.8
-"""The focal length that is assumed, over the picture's long side: a field of view of 64 degrees."""
-DEPTH_GAIN = 2.7
-"""MediaPipe's image landmarks overstate depth by this factor."""
+FOCAL = USUAL_FOCAL
 
 _OPPOSITE = [POINTS.index(opposite(role)) for role in POINTS]
 _MIRROR = np.array([-1, 1, 1], np.float32)
@@ -43,23 +41,22 @@ class View:
     """(..., 3) the hips from the camera, by where and how large the performer is in the picture."""
 
     @classmethod
-    def of(cls, world: Array, confidence: Array, image: Array | None) -> View:
+    def of(cls, world: Array, confidence: Array, image: Array | None, lens: Lens | None = None) -> View:
         """From `POINTS` in any unit, and image landmarks: x and y as shares of the picture, and z on x's scale."""
         world = world - world[:, HIPS].mean(1, keepdims=True)
         trunk = rotation.length(world[:, SHOULDERS] - world[:, HIPS]).mean(1)
         world = world * (TRUNK / np.median(trunk[trunk > 0]))
         if image is None or np.isnan(image[:, HIPS, :2]).all():
             return cls(world, confidence, np.full_like(world, np.nan), np.full_like(world[:, 0], np.nan))
-        image = (image[..., [0, 2, 1]] - (0.5, 0, 0.5)) * (1, 1 / DEPTH_GAIN, -1)
+        lens = lens or lens_of(world, confidence, image)
         weights = (confidence + 0.05) * np.isfinite(world[..., 0] + image[..., 0])
-        ours, theirs = _spread(world, weights), _spread(image, weights)
-        across, _, down = np.sqrt(theirs.sum(0) / ours.sum(0))
-        aspect = np.clip(down / across, 0.3, 3.3)
-        lens = np.array([aspect, aspect, 1]) / (FOCAL * max(aspect, 1))
-        distance = np.sqrt(ours[:, ::2].sum(1) / ((theirs * lens**2)[:, ::2].sum(1) + 1e-12))[:, None]
-        image *= lens
+        depths = image[..., 2] * lens.spans[0] / DEPTH_GAIN
+        image = lens.rays(image[..., :2])
+        ray = image[:, HIPS].mean(1)
+        image[..., 1] = depths
         hips = image[:, HIPS].mean(1)
-        ray = np.stack([hips[:, 0], np.ones(len(hips)), hips[:, 2]], 1)
+        ours, theirs = (_spread(points[..., ::2], weights).sum(1, keepdims=True) for points in (world, image))
+        distance = np.sqrt(ours / (theirs + 1e-12))
         # The tracker sees a crop about the performer, as if the camera had turned to look at them.
         to_camera = rotation.inverse(rotation.between(_AWAY, rotation.known(ray)))
         picture = (image - hips[:, None]) * distance[:, None]
@@ -89,7 +86,14 @@ class View:
         return View(world, chosen(self.confidence, 1), picture, self.place)
 
 
+def lens_of(world: Array, confidence: Array, image: Array) -> Lens:
+    """With the aspect at which the image landmarks have the shape of the world landmarks."""
+    weights = (confidence + 0.05) * np.isfinite(world[..., 0] + image[..., 0])
+    across, down = np.sqrt(_spread(image[..., :2], weights).sum(0) / _spread(world[..., ::2], weights).sum(0))
+    return Lens(float(np.clip(down / across, 0.3, 3.3)))
+
+
 def _spread(points: Array, weights: Array) -> Array:
-    """(T, 3) the weighted variance of each coordinate over the points."""
+    """(T, C) the weighted variance of each coordinate over the points."""
     points, shares = rotation.known(points), (weights / (weights.sum(1, keepdims=True) + 1e-9))[..., None]
     return (shares * (points - (shares * points).sum(1, keepdims=True)) ** 2).sum(1)
