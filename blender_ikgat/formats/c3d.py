@@ -98,7 +98,8 @@ def points(path: Path) -> Points:
             part[:] = _decode(file.read(len(part) * header.frame_bytes), header)
     timeline = clock.timeline(frames, rate=header.rate)
     names = [header.names[point] for point in header.kept]
-    return validation.points(names, positions, timeline.times, unit=header.unit, notes=timeline.notes)
+    times = timeline.times + max(header.first - 1, 0) * (timeline.times[1] if frames > 1 else 0)
+    return validation.points(names, positions, times, unit=header.unit, notes=timeline.notes, kind="points")
 
 
 def _header(file: BinaryIO) -> _Header:

@@ -146,6 +146,7 @@ def _skeleton(local: Array, found: Mapping[str, Array], rate: float | None) -> P
         notes=tuple(timeline.notes),
         kind="skeleton",
         rest=Rig(names, rig.parents, rest, {role: JOINT_OF[role] for role in rig.roles}),
+        drifts=True,
     )
 
 

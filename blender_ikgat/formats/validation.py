@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core import rotation
 from ..core.errors import SourceError
-from ..core.motion import Note, Points
+from ..core.motion import Kind, Note, Points
 from ..core.rotation import Array
 from . import people, size_limits
 
@@ -41,6 +41,7 @@ def points(
     up: str | None = None,
     notes: Sequence[Note] = (),
     image: Array | None = None,
+    kind: Kind | None = None,
 ) -> Points:
     """`Points` with NaN for every way of writing a gap. `positions` may be changed."""
     frames, count, dimensions = positions.shape
@@ -57,7 +58,8 @@ def points(
         raise SourceError("No point has a position in any frame. Export the take again.")
     _check_depth(positions)
     names = distinct([str(index) for index in range(count)] if names is None else names)
-    found = Points(names, positions, times, scaled(confidence), _turns(names, quaternions), unit, up, tuple(notes))
+    turns = _turns(names, quaternions)
+    found = Points(names, positions, times, scaled(confidence), turns, unit, up, tuple(notes), kind)
     if any("\ufffd" in name for name in names):
         note = Note(
             "warning", "Some names are garbled, since they are not in UTF-8. Save the file so.", code="encoding"

@@ -42,12 +42,12 @@ def to_landmarks(points: Points, reading: Reading, taken: Interpretation | None 
     result = Landmarks(
         roles, positions, confidence, taken.fps, float(points.times[0]), turns, kind=taken.kind, image=image
     )
-    result = replace(result, camera=points.camera)
+    result = replace(result, camera=points.camera, drifts=taken.drifts)
     if not taken.even:
         result = resampling.evened(result, points.times)
         text = f"The clock is uneven, so the take was resampled at {taken.fps:.4g} fps."
         notes.append(Note("assumed", text, code="rate"))
-    if not taken.selection.alone:  # Several takes share one length, to which the shorter ones are padded.
+    if not taken.selection.alone and taken.kind != "camera":  # Shorter takes are padded to the longest.
         result = result.cut(0, len(result) - int(seen(result.positions).any(1)[::-1].argmax()))
     if taken.unused:
         notes.append(Note("assumed", f"Points with no role: {wording.listed(taken.unused)}.", code="unused"))
@@ -58,7 +58,7 @@ def points_of(landmarks: Landmarks) -> Points:
     """The other way, to store or to send. `settings.SETTLED` says how they are read again."""
     times, kept = landmarks.start + np.arange(len(landmarks)) / landmarks.fps, landmarks
     tracks = kept.roles, kept.positions, times, kept.confidence, kept.turns
-    return Points(*tracks, 1.0, "+z", kept.notes, kept.kind, kept.image, camera=kept.camera)
+    return Points(*tracks, 1.0, "+z", kept.notes, kept.kind, kept.image, camera=kept.camera, drifts=kept.drifts)
 
 
 def _tracks(points: Points, taken: Interpretation) -> Tracks:
@@ -90,8 +90,15 @@ def _turns(points: Points, taken: Interpretation) -> dict[str, Array]:
 def _image(points: Points, taken: Interpretation, roles: tuple[str, ...]) -> Array | None:
     parts = {role: taken.parts[role] for role in roles}
     if taken.picture:
-        return taken.picture.image(gather(points, parts, slice(None)))
-    return None if points.image is None else points.image[:, [points.names.index(name) for name in parts.values()]]
+        image = taken.picture.image(gather(points, parts, slice(None)))
+    elif points.image is not None:
+        image = points.image[:, [points.names.index(name) for name in parts.values()]]
+    else:
+        return None
+    if (upright := taken.space.upright) is None or np.array_equal(upright, np.eye(3)):
+        return None if upright is None else image
+    places = (image[..., :2] - 0.5) @ upright[:2, :2].T + 0.5
+    return np.dstack([places, image[..., 2] * upright[2, 2]]).astype(np.float32)
 
 
 def _transformed(positions: Array, matrix: Array) -> Array:

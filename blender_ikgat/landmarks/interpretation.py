@@ -23,9 +23,10 @@ ORIGINS = ("pelvis", *SPINE, "neck", *both("hip", "hand_root"))
 """The points on which a source may be centred. For any other, 0 0 0 means unseen."""
 _KIND_NOTES = {
     "markers": Note("assumed", "The points are skin markers. Joint centres were estimated from them.", code="markers"),
-    "camera": Note("assumed", "The points are one camera's estimate, so IK-GAT corrects their depth.", code="camera"),
+    "camera": Note("assumed", "The points are one camera's estimate, so IK-GAT corrects their depth.", code="kind"),
     "skeleton": Note("assumed", "The source is a skeleton, and its own rotations are kept.", code="positions_only"),
 }
+_LEFT_ALONE = Note("assumed", "The points are centred on the hips, and were taken as a measurement.", code="kind")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Interpretation:
     unused: tuple[str, ...] = ()
     """The subject's points that have no role."""
     notes: tuple[Note, ...] = ()
+    drifts: bool = False
+    """As in `Points`."""
 
     @cached_property
     def parts(self) -> Mapping[str, str]:
@@ -57,11 +60,14 @@ def interpret(points: Points, reading: Reading) -> Interpretation:
     frames = sample(len(points.positions))
     taken = _of_picture(points, reading, frames) or _of_space(points, reading, frames)
     fps, even = (reading.rate, True) if reading.rate else resampling.rate_of(points.times)
-    notes = (*taken.selection.notes, *taken.space.notes, *filter(None, [_KIND_NOTES.get(taken.kind)]))
+    told = reading.kind != "auto" and taken.kind == "camera"
+    kind_note = None if told else _KIND_NOTES.get(taken.kind)
+    notes = (*taken.selection.notes, *taken.space.notes, *taken.notes, *filter(None, [kind_note]))
+    drifts = points.drifts if reading.kind == "auto" else reading.kind == "camera"
     own = matching.by_subject(points.names)[taken.selection.subject] if points.rest is None else ()
     used = set(taken.selection.parts.values())
     unused = tuple(name for name in own if name not in used and taken.selection.layout in selection.FREE_FORM)
-    return replace(taken, fps=fps, even=even, unused=unused, notes=notes)
+    return replace(taken, fps=fps, even=even, unused=unused, notes=notes, drifts=drifts)
 
 
 def gather(points: Points, parts: Mapping[str, str], frames: Array | slice) -> Array:
@@ -91,22 +97,37 @@ def _of_space(points: Points, reading: Reading, frames: Array) -> Interpretation
     selection.check_body(roles, [role for role in roles if seen(tracks[role]).any()], points.names)
     if hands.alone(roles):
         return Interpretation("points", chosen, space.of_hands(tracks, points, reading))
-    found = space.of_body(tracks, points, reading)
     if chosen.has_markers:
-        return Interpretation("markers", chosen, found)
+        return Interpretation("markers", chosen, space.of_body(tracks, points, reading))
     if points.kind == "skeleton":
-        return _of_skeleton(points, reading, Interpretation("points", chosen, found))
-    if points.kind:
-        return Interpretation(points.kind, chosen, found)
+        return _of_skeleton(points, reading, Interpretation("points", chosen, space.of_body(tracks, points, reading)))
+    kind = _stated(points, reading) if all(role in roles for role in both("shoulder", "hip")) else "points"
+    image = None
+    if points.image is not None:
+        image = Tracks({role: points.image[frames, points.names.index(name)] for role, name in roles.items()})
+    if kind == "camera":
+        return Interpretation("camera", chosen, space.of_camera(tracks, image, points, reading))
+    found = space.of_body(tracks, points, reading)
+    if kind:
+        return Interpretation(kind, chosen, found)
     placed = Tracks({role: track @ found.axes.T * found.unit for role, track in tracks.items()})
-    estimated = points.image is not None or pinned_axes(placed, found.size)[:2].all()
-    if (
-        not estimated
-        or not all(role in roles for role in both("shoulder", "hip"))
-        or not _wobbles(points, roles, frames)
-    ):
+    pinned = pinned_axes(placed, found.size)
+    # Scripts move MediaPipe's world landmarks by the hips' place in the picture, which leaves only the depth pinned.
+    if not pinned[:2].all() and not (one_camera.is_mediapipe(roles) and pinned @ np.abs(found.axes[:, 2])):
         return Interpretation("points", chosen, found)
-    return Interpretation("camera", chosen, space.of_camera(tracks, points, reading))
+    filmed = space.of_camera(tracks, None, points, reading)
+    if one_camera.is_lifters(roles, filmed.up) and _wobbles(points, roles, frames):
+        return Interpretation("camera", chosen, filmed)
+    return Interpretation("points", chosen, found, notes=(_LEFT_ALONE,))
+
+
+def _stated(points: Points, reading: Reading) -> Kind | None:
+    """The kind that the user or else the source gives for its points. Only a camera has image landmarks."""
+    if reading.kind == "camera":
+        return "camera"
+    if reading.kind == "measured":
+        return "markers" if points.kind == "markers" else "points"
+    return points.kind or (None if points.image is None else "camera")
 
 
 def _of_skeleton(points: Points, reading: Reading, joints: Interpretation) -> Interpretation:
@@ -127,15 +148,13 @@ def _of_skeleton(points: Points, reading: Reading, joints: Interpretation) -> In
 
 def _of_picture(points: Points, reading: Reading, frames: Array) -> Interpretation | None:
     stated = points.kind or points.turns or points.image is not None or reading.unit != "auto"
-    if stated or len(points.times) < 2 or not (guess := picture.find(points.positions[frames])):
+    if stated or reading.kind == "measured" or len(points.times) < 2:
         return None
-    confidence = None if points.confidence is None else points.confidence[frames]
-    for aspect in (1.0, *picture.USUAL_ASPECTS):  # At a wrong one, a slim body may fit no layout.
-        flat = replace(guess, aspect=aspect).flat(points.positions[frames])
-        chosen = selection.select(
-            replace(points, positions=flat, times=points.times[frames], confidence=confidence), reading
-        )
-        if chosen.parts:
+    if not (guess := picture.find(points.positions[frames])):
+        return None
+    some = points[frames]
+    for trial in picture.trials(guess):
+        if (chosen := selection.select(replace(some, positions=trial.flat(some.positions)), reading)).parts:
             break
     roles = {role: name for role, name in chosen.roles.items() if reading.point_map.get(role) != ""}
     if chosen.has_markers or not all(role in roles for role in both("shoulder", "hip")):
@@ -147,12 +166,14 @@ def _of_picture(points: Points, reading: Reading, frames: Array) -> Interpretati
     first = replace(points[:600], names=tuple(roles), positions=np.stack(list(unprojected.values()), 1))
     if points.confidence is not None:
         first = replace(first, confidence=points.confidence[:600, [points.names.index(n) for n in roles.values()]])
-    estimate = _wobbles(first, {role: role for role in roles}, sample(len(first.times)), picture.UNEVENNESS)
-    if estimate and one_camera.is_mediapipe(roles):
+    by_role = {role: role for role in roles}
+    estimate = reading.kind == "camera" or _wobbles(first, by_role, sample(len(first.times)), picture.UNEVENNESS)
+    if estimate and one_camera.is_mediapipe(roles) and not found.metric:
         found = replace(found, depth=1 / picture.DEPTH_GAIN / found.size[0])
     text = f"The points are places in a picture, {found.aspect:.2f} times as wide as high, with depth from the hips."
-    in_metres = replace(first, unit=1.0, up="-y")
-    where = space.of_body(unprojected, in_metres, reading)
+    places = gather(points, roles, frames)
+    tracks, image = found.centred(Tracks.of(roles, places)), Tracks.of(roles, found.image(places))
+    where = space.of_camera(tracks, image, replace(first, unit=1.0), reading)
     where = replace(where, notes=(Note("assumed", text, code="picture"), *where.notes))
     return Interpretation("camera" if estimate else "points", chosen, where, picture=found)
 

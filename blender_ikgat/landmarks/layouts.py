@@ -18,7 +18,7 @@ from ..core.tracks import Tracks, mean, quantile
 
 EXTENDED = ("COCO", "SMPL", "OpenPose BODY_25", "MediaPipe")
 WORST_MISFIT = 0.5
-"""Real takes score from 0.1 to 0.35, and points in a wrong order seldom under 0.5."""
+"""Highest `misfit` of an accepted layout. Real takes score 0.1 to 0.35, and a wrong order seldom under 0.5."""
 DOUBTFUL_MISFIT = 0.38
 
 
@@ -163,13 +163,18 @@ def by_shape(names: Sequence[str], positions: Array) -> tuple[str, dict[str, str
     """The candidate that best fits `positions` (T, N, 3), with its misfit. It has no title if none makes a body."""
     column = {name: index for index, name in enumerate(names)}
 
-    def of(entry: tuple[str, dict[str, str]]) -> float:
-        return misfit(Tracks({part: positions[:, column[name]] for part, name in entry[1].items()}))
+    def of(parts: dict[str, str], without: tuple[str, ...]) -> float:
+        kept = (part for part in parts if not part.endswith(without))
+        return misfit(Tracks({part: positions[:, column[parts[part]]] for part in kept}))
 
-    for entries, worst in ((candidates(names), WORST_MISFIT), (_beginnings(names), 0.7 * WORST_MISFIT)):
-        if fitting := [entry for entry in entries if of(entry) < worst]:
-            best = min(fitting, key=of)
-            return *best, of(best) * WORST_MISFIT / worst
+    whole, strict = candidates(names), 0.7 * WORST_MISFIT
+    waist_up = [entry for entry in whole if entry[0].startswith("MediaPipe") and "left_ear" in entry[1]]
+    # MediaPipe gives legs that are out of the picture any length.
+    trials = (whole, WORST_MISFIT, ()), (_beginnings(names), strict, ()), (waist_up, WORST_MISFIT, ("knee", "ankle"))
+    for entries, worst, without in trials:
+        if fitting := [(score, entry) for entry in entries if (score := of(entry[1], without)) < worst]:
+            score, best = min(fitting, key=lambda each: each[0])
+            return *best, score * WORST_MISFIT / worst
     return "", {}, 0.0
 
 

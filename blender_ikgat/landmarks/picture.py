@@ -16,6 +16,7 @@ from ..core.roles import LIMB_JOINTS, SIDES
 from ..core.rotation import Array
 from ..core.tracks import Tracks, held, mean, quantile
 from ..network.view import DEPTH_GAIN, FOCAL
+from .one_camera import is_mediapipe
 
 USUAL_ASPECTS: Final = np.array([16 / 9, 4 / 3, 1, 3 / 4, 9 / 16])
 RARITY: Final = np.array([0, 0.5, 1.5, 1.5, 0.3])
@@ -81,15 +82,21 @@ def find(positions: Array) -> Picture | None:
         quantile(flat),
         quantile(quantile(np.abs(positions - quantile(positions.swapaxes(0, 1))[:, None]).swapaxes(0, 1), 0.9)),
     )
-    if not abs(middle[2]) < 2 * spread[2] or not (spread > 0).all():
+    if not abs(middle[2]) < 4 * spread[2] or not (spread > 0).all():
         return None
     if (np.abs(middle[:2] - (0.5, 0.7)) < (0.45, 0.7)).all() and spread[0] < 0.8:
         return Picture(np.full(2, 0.5), np.ones(2), 1.0, 1.0, False)
-    pixels = (middle[:2] > spread[:2] / 2).all() and spread[:2].max() >= FEWEST_PIXELS
+    pixels = (middle[:2] > spread[:2] * (0.5, -1)).all() and spread[:2].max() >= FEWEST_PIXELS
     if not pixels and not (quantile(np.abs(positions[..., 2]), 0.9) < 3 * FLAT_HIPS * spread[2]).any():
         return None  # Any other numbers, such as a lifter's from -1 to 1, show by a point whose depth is always zero.
     width, metric = float(6 * spread[:2].max()), bool(spread[:2].max() > 20 * spread[2])
     return Picture(middle[:2], np.full(2, width), 1.0, (width / 7.5 if metric else 1) / width, metric)
+
+
+def trials(picture: Picture) -> list[Picture]:
+    """Aspects and depth scales at which to look for a layout. At a wrong one, the points fit none."""
+    gains = (1, 1 / DEPTH_GAIN)
+    return [replace(picture, aspect=a, depth=picture.depth * g) for g in gains for a in (1.0, *USUAL_ASPECTS[[0, 4]])]
 
 
 def fitted(picture: Picture, tracks: Tracks) -> Picture | None:
@@ -98,7 +105,8 @@ def fitted(picture: Picture, tracks: Tracks) -> Picture | None:
     flat = Tracks({part: picture.flat(track) for part, track in tracks.items()})
     centred = quantile(rotation.length(hips)) < 0.2 * quantile(rotation.length(tracks.shoulders() - hips))
     upright = mean(rotation.unit((flat.shoulders() - flat.hips())[:, :2]))[1] < -0.3
-    if centred or not upright or not quantile(np.abs(hips[:, 2]), 0.9) < FLAT_HIPS * quantile(np.abs(depths), 0.95) * 2:
+    usual = upright or is_mediapipe(tracks)  # A measurement in metres or millimetres may look like a picture otherwise.
+    if centred or not usual or not quantile(np.abs(hips[:, 2]), 0.9) < FLAT_HIPS * quantile(np.abs(depths), 0.95) * 2:
         return None
     few = Tracks({role: tracks[role][:: len(hips) // 50 + 1] for role in LIMB_JOINTS})
     gains, found = np.geomspace(0.2, 2.5, 20), []

@@ -30,6 +30,11 @@ class Reading:
     positions_only: bool = option(
         False, "Solve a skeleton from its joints and ignore its rotations, if its twist is bad"
     )
+    kind: str = option(
+        "auto",
+        "Whether the source is one camera's estimate, whose depth and drift are corrected, or a measurement",
+        ("auto", "camera", "measured"),
+    )
 
     def __post_init__(self) -> None:
         check_choices(self)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,19 +12,19 @@ from ..core.motion import Note, Points
 from ..core.proportions import ADULT_LEG, leg_length
 from ..core.roles import both
 from ..core.rotation import Array
-from ..core.tracks import Tracks, leftward, mean, quantile
+from ..core.tracks import Tracks, leftward, quantile
 from . import one_camera, up_axis
 from .settings import AXES, UNITS, Reading
 
 LEGS = {"m": (0.4, 1.25), "cm": (0.4, 1.25), "mm": (0.4, 1.25), "in": (0.68, 1.0)}
-"""The lengths of leg, in metres, that make each unit believable."""
+"""The range of leg lengths, in metres, for which each unit is accepted."""
 SURE = 0.9
-UPRIGHT = -0.35
-"""A trunk whose y is below this on average is upright in a camera's axes."""
+"""Least probability of an up axis that gets no warning."""
 FAR = 500.0
-"""A take that is so many metres from its origin is in survey coordinates, where 32-bit keys would shake."""
+"""Distance from the origin, in metres, beyond which a take is moved there, since 32-bit keys would shake."""
 SURELY_MIRRORED = -0.15
-"""On `leftward`'s scale, on which real takes lie above 0.2."""
+"""Threshold on `leftward` for left-handed axes. Right-handed takes score above 0.2."""
+_FACING_AWAY = "the body would face away from its knees"
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,15 @@ class Space:
     origin: tuple[float, ...] = (0.0, 0.0, 0.0)
     """The point, in the source's own numbers, that becomes the scene's origin."""
     notes: tuple[Note, ...] = ()
+    view: Array | None = None
+    """(3, 3) for one camera's estimate: the `axes` that also put the camera in Blender's front view."""
+    upright: Array | None = None
+    """(3, 3) what turns its image landmarks upright, about the picture's centre. None if they cannot be used."""
 
     @property
     def axes(self) -> Array:
         """(3, 3) from the source's axes to Blender's."""
-        return axes(self.up, self.handedness)
+        return axes(self.up, self.handedness) if self.view is None else self.view
 
 
 def axes(up: str, handedness: str = "right") -> Array:
@@ -53,15 +57,14 @@ def axes(up: str, handedness: str = "right") -> Array:
     return np.array([x if handedness == "right" else -x, rotation.cross(z, x), z])
 
 
-def of_body(tracks: Tracks, points: Points, reading: Reading, known_up: str | None = None) -> Space:
+def of_body(tracks: Tracks, points: Points, reading: Reading) -> Space:
     """From a sample of a body's `tracks`."""
     leg, notes = leg_length(tracks), list[Note]()
     _check_depth(tracks, leg)
     unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
     adult = Tracks({role: track.astype(float) * (ADULT_LEG / leg) for role, track in tracks.items()})
-    up = _told(reading.up) or points.up or known_up or _up(up_axis.up_axes(adult), notes)
-    mirrored = float(np.mean(rotation.dot(leftward(adult), adult.sideways()))) < SURELY_MIRRORED
-    handedness = _told(reading.handedness) or _handedness(mirrored, "the body would face away from its knees", notes)
+    up = _told(reading.up) or points.up or _up(up_axis.up_axes(adult), notes)
+    handedness = _told(reading.handedness) or _handedness(_is_mirrored(adult), _FACING_AWAY, notes)
     centre = quantile(np.concatenate(list(tracks.values()))).astype(float)
     if far := bool(rotation.length(centre) * unit > FAR):
         text = f"The take is {rotation.length(centre) * unit / 1000:,.1f} km from its origin, and was brought there."
@@ -69,17 +72,26 @@ def of_body(tracks: Tracks, points: Points, reading: Reading, known_up: str | No
     return Space(unit, up, handedness, leg * unit / ADULT_LEG, origin=tuple(centre * far), notes=tuple(notes))
 
 
-def of_camera(tracks: Tracks, points: Points, reading: Reading) -> Space:
-    """The same for one camera's estimate, whose floor says nothing. Its y points down unless the body denies it."""
-    body = np.nan_to_num(mean(rotation.unit(tracks.shoulders() - tracks.hips())))
-    nearest = AXES[int((up_axis.DIRECTIONS @ body).argmax())]
-    up = "-y" if points.image is not None or body[1] < UPRIGHT else nearest
-    if one_camera.is_mediapipe(tracks) and body[1] < 0.8 and body[2] < 0.7:  # Lying, or bent over.
-        up = "-y"
-    found = of_body(tracks, points, reading, up)
-    if reading.handedness == "auto" and found.up == "-y":  # A guessed leg bends any way, so knees cannot tell.
-        found = replace(found, handedness="right", notes=tuple(n for n in found.notes if n.code != "handedness"))
-    return found
+def of_camera(tracks: Tracks, image: Tracks | None, points: Points, reading: Reading) -> Space:
+    """The same for one camera's estimate, whose floor says nothing. `image` has its image landmarks, if any."""
+    leg, notes = leg_length(tracks), list[Note]()
+    _check_depth(tracks, leg)
+    unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
+    to_picture, aspect = (np.eye(3), 1.0) if image is None else one_camera.picture_axes(tracks, image)
+    pictured = Tracks({role: track @ to_picture.T for role, track in tracks.items()})
+    up = _told(reading.up) or points.up
+    up = up or _up([(_turned(axis, to_picture.T), p) for axis, p in one_camera.up_axes(pictured, image)], notes)
+    top, reflected = _turned(up, to_picture), bool(np.linalg.det(to_picture) < 0)
+    # A guessed leg bends any way, so the knees count only where the axes are not the camera's own.
+    mirrored = top != "-y" and _is_mirrored(pictured)
+    handedness = _told(reading.handedness) or (
+        _handedness(True, _FACING_AWAY, notes) if mirrored != reflected else "right"
+    )
+    view = one_camera.levelled(top, (handedness == "left") != reflected, image is not None)
+    upright = np.array([view[0], -view[2], view[1] * (aspect if top[1] == "x" else 1)]) if top[1] != "z" else None
+    return Space(
+        unit, up, handedness, leg * unit / ADULT_LEG, notes=tuple(notes), view=view @ to_picture, upright=upright
+    )
 
 
 def of_hands(tracks: Tracks, points: Points, reading: Reading) -> Space:
@@ -122,6 +134,14 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
 
 def _told(choice: str) -> str | None:
     return None if choice == "auto" else choice
+
+
+def _turned(axis: str, matrix: Array) -> str:
+    return AXES[int((up_axis.DIRECTIONS @ matrix @ up_axis.DIRECTIONS[AXES.index(axis)]).argmax())]
+
+
+def _is_mirrored(tracks: Tracks) -> bool:
+    return float(np.mean(rotation.dot(leftward(tracks), tracks.sideways()))) < SURELY_MIRRORED
 
 
 def _check_depth(tracks: Tracks, leg: float) -> None:

@@ -25,7 +25,7 @@ def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
     found, nearest = signs(tracks)
     *scores, tilted = WEIGHTS @ found
     scores[nearest] = np.logaddexp(scores[nearest], tilted)
-    return _ranked(CUSTOM + scores)
+    return ranked(CUSTOM + scores)
 
 
 def device_axes(tracks: Tracks, turns: Array, metres: float) -> list[tuple[str, float]]:
@@ -42,10 +42,11 @@ def device_axes(tracks: Tracks, turns: Array, metres: float) -> list[tuple[str, 
     line = unit(tracks["head"] - either(tracks["pelvis"], tracks.among("ankle")))
     crowned = mean(rotate(inverse(turns), line)) @ DIRECTIONS.T
     cues = np.nan_to_num([above, kept, standing, on_the_floor, lowest < -0.25, crowned])
-    return _ranked(2 * CUSTOM + DEVICE_WEIGHTS @ cues)
+    return ranked(2 * CUSTOM + DEVICE_WEIGHTS @ cues)
 
 
-def _ranked(scores: Array) -> list[tuple[str, float]]:
+def ranked(scores: Array) -> list[tuple[str, float]]:
+    """Each of `AXES` with its probability, from log odds."""
     odds = np.exp(scores - scores.max())
     return sorted(zip(AXES, odds / odds.sum(), strict=True), key=lambda entry: -entry[1])
 

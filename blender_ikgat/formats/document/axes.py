@@ -56,6 +56,7 @@ def points(array: Array, fields: Fields) -> Points:
         unit=1.0 if known else fields.unit(),
         up="+y" if known else None,
         notes=timeline.notes,
+        kind="points" if known else None,
     )
 
 

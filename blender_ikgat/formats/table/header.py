@@ -33,6 +33,8 @@ class Layout:
     unit: float | None = None
     frames: float = 0
     """The number of rows, by the header."""
+    measured: bool = False
+    """Whether the format is one that motion capture systems write."""
 
     def columns(self, *parts: str) -> list[int]:
         return [column for part in parts for label, column in self.about if label.part == part]
@@ -45,7 +47,9 @@ def is_trajectories(block: Block) -> bool:
 def layout(block: Block) -> Layout:
     """The block's layout, which has no points if the header names no coordinates."""
     result = _settings(block)
-    columns = _trc(block) or _stacked(block.header[-LAST_ROWS:]) or _one_row(block.header[-LAST_ROWS:])
+    columns = _trc(block)
+    result.measured = bool(columns) or is_trajectories(block)
+    columns = columns or _stacked(block.header[-LAST_ROWS:]) or _one_row(block.header[-LAST_ROWS:])
     if len(columns) < block.values.shape[1] and (shift := _unnamed_index(block, columns)):
         columns = [Label()] * shift + columns
     columns = columns[: block.values.shape[1]]

@@ -45,6 +45,7 @@ def points(block: Block, layout: Layout) -> Points:
         layout.unit,
         notes=notes + timeline.notes,
         image=None if image is None else np.dstack([image, np.nan * image[..., :1] if depth is None else depth]),
+        kind="points" if layout.measured else None,
     )
 
 
