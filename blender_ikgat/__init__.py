@@ -23,6 +23,7 @@ from .files import export, read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .formats.settings import Exporting
+from .joining import bake_joined
 from .landmarks.settings import Reading
 from .pipeline import Bake, Settings, bake, bake_everyone
 from .standard import export_smpl
@@ -46,6 +47,7 @@ __all__ = [
     "SourceError",
     "bake",
     "bake_everyone",
+    "bake_joined",
     "export",
     "export_smpl",
     "read",

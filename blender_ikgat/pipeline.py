@@ -14,14 +14,13 @@ from typing import Final
 
 import numpy as np
 
-from . import estimators, fitting, grounding, rigs
+from . import edits, estimators, fitting, grounding, rigs
 from .core import proportions, rotation
 from .core.cache import Cache, key_of
 from .core.corrections import Correction
 from .core.errors import SourceError
 from .core.motion import Landmarks, Motion, Note, Points, Pose
 from .core.performance import Performance, Viewpoint
-from .core.resampling import resample
 from .core.roles import JOINT_OF, LIMBS
 from .core.rotation import Array
 from .core.skeleton import Body, Rig
@@ -42,7 +41,7 @@ GLANCE: Final = 300
 EVERYONE: Final = "*"
 """As the subject, it asks for all of them."""
 CACHE: Final = Cache(256 << 20)
-"""Grounded takes and performances, so that a correction, another character or another rate starts from them."""
+"""Grounded takes, performances and fitted clips, so that each bake starts from the last step that it shares."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ class Bake:
     """With its roles filled in."""
     motion: Motion
     performance: Performance
-    """At the rate of the keys."""
+    """Edited, with a frame for each key. It is on the source's clock: its rate is the keys' over the speed."""
     pose: Pose
     """The performance on the character's body, before feet were locked and the root was placed."""
     settings: Settings = field(default_factory=Settings)
@@ -93,9 +92,7 @@ class Bake:
 
     @property
     def frames(self) -> slice:
-        """Those of `performance` and `pose` that were keyed: all of them, unless a loop was cut."""
-        first = round((self.motion.start - self.landmarks.start) * self.motion.fps)
-        return slice(first, first + len(self.motion))
+        return slice(0, len(self.motion))
 
     @cached_property
     def quality(self) -> Quality:
@@ -108,12 +105,10 @@ class Bake:
         """For each key, the camera from which the character covers the performer in the footage, if there is any."""
         if (seen := self.performance.viewpoint) is None:
             return None
-        played, matrices = self._played, seen.matrices[self.frames].copy()
-        spin = self._spin(played, self.frames)
-        hips = played.hips * (1, 1, 0) + self.pose.hips[self.frames] * (0, 0, 1)
-        matrices[:, :3, 3] = hips + rotation.rotate(
-            spin, matrices[:, :3, 3] * self.pose.scale - self.pose.hips[self.frames]
-        )
+        played, matrices = self._played, seen.matrices.copy()
+        spin = self._spin()
+        hips = played.hips * (1, 1, 0) + self.pose.hips * (0, 0, 1)
+        matrices[:, :3, 3] = hips + rotation.rotate(spin, matrices[:, :3, 3] * self.pose.scale - self.pose.hips)
         matrices[:, :3, :3] = spin @ matrices[:, :3, :3]
         return replace(seen, matrices=matrices)
 
@@ -121,9 +116,9 @@ class Bake:
     def _played(self) -> Pose:
         return self.edited or rigs.pose_of(self.rig, self.motion)
 
-    def _spin(self, played: Pose, frames: slice) -> Array:
+    def _spin(self, frames: slice = slice(None)) -> Array:
         """(T, 3, 3) how the character was turned, to start from where it faces or to keep to a line."""
-        return played.turns[:, 0] @ rotation.inverse(self.pose.turns[frames, 0])
+        return self._played.turns[frames, 0] @ rotation.inverse(self.pose.turns[frames, 0])
 
     def misfit(self, most: int | None = None) -> Array:
         """For each frame, the mean angle in degrees between the keyed limbs and their cleaned points.
@@ -131,9 +126,8 @@ class Bake:
         Limbs are aimed at those points, so it shows what the edits changed, and not whether the points are right.
         It is NaN where none was seen. With `most`, only so many frames are measured, evenly spread.
         """
-        step = -(-len(self.motion) // most) if most else 1
-        played, some = self._played[::step], slice(self.frames.start, self.frames.stop, step)
-        spin = self._spin(played, some)
+        some = slice(None, None, -(-len(self.motion) // most) if most else 1)
+        played, spin = self._played[some], self._spin(some)
         body, total, count = played.body, np.zeros(len(played)), np.zeros(len(played))
         for bone, child in (pair for limb in LIMBS for pair in (limb[:2], limb[1:])):
             if JOINT_OF[bone] in self.landmarks and JOINT_OF[child] in self.landmarks:
@@ -170,17 +164,36 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     """`bake`, a step at a time."""
     if rig is not None:  # A rig that is no humanoid is refused before the slow work.
         rig = rigs.recognise(rig, settings.retargeting.bone_map)
-    performed = yield from between(0, 0.85, performance(points, settings, rigs.body_of(rig) if rig else None))
-    performed = resample(performed, settings.fps) if settings.fps else performed
+    moves = [each for each in settings.corrections if each.kind == "move"]
+    others = [each for each in settings.corrections if each.kind != "move"]
+    estimate = _key(points, settings)
+    key = key_of(estimate, settings.reading.subject, rig, settings.retargeting, settings.fps, others)
+    rig, clip, pose, fitted = yield from between(0, 0.9, CACHE.get(key, _fitted(points, rig, settings, estimate)))
+    binding = fitting.bind(rig, clip.performance, settings.retargeting)
+    edited = clip.place(fitted, binding, moves)
+    return Bake(rig, fitting.keys(edited, binding, clip.performance), clip.keyed, pose, settings, edited)
+
+
+def _fitted(points: Points, rig: Rig | None, settings: Settings, key: str) -> Steps[tuple[Rig, edits.Clip, Pose, Pose]]:
+    """All that a move does not change: the rig, the clip, and its pose on that rig before the fit and after."""
+    body, retargeting, uncorrected = rigs.body_of(rig) if rig else None, settings.retargeting, None
+    performed = yield from between(0, 0.85, _performance(points, settings, body, key))
+    if retargeting.loop and any(each.kind == "reject" for each in settings.corrections):
+        uncorrected = yield from between(0.85, 0.9, performance(points, replace(settings, corrections=()), body))
     rig = rig or rigs.mannequin_for(performed.landmarks)
-    pose = fitting.transfer(performed, rigs.body_of(rig))
-    motion, edited = fitting.perform(performed, pose, rig, settings.retargeting, settings.corrections)
-    return Bake(rig, motion, performed, pose, settings, edited)
+    clip = edits.cut(performed, retargeting, settings.corrections, settings.fps or None, uncorrected)
+    pose = fitting.transfer(clip.performance, body or rigs.body_of(rig))
+    yield 0.9
+    binding = fitting.bind(rig, performed, retargeting)
+    return rig, clip, pose[clip.frames], fitting.fit(clip.performance, pose, binding, retargeting)
 
 
 def performance(points: Points, settings: Settings, character: Body | None = None) -> Steps[Performance]:
     """At the source's rate. The estimator is told the `character` only if that is the performer's own skeleton."""
-    key = _key(points, settings)
+    return _performance(points, settings, character, _key(points, settings))
+
+
+def _performance(points: Points, settings: Settings, character: Body | None, key: str) -> Steps[Performance]:
     found = yield from between(0, 0.4, _grounded(points, settings, key))
     yield 0.4
     known = character if character and estimators.is_told(found.landmarks, character) else None

@@ -30,7 +30,6 @@ class Clip:
     whole: Pose
     """The take before any edit. Its start is what `from_character` puts at the character."""
     settings: Retargeting
-    corrections: Sequence[Correction]
     fps: float
     """The rate of the keys."""
     margin: int = 0
@@ -45,7 +44,7 @@ class Clip:
     def keyed(self) -> Performance:
         return _part(self.performance, self.frames)
 
-    def place(self, pose: Pose, binding: Binding) -> Pose:
+    def place(self, pose: Pose, binding: Binding, moves: Sequence[Correction] = ()) -> Pose:
         """`pose`, the fitted `performance`, as it is to be keyed: in its place, corrected, and at the keys' rate."""
         settings, stance, looped = self.settings, binding.stance, self.margin > 0
         at_origin = looped and settings.loop and settings.root_motion != "hips"
@@ -55,7 +54,7 @@ class Clip:
             pose = loop.close(pose[self.frames])
         if at_origin:
             pose = root_motion.start_at(pose, stance, root_motion.cyclic(pose))
-        if moves := [each for each in self.corrections if each.kind == "move"]:
+        if moves:
             pose = replay.move(pose, moves, Binding(binding.rig), looped)
             pose = loop.close(pose) if looped else pose
         follow = root_motion.cyclic if looped else root_motion.steadied
@@ -91,10 +90,10 @@ def cut(
         pose = replay.mend(pose, correction)
     performance = replace(performance, pose=root_motion.straighten(pose) if settings.straighten else pose)
     if not (closed or settings.loop) or len(pose) < 4:
-        return Clip(performance, whole, settings, corrections, fps)
-    cycle = replace(performance, pose=loop.close(performance.pose)) if closed else _cycle(performance, plain)
+        return Clip(performance, whole, settings, fps)
+    cycle = performance if closed else _cycle(performance, plain)
     margin = max(min(round(MARGIN_SECONDS * pose.fps), len(cycle) - 1), 1)
-    return Clip(loop.extended(cycle, margin), whole, settings, corrections, fps, margin)
+    return Clip(loop.extended(cycle, margin), whole, settings, fps, margin)
 
 
 def _timed(performance: Performance, settings: Retargeting, fps: float) -> tuple[Performance, bool]:

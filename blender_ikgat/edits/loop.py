@@ -8,12 +8,12 @@ from typing import Final
 import numpy as np
 
 from ..core import rotation
-from ..core.motion import Landmarks, Note, Pose
+from ..core.motion import Landmarks, Pose
 from ..core.performance import Performance
 from ..core.rotation import Array
 from ..core.skeleton import UP
 from ..core.tracks import Tracks
-from . import cycles, seams
+from . import seams
 from .root_motion import FLOOR
 
 SEAM_SECONDS: Final = 0.3
@@ -29,11 +29,6 @@ def is_loop(landmarks: Landmarks) -> bool:
     ends = ends - Tracks.of(landmarks.roles, ends).hips()[:, None]
     apart = rotation.length(ends[1] - ends[0])
     return len(landmarks) > 2 and bool(np.isfinite(apart).any() and np.nanmax(apart) < SAME)
-
-
-def cut(pose: Pose) -> Pose:
-    first, length = cycles.best(pose)
-    return close(pose[first : first + length + 1], speeds=True).noted(Note("assumed", "A loop was cut.", code="loop"))
 
 
 def close(pose: Pose, speeds: bool = False) -> Pose:
@@ -59,9 +54,10 @@ def unbent(pose: Pose) -> Pose:
 
 
 def extended(cycle: Performance, margin: int) -> Performance:
-    """A closed cycle, played on for `margin` frames before its start and after its end."""
+    """A cycle, played on for `margin` frames before its start and after its end: at most once more."""
     pose = cycle.pose
-    laps, rows = np.divmod(np.arange(-margin, len(cycle) + margin), len(cycle) - 1)
+    laps = np.repeat([-1, 0, 1], [margin, len(cycle), margin])
+    rows = np.arange(-margin, len(cycle) + margin) - laps * (len(cycle) - 1)
     longer = cycle.retimed(
         lambda track: track[rows], lambda track: track[rows], pose.fps, pose.start - margin / pose.fps
     )

@@ -22,10 +22,6 @@ RELEASE_SECONDS: Final = 0.1
 """Time over which a smoothed leg takes hold of a planted foot's own path, and lets go of it."""
 
 
-def apply(pose: Pose, correction: Correction, binding: Binding) -> Pose:
-    return move(pose, [correction], binding) if correction.kind == "move" else mend(pose, correction)
-
-
 def mend(pose: Pose, correction: Correction) -> Pose:
     """Smooth or interpolate a limb of a performance. Any other kind of correction leaves it as it is."""
     if correction.kind not in ("smooth", "interpolate"):

@@ -9,7 +9,7 @@ from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.performance import Performance
 from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, default_body
 from blender_ikgat.edits.settings import Retargeting
-from blender_ikgat.fitting import perform
+from blender_ikgat.fitting import fit
 from tests.rigs.builds import build, placed
 from tests.rigs.takes import heads, rebuilt, retargeted, still, turn_of
 from tools import synthetic
@@ -98,8 +98,8 @@ def test_a_vr_pose_is_neither_shifted_nor_locked(rig):
     pose = synthetic.walk(2, body=rigs.body_of(rig))
     pose = replace(pose, hips=pose.hips * 1.1)
     performance = replace(Performance.of(pose, synthetic.landmarks_of(pose)), placed=True)
-    motion, _ = perform(performance, pose, rig, Retargeting(), ())
-    assert np.allclose(rigs.pose_of(rig, motion).positions(), pose.positions(), atol=1e-5)
+    fitted = fit(performance, pose, rigs.Binding(rig), Retargeting())
+    assert np.allclose(fitted.positions(), pose.positions(), atol=1e-5)
 
 
 def test_the_mannequin_has_the_performers_proportions():

@@ -28,17 +28,6 @@ WOBBLE: Final = 11.0
 """Radians by which a foot's turn is in doubt, for each metre of noise in the source."""
 
 
-def with_contacts(pose: Pose, given: Mapping[str, tuple[tuple[float, float], ...]]) -> Pose:
-    """With the user's contact spans, in seconds, for each foot that has them."""
-    contacts = dict(pose.contacts)
-    for foot, spans in given.items():
-        contacts[foot] = np.zeros(len(pose), bool)
-        for span in spans:
-            first, last = np.clip((np.array(span) - pose.start) * pose.fps, -1, len(pose)).round()
-            contacts[foot][max(int(first), 0) : int(last) + 1] = True
-    return replace(pose, contacts=contacts)
-
-
 def stand(pose: Pose) -> Pose:
     """Raise or lower the whole take, so that planted feet are as high as they rest."""
     return replace(pose, hips=pose.hips - _floor(Draft(pose), pose.contacts) * UP)
