@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Final
 
@@ -14,7 +14,11 @@ from ..core.roles import BODY_TREE, FINGER_TREE, REQUIRED_BONES, SIDES
 from ..core.rotation import Array
 from ..core.skeleton import Rig
 from ..rigs import mannequin_for
-from .protocols import ROOT, UNITY
+from .bone_axes import rest_rotations
+from .protocols import ANKLE_HEIGHT, ROOT, UNITY
+
+Bones = Mapping[str, Sequence[float]]
+"""One frame as VMC sends it: for the root and each bone, a position and then a quaternion's x, y, z and w."""
 
 _LIMBS: Final = {"Shoulder": "clavicle", "UpperArm": "upper_arm", "LowerArm": "forearm", "Hand": "hand"}
 _LEGS: Final = {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes": "toe"}
@@ -29,31 +33,77 @@ ROLES: Final = {"Hips": "hips", "Spine": "spine", "Chest": "spine1", "UpperChest
 }
 """Unity's `HumanBodyBones`, parents first, each with its place in our tree."""
 REQUIRED: Final = frozenset(bone for bone, role in ROLES.items() if role in REQUIRED_BONES) - {"UpperChest"}
-ANKLE_HEIGHT: Final = 0.08
+NAMES: Final = frozenset({ROOT, *ROLES, "LeftThumbMetacarpal", "RightThumbMetacarpal"})
+"""Every name that is read. Eyes, jaw and others are passed over."""
+SUNKEN_DEPTH: Final = 0.09
+"""An avatar that starts so many metres under the floor has no true height, and is stood on it in every frame."""
+_UNMOVED: Final = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
-def skeleton(times: Array, names: Sequence[str], poses: Array) -> Points:
-    """From `poses` (T, B, 7) as VMC sends them, a position and then x, y, z, w, of the root and the bones `names`."""
-    bones = tuple(bone for bone in ROLES if bone in names)
-    local = poses[:, [names.index(bone) for bone in bones]]
-    offsets, turns = local[..., :3] @ UNITY.T, _turns(local)
-    parents, usual = _tree(bones)
-    if not offsets[:, bones.index("LeftLowerLeg")].any():  # Some senders give rotations alone.
-        offsets[:, 1:] = usual[1:]
-    rest, heads = np.tile(np.eye(4), (len(bones), 1, 1)), offsets.copy()
-    if ROOT in names:
-        root = poses[:, names.index(ROOT)]
-        heads[:, 0] = root[:, :3] @ UNITY.T + rotation.rotate(_turns(root), heads[:, 0])
-        turns[:, 0] = _turns(root) @ turns[:, 0]
-    for bone, parent in enumerate(parents[1:], 1):
-        rest[bone, :3, 3] = rest[parent, :3, 3] + offsets[-1, bone]
-        heads[:, bone] = heads[:, parent] + rotation.rotate(turns[:, parent], offsets[:, bone])
-        turns[:, bone] = turns[:, parent] @ turns[:, bone]
-    hips_height = ANKLE_HEIGHT - rest[bones.index("LeftFoot"), 2, 3]
-    rest[:, 2, 3] += hips_height
-    heads[..., 2] += hips_height * (not offsets[:, 0].any())
-    tracks = dict(zip(bones, turns.swapaxes(0, 1), strict=True))
-    return Points(bones, heads, times, None, tracks, 1.0, "+z", kind="skeleton", rest=Rig(bones, parents, rest))
+class Avatar:
+    """A sender's skeleton. Its bones and its rest pose are worked out once, from the `first` frame."""
+
+    def __init__(self, first: Bones) -> None:
+        self._first, self._sent = dict(first), _sent_names(first)
+        self._bones = tuple(self._sent)
+        self._parents, usual = _tree(self._bones)
+        self._first_poses = self._poses([first])
+        offsets, local = self._first_poses[0, 1:, :3] @ UNITY.T, _turns(self._first_poses[0, 1:])
+        self._usual = None if any(first["LeftLowerLeg"][:3]) else usual  # Some senders give rotations alone.
+        if self._usual is not None:
+            offsets = usual
+        self._axes = rest_rotations([ROLES[bone] for bone in self._bones], self._parents, offsets, local)
+        rest = np.tile(np.eye(4), (len(self._bones), 1, 1))
+        for bone, parent in enumerate(self._parents[1:], 1):
+            rest[bone, :3, 3] = rest[parent, :3, 3] + self._axes[parent] @ offsets[bone]
+        rest[:, 2, 3] += ANKLE_HEIGHT - rest[self._bones.index("LeftFoot"), 2, 3]
+        self._rest = Rig(self._bones, self._parents, rest)
+        self._knees = [1 + self._bones.index(bone) for bone in ("LeftLowerLeg", "RightLowerLeg")]
+        self._sunken = bool(self._clearance(self._in_world(self._first_poses)[0]) < -SUNKEN_DEPTH)
+
+    def suits(self, bones: Bones) -> bool:
+        """False once the sender has loaded another avatar, or sends other bones."""
+        shin, known = bones["LeftLowerLeg"][:3], self._first["LeftLowerLeg"][:3]
+        return bones.keys() == self._first.keys() and np.abs(np.subtract(shin, known)).max() < 0.01
+
+    def points(self, times: Array, frames: Sequence[Bones]) -> Points:
+        """A bone that a frame lacks is as in the first."""
+        poses = self._poses(frames)
+        heads, turns = self._in_world(poses)
+        # With no headset, SlimeVR fixes the hips while the legs move, or hangs them from a head at the origin.
+        changes = poses != self._first_poses
+        if self._sunken or (changes[:, self._knees].any() and not changes[:, :2, :3].any()):
+            heads[..., 2] += (poses[:, 0, 1] - self._first_poses[0, 0, 1] - self._clearance(heads))[:, None]
+        tracks = dict(zip(self._bones, (turns @ rotation.inverse(self._axes)).swapaxes(0, 1), strict=True))
+        return Points(self._bones, heads, times, None, tracks, 1.0, "+z", kind="skeleton", rest=self._rest)
+
+    def _poses(self, frames: Sequence[Bones]) -> Array:
+        """(T, 1 + B, 7) of the root and the bones."""
+        usual = {name: self._first.get(name, _UNMOVED) for name in (ROOT, *self._sent.values())}
+        return np.array([[frame.get(name, pose) for name, pose in usual.items()] for frame in frames], float)
+
+    def _in_world(self, poses: Array) -> tuple[Array, Array]:
+        """The bones' heads (T, B, 3) and rotations (T, B, 3, 3)."""
+        heads, turns = poses[..., :3] @ UNITY.T, _turns(poses)
+        if self._usual is not None:
+            heads[:, 2:] = self._usual[1:]
+        for bone, parent in enumerate(self._parents, 1):  # The root is column 0, so each bone is one further on.
+            heads[:, bone] = heads[:, parent + 1] + rotation.rotate(turns[:, parent + 1], heads[:, bone])
+            turns[:, bone] = turns[:, parent + 1] @ turns[:, bone]
+        return heads[:, 1:], turns[:, 1:]
+
+    def _clearance(self, heads: Array) -> Array:
+        """(T,) the height of the body's underside over the floor."""
+        return (heads[..., 2] - np.minimum(self._rest.heads[:, 2], ANKLE_HEIGHT)).min(1)
+
+
+def _sent_names(bones: Bones) -> dict[str, str]:
+    """From Unity's name of each bone to the sender's. VRM 1.0 counts the thumb's bones from its metacarpal."""
+    names = {bone: bone for bone in ROLES}
+    for thumb in ("LeftThumb", "RightThumb"):
+        if f"{thumb}Metacarpal" in bones:
+            names |= {f"{thumb}Proximal": f"{thumb}Metacarpal", f"{thumb}Intermediate": f"{thumb}Proximal"}
+    return {bone: sent for bone, sent in names.items() if sent in bones}
 
 
 def _turns(poses: Array) -> Array:

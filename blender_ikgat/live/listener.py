@@ -11,12 +11,12 @@ from .stream import Key, Stream
 from .tape import Tape
 
 BUDGET_SECONDS = 0.004
-"""Of one poll. What it has no time for is older than what it has read, and is dropped, so that no lag builds up."""
+"""Time limit of one poll. It reads the newest packets first and drops the rest, so that no lag builds up."""
 MOST_DATAGRAMS, MOST_TAPED_DATAGRAMS = 4096, 65536
-"""Read in one poll. A recording takes all that the buffer has gathered while the window stalled."""
+"""Datagrams read in one poll. A recording takes all that the buffer has gathered while the window stalled."""
 LARGEST_DATAGRAM = 65535
 MOST_MESSAGES = 2048
-"""In one bundle."""
+"""Read from one bundle."""
 
 
 class Listener:
@@ -52,8 +52,10 @@ class Listener:
             self.tape.add(now, datagrams)
         deadline = time.perf_counter() + BUDGET_SECONDS
         while datagrams and time.perf_counter() < deadline:
+            if not osc.is_osc(datagram := datagrams.pop()):
+                stream.foreign = now
             try:
-                messages = list(islice(osc.messages(datagrams.pop()), MOST_MESSAGES))
+                messages = list(islice(osc.messages(datagram), MOST_MESSAGES))
             except ValueError:
                 stream.dropped += 1
                 continue

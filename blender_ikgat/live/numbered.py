@@ -21,18 +21,20 @@ PLACES: Final = [
     *((role, left, up) for role, left, up in (*_LEFT_PLACES, ("left_elbow", 0.28, 0.9))),
     *((opposite(role), -left, up) for role, left, up in (*_LEFT_PLACES, ("left_elbow", 0.28, 0.9))),
 ]
-"""To the left and up, in head heights, on one who stands with the arms down or out."""
+"""Where each role is worn by a user who stands with arms down or out: to the left and up, in head heights."""
 FURTHEST: Final = 0.2
+"""Greatest distance of a tracker from the place of its role, in head heights."""
 USUAL_HEAD_HEIGHT: Final = 1.55
+"""Metres, for a sender that does not give the height of the head."""
 
 
 class Wearer:
-    """Told by one frame, in which the user stands."""
+    """The roles of numbered trackers, found from one frame in which the user stands."""
 
     def __init__(self, points: Points) -> None:
         at = dict(zip(points.names, points.positions[-1], strict=True))
         worn = [name for name in points.turns if _NUMBERED.fullmatch(name) and np.isfinite(at[name]).all()]
-        self.names = points.names
+        self.names = frozenset(points.names)
         self._roles: dict[str, str] = {}
         if not worn:
             return
@@ -60,5 +62,6 @@ class Wearer:
             positions = np.concatenate([positions, (positions[:, names.index(trunk[0])] + above)[:, None]], 1)
             names = (*names, "head")
         if trunk:
-            turns.setdefault("head", turns[trunk[0]])
+            own = turns.get("head", np.nan)
+            turns["head"] = np.where(np.isnan(own), turns[trunk[0]], own)
         return replace(points, names=names, positions=positions, turns=turns)

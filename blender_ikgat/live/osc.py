@@ -12,7 +12,11 @@ from ..core.errors import IKGATError
 
 BUNDLE, IMMEDIATELY = b"#bundle\0", 1
 BUFFER_BYTES = 1 << 23
-"""Asked of the system, so that nothing is lost while the window redraws."""
+"""Size of the receive buffer to ask for, which holds the packets that come while the window is busy."""
+
+
+def is_osc(datagram: bytes) -> bool:
+    return datagram.startswith((b"/", BUNDLE))
 
 
 def messages(datagram: bytes) -> Iterator[tuple[int, bytes]]:
@@ -45,6 +49,10 @@ def bound(host: str, port: int) -> socket.socket:
             f"{host}:{port} cannot be listened on. Give a port from 1024 to 65535 and an IPv4 address of this computer."
         ) from error
     udp.setblocking(False)
-    with suppress(OSError):
-        udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, BUFFER_BYTES)
+    size = BUFFER_BYTES
+    while size > udp.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF):
+        with suppress(OSError):  # Linux clamps a size that is over its limit, and macOS refuses it.
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, size)
+            break
+        size = size * 3 // 4
     return udp

@@ -34,7 +34,10 @@ ADDRESS = re.compile(
 )
 """How a message that is ours begins."""
 UNITY = axes("+y", "left")
+ANKLE_HEIGHT = 0.08
+"""Metres, for a sender that does not say where its floor is."""
 FURTHEST = 1e4
+"""Largest size of any number in a valid message."""
 LONGEST_NAME = 63
 _VMC_TIME = b"/VMC/Ext/T\0\0,f\0\0"
 _VRCHAT_NAMES = {"head": "head", "leftwrist": "left_wrist", "rightwrist": "right_wrist"}

@@ -90,7 +90,7 @@ class Solver:
     def _named(self, points: Points) -> Points:
         if self._settings.solving.calibration or self.reading.point_map:
             return points
-        if self._wearer is None or self._wearer.names != points.names:
+        if self._wearer is None or self._wearer.names != {*points.names}:
             self._wearer = Wearer(points[:1])
         return self._wearer.named(points)
 

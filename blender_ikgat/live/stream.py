@@ -1,20 +1,31 @@
-"""The newest word on every point and bone of an OSC stream, and the frame that they make."""
+"""The latest state of every point and bone of an OSC stream, and the frame that they make."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 
 from ..core.motion import Points
 from ..core.rotation import Array
+from ..core.skeleton import UP
 from . import avatar, protocols
+from .numbered import USUAL_HEAD_HEIGHT
 from .osc import IMMEDIATELY
 from .solver import frame
 
 MOST_POINTS, LARGEST_MESSAGE, MOST_IGNORED = 640, 512, 8
-STALE_SECONDS, FORGET_SECONDS = 0.25, 10.0
-"""A point is lost when others have gone on for so long without it, and is no longer listed after the second."""
+STALE_SECONDS: Final = 0.25
+"""A position or a rotation is lost when other messages have gone on for so long without it."""
+FORGET_SECONDS: Final = 10.0
+"""A point or a bone is no longer listed after so long a silence."""
+HIDDEN_DEPTH: Final = 100.0
+"""Metres under the floor beyond which a thing is hidden. XR Animator puts a lost avatar 999 m down."""
+SUNKEN_DEPTH, FOOT_DEPTH = 0.5, 0.9
+"""Metres below zero at which a device shows that the origin is at the head, and that it is worn on a foot."""
+OVERHEAD: Final = 1.0
+"""Metres above zero at which a device shows that the origin is on the floor."""
 
 Key = tuple[str, str]
 """A name and an address: what a sender sends once in a frame."""
@@ -25,22 +36,31 @@ class _Point:
     position: Array | None = None
     turn: Array | None = None
     heard: float = -np.inf
+    """The time of its last message. `placed` and `turned` are those of its last position and rotation."""
+    placed: float = -np.inf
+    turned: float = -np.inf
     tag: int = IMMEDIATELY
     raw: bool = False
     address: str = ""
 
 
 class Stream:
-    def __init__(self) -> None:
+    def __init__(self, prefers_devices: bool = False) -> None:
         from pythonosc import osc_message
 
+        self.prefers_devices = prefers_devices
+        """Whether a headset and two controllers are followed even if their sender's bones make a whole body."""
         self.dropped = 0
         self.ignored: dict[str, None] = {}
         """The first few addresses that carry no points."""
+        self.foreign: float | None = None
+        """When a packet last came that is not OSC, if that was lately."""
         self.bones: dict[str, list[float]] = {}
-        self._bones_heard = -np.inf
+        self._bones_heard: dict[str, float] = {}
+        self._avatar: avatar.Avatar | None = None
         self._osc = osc_message
         self._points: dict[str, _Point] = {}
+        self._depth = 0.0
 
     def read(self, message: bytes) -> tuple[Key, protocols.Update] | None:
         """None for a message that is not ours, or is malformed."""
@@ -59,9 +79,11 @@ class Stream:
     def take(self, key: Key, update: protocols.Update, tag: int, now: float, fresh: set[Key]) -> None:
         """What is in `fresh` is newer than `update`, unless that has a later `tag`."""
         if update.pose is not None:
-            if key not in fresh and (update.name in avatar.ROLES or update.name == protocols.ROOT):
+            if key not in fresh and update.name in avatar.NAMES:
                 fresh.add(key)
-                self.bones[update.name], self._bones_heard = update.pose, now
+                self.bones[update.name], self._bones_heard[update.name] = update.pose, now
+            return
+        if update.position is not None and update.position[2] < -HIDDEN_DEPTH:
             return
         if update.name not in self._points and len(self._points) >= MOST_POINTS:
             self.dropped += 1
@@ -75,36 +97,72 @@ class Stream:
                 return
         fresh.add(key)
         point.heard, point.tag, point.raw, point.address = now, tag, update.raw, key[1]
-        point.position = point.position if update.position is None else update.position
-        point.turn = point.turn if update.turn is None else update.turn
+        if update.position is not None:
+            point.position, point.placed = update.position, now
+        if update.turn is not None:
+            point.turn, point.turned = update.turn, now
 
     def forget(self, now: float) -> None:
         """Drop what has been silent for long."""
         self._points = {name: point for name, point in self._points.items() if now - point.heard < FORGET_SECONDS}
-        if now - self._bones_heard > FORGET_SECONDS:
-            self.bones = {}
+        self.bones = {name: pose for name, pose in self.bones.items() if now - self._bones_heard[name] < FORGET_SECONDS}
+        if self.foreign is not None and now - self.foreign > FORGET_SECONDS:
+            self.foreign = None
 
     @property
     def follows_bones(self) -> bool:
-        """A sender of both is followed by its headset and controllers, since its bones were solved from those."""
+        """A sender's bones come before its devices, which need a calibration or may not be real."""
+        if not self.bones.keys() >= avatar.REQUIRED:
+            return False
         kinds = [point.address.removesuffix("/Local") for point in self._points.values()]
-        in_vr = "/VMC/Ext/Hmd/Pos" in kinds and kinds.count("/VMC/Ext/Con/Pos") > 1
-        return self.bones.keys() >= avatar.REQUIRED and not in_vr
+        return not (self.prefers_devices and "/VMC/Ext/Hmd/Pos" in kinds and kinds.count("/VMC/Ext/Con/Pos") > 1)
+
+    @property
+    def hidden(self) -> bool:
+        """Whether the sender has lost its user, and put the avatar out of sight."""
+        return protocols.ROOT in self.bones and self.bones[protocols.ROOT][1] < -HIDDEN_DEPTH
 
     def frame(self, now: float) -> Points | None:
-        if self.follows_bones:
-            return avatar.skeleton(np.array([now]), list(self.bones), np.array([list(self.bones.values())]))
+        if not self.follows_bones:
+            return self.points(now)
+        if self.hidden:
+            return None
+        if self._avatar is None or not self._avatar.suits(self.bones):
+            self._avatar = avatar.Avatar(self.bones)
+        return self._avatar.points(np.array([now]), [self.bones])
+
+    def points(self, now: float) -> Points | None:
+        """The frame of the devices and named points, whether or not they are followed."""
+        placed = {name: point for name, point in self._points.items() if point.position is not None}
         positions = {
-            name: point.position if now - point.heard < STALE_SECONDS else np.full(3, np.nan)
-            for name, point in self._points.items()
-            if point.position is not None
+            name: point.position if point.position is not None and now - point.placed < STALE_SECONDS else UP * np.nan
+            for name, point in placed.items()
         }
-        turns = {name: turn for name in positions if (turn := self._points[name].turn) is not None}
+        turns = {
+            name: point.turn
+            for name, point in placed.items()
+            if point.turn is not None and point.heard - point.turned < STALE_SECONDS
+        }
+        if lift := self._lift([positions[name][2] for name in placed if placed[name].address != protocols.POINT]):
+            positions = {name: position + lift * UP for name, position in positions.items()}
         return frame(now, positions, turns) if positions else None
+
+    def _lift(self, heights: list[float]) -> float:
+        """The height of the devices' origin over the floor. With no headset, SlimeVR puts its origin at the head."""
+        if not (heights := [height for height in heights if not np.isnan(height)]):
+            return 0.0
+        self._depth = 0.0 if max(heights) > OVERHEAD else max(self._depth, -min(heights))
+        if self._depth > FOOT_DEPTH:
+            return protocols.ANKLE_HEIGHT - min(heights)
+        return USUAL_HEAD_HEIGHT * (self._depth > SUNKEN_DEPTH)
 
     def __str__(self) -> str:
         """What is heard and what is ignored, for the user."""
+        if self.foreign is not None and not (self.bones or self._points):
+            return "Packets arrive, but they are not OSC. Set the sender to VMC, or relay it through a VMC program."
         bones, points = f"{len(self.bones.keys() - {protocols.ROOT})} VMC bones", f"{len(self._points)} points"
         used, unused = (bones, self._points and points) if self.follows_bones else (points, self.bones and bones)
-        ignored = ", ".join(filter(None, (unused or "", *self.ignored)))
-        return f"Hearing {used}." + f" Ignoring {ignored}." * bool(ignored)
+        foreign = "packets that are not OSC" * (self.foreign is not None)
+        ignored = ", ".join(filter(None, (unused or "", foreign, *self.ignored)))
+        hidden = " The sender has lost sight of you." * self.hidden
+        return f"Hearing {used}.{hidden}" + f" Ignoring {ignored}." * bool(ignored)

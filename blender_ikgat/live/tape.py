@@ -21,7 +21,8 @@ USUAL_PERIOD: Final = 1 / 60
 
 
 class Tape:
-    def __init__(self) -> None:
+    def __init__(self, prefers_devices: bool = False) -> None:
+        self._prefers_devices = prefers_devices
         self._times: list[float] = []
         self._polls: list[list[bytes]] = []
 
@@ -32,13 +33,14 @@ class Tape:
 
     def points(self) -> Points | None:
         """Every frame, timed by the sender's clock if it has a usable one, and otherwise by its arrival."""
-        stream, frames, poses = Stream(), [], []
+        stream, frames, poses = Stream(self._prefers_devices), [], []
         bone_stamps, point_stamps = [], []
         for poll, sent in self._frame_ends(stream):
             if stream.follows_bones:
-                poses.append(dict(stream.bones))
-                bone_stamps.append((poll, sent))
-            elif (found := stream.frame(self._times[poll])) is not None:
+                if not stream.hidden:
+                    poses.append(dict(stream.bones))
+                    bone_stamps.append((poll, sent))
+            elif (found := stream.points(self._times[poll])) is not None:
                 frames.append(found)
                 point_stamps.append((poll, sent))
         stamps = max(bone_stamps, point_stamps, key=len)
@@ -49,8 +51,7 @@ class Tape:
         times = np.maximum.accumulate(times) + 1e-7 * np.arange(len(times))
         if stamps is point_stamps:
             return joined(frames, times)
-        last = poses[-1]
-        return avatar.skeleton(times, list(last), np.array([list((last | pose).values()) for pose in poses]))
+        return avatar.Avatar(poses[-1] | poses[0]).points(times, poses)
 
     def _frame_ends(self, stream: Stream) -> Iterator[tuple[int, float]]:
         """Feeds `stream`. A frame is whole when a point comes again; then this gives its poll and the sender's time."""

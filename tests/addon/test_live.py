@@ -9,7 +9,7 @@ import pytest
 import blender_ikgat
 from blender_ikgat import cli, live
 from blender_ikgat.addon import compat
-from blender_ikgat.addon.live import running, session
+from blender_ikgat.addon.live import feeds, panels, running, session
 from blender_ikgat.addon.scene import captured
 from blender_ikgat.core import rotation
 from blender_ikgat.estimators.vr.tracking import worn_by
@@ -18,6 +18,7 @@ from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener
 from tests.estimators.vr import takes
 from tests.estimators.vr.takes import SIX
+from tests.live import osc, senders
 from tools import synthetic
 
 WALK = synthetic.walk(1.0)
@@ -271,6 +272,50 @@ def test_a_port_in_use_is_named(listening, port):
     with live.Listener(port), pytest.raises(RuntimeError, match=f"Port {port} is in use"):
         bpy.ops.ikgat.start_live()
     assert running.session is None
+
+
+def test_online_access_is_heeded_for_any_address_but_loopback(listening, port, monkeypatch):
+    def on_loopback(port, host):
+        opened = live.Listener(port)
+        opened.host = host
+        return opened
+
+    monkeypatch.setattr(feeds, "Listener", on_loopback)
+    system, listening.ikgat_live.host = bpy.context.preferences.system, "0.0.0.0"
+    system.use_online_access = False
+    with pytest.raises(RuntimeError, match="Allow Online Access"):
+        bpy.ops.ikgat.start_live()
+    system.use_online_access = True
+    bpy.ops.ikgat.start_live()
+    assert running.tick()
+    system.use_online_access = False
+    assert running.tick() is None and is_free(port)
+
+
+def test_the_panel_says_that_what_arrives_is_not_osc(listening):
+    bpy.ops.ikgat.start_live()
+    osc.send(running.session.feed.listener, senders.NOT_OSC["mocopi"])
+    ticked()
+    ((text, _),) = panels.status(running.session)
+    assert "not OSC" in text and "VMC" in text
+
+
+def test_a_sender_of_bones_and_devices_is_followed_by_its_devices_once_they_are_calibrated(listening, tmp_path):
+    points = takes.strapped(worn_by(takes.standing(1, arms_down=False)))
+    worn = zip(("Hmd", "Con", "Con"), points.names, points.positions[0], points.turns.values(), strict=True)
+    devices = [senders.vmc(kind, name, at, turns[0]) for kind, name, at, turns in worn]
+
+    def hand():
+        osc.send(running.session.feed.listener, senders.bones(5), *devices)
+        ticked()
+        return where(listening, "left_hand")
+
+    listening.ikgat_live.countdown = 0
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "vr.blend"))
+    bpy.ops.ikgat.start_live()
+    assert hand() == pytest.approx(takes.at(senders.WALK, "left_hand")[5], abs=0.02)
+    bpy.ops.ikgat.calibrate()
+    assert hand() == pytest.approx((0.72, 0, 1.43), abs=0.02)
 
 
 def test_a_clash_is_refused_and_recalibrating_needs_no_restart(listening, port, tmp_path):

@@ -1,5 +1,7 @@
 """Everything here goes to a port that the test has opened itself, on loopback."""
 
+import errno
+import socket
 import struct
 import threading
 
@@ -16,7 +18,7 @@ from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 from blender_ikgat.live import listener as listening
-from blender_ikgat.live import stream
+from blender_ikgat.live import osc, stream
 from tests.estimators.vr import takes
 from tools import synthetic
 
@@ -147,3 +149,20 @@ def test_the_number_of_names_is_bounded(listener):
     assert len(listener.poll(0.0).names) == stream.MOST_POINTS
     send(listener, point("new", 1.0))
     assert listener.poll(60.0).names == ("new",)
+
+
+def test_a_system_that_refuses_a_large_buffer_is_asked_for_a_smaller_one(monkeypatch):
+    class LikeMacOS(socket.socket):
+        size = 40_000
+
+        def getsockopt(self, level, option):
+            return self.size
+
+        def setsockopt(self, level, option, size):
+            if size > 7_456_540:
+                raise OSError(errno.ENOBUFS, "No buffer space available")
+            self.size = size
+
+    monkeypatch.setattr(socket, "socket", LikeMacOS)
+    with osc.bound("127.0.0.1", 0) as udp:
+        assert udp.size > 5_000_000

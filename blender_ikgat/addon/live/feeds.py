@@ -7,22 +7,26 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import bpy
 import numpy as np
 
+from ...core.errors import IKGATError
 from ...core.motion import Points
 from ...core.steps import finish
 from ...landmarks.settings import Reading
 from ...live import Listener
 from ...live.source import joined
 from ...live.tape import Tape
+from ...pipeline import Settings
 from ..actions import keys
 from ..scene import sources
 
 SAMPLE_FRAMES = 32
+"""Frames of the scene from which unit, axes and floor are worked out."""
 LONGEST_SKIP_SECONDS = 0.5
-"""A playhead that goes further at once, or back, has been moved by hand."""
+"""A longer jump of the playhead, or any jump back, restarts the solver."""
 SETTLE_SECONDS = 1.0
-"""After empties were dragged, frames go on for so long, for the filter to come to rest and a step to end."""
+"""Time for which solving goes on after empties were dragged, so that the filter settles and a step ends."""
 
 
 class SceneFeed:
@@ -45,8 +49,9 @@ class SceneFeed:
         kept, self._kept = self._kept, None
         return joined(kept) if kept else None
 
-    def reading(self, reading: Reading) -> Reading:
-        return reading
+    def adopt(self, settings: Settings) -> Settings:
+        """The settings by which its frames are solved."""
+        return settings
 
     def sample(self, armature: Any, scene: Any) -> Points | None:
         frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, SAMPLE_FRAMES).round())
@@ -88,24 +93,35 @@ def _same(one: Points, other: Points) -> bool:
     return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
 
 
+def may_listen(host: str) -> bool:
+    """Any address but loopback needs Blender's Allow Online Access."""
+    return host.startswith("127.") or bpy.app.online_access
+
+
 class OscFeed:
     cut = False
 
     def __init__(self, port: int, host: str) -> None:
+        if not may_listen(host):
+            raise IKGATError(
+                "Blender may not use the network. Turn on Allow Online Access under Preferences, System, "
+                "or set Address to 127.0.0.1."
+            )
         self.listener = Listener(port, host)
         self.clock: Callable[[], float] = time.perf_counter
 
     def record(self) -> None:
-        self.listener.tape = Tape()
+        self.listener.tape = Tape(self.listener.stream.prefers_devices)
 
     def recorded(self) -> Points | None:
         self.drain()
         tape, self.listener.tape = self.listener.tape, None
         return tape.points() if tape else None
 
-    def reading(self, reading: Reading) -> Reading:
-        """The protocols fix unit and axes, and the map is of the scene's points."""
-        return Reading("m", "+z", "right", "off", subject=reading.subject, mirror=reading.mirror)
+    def adopt(self, settings: Settings) -> Settings:
+        """The protocols fix unit and axes, and the map is of the scene's points. A calibration asks for devices."""
+        self.listener.stream.prefers_devices, own = bool(settings.solving.calibration), settings.reading
+        return replace(settings, reading=Reading("m", "+z", "right", "off", subject=own.subject, mirror=own.mirror))
 
     def sample(self, armature: Any, scene: Any) -> Points | None:
         return None

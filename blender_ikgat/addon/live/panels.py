@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -36,27 +37,28 @@ class IKGAT_PT_live(Section, bpy.types.Panel):
             row.operator("ikgat.start_live", icon="PLAY")
         recording = session is not None and session.recording is not None
         row.operator("ikgat.record", icon="RECORD_ON" if recording else "RECORD_OFF", depress=recording)
-        if session:
-            _status(layout, session)
+        for text, icon in status(session) if session else ():
+            paragraph(layout, text, icon)
 
 
-def _status(layout: Any, session: Session) -> None:
+def status(session: Session) -> Iterator[tuple[str, str]]:
+    """Each paragraph under the buttons, with its icon."""
     silent = time.perf_counter() - session.heard > SILENCE_SECONDS
     if isinstance(session.feed, OscFeed):
-        listener = session.feed.listener
-        if silent:
-            text = f"No points yet. In your tracking program, send VMC or OSC to this computer, port {listener.port}."
-            paragraph(layout, f"{text} With no tracker, choose Points and play a take.", "TIME")
-        if not silent or listener.stream.ignored or listener.stream.bones:
-            paragraph(layout, str(listener.stream), "INFO")
+        stream, port = session.feed.listener.stream, session.feed.listener.port
+        if silent and stream.foreign is None and not stream.hidden:
+            text = f"No points yet. In your tracking program, send VMC or OSC to this computer, port {port}."
+            yield f"{text} With no tracker, choose Points and play a take.", "TIME"
+        if not silent or stream.ignored or stream.bones or stream.foreign is not None:
+            yield str(stream), "INFO"
     elif session.points is not None and not session.fault:
-        paragraph(layout, f"Following {len(session.points.names)} points", "CHECKMARK")
+        yield f"Following {len(session.points.names)} points", "CHECKMARK"
     if session.fault and not (silent and isinstance(session.feed, OscFeed)):
-        paragraph(layout, session.fault, "ERROR")
+        yield session.fault, "ERROR"
     if session.recording is not None:
-        paragraph(layout, f"Recording: {time.perf_counter() - session.recording:.0f} s", "REC")
+        yield f"Recording: {time.perf_counter() - session.recording:.0f} s", "REC"
     for note in session.notes:
-        paragraph(layout, note.text, "ERROR" if note.kind == "warning" else "INFO")
+        yield note.text, "ERROR" if note.kind == "warning" else "INFO"
 
 
 def in_header(header: Any, context: bpy.types.Context) -> None:

@@ -12,10 +12,13 @@ from ...core.errors import IKGATError
 from ...core.steps import finish
 from .. import baking
 from ..actions import recordings
-from .feeds import OscFeed
+from .feeds import OscFeed, may_listen
 from .session import Session
 
-OSC_SECONDS, SCENE_SECONDS, REDRAW_TICKS = 1 / 240, 1 / 60, 20
+OSC_SECONDS, SCENE_SECONDS = 1 / 240, 1 / 60
+"""The timer's interval for each kind of input."""
+REDRAW_TICKS = 20
+"""Timer ticks between two redraws of the sidebar."""
 
 session: Session | None = None
 _ticks = 0
@@ -69,9 +72,10 @@ def _advance(review: bool) -> None:
     if session is None:
         return
     armature, scene = session.armature, bpy.context.scene
-    if armature is None or (session.preview and armature.animation_data and armature.animation_data.action):
+    offline = isinstance(session.feed, OscFeed) and not may_listen(session.feed.listener.host)
+    if offline or armature is None or (session.preview and armature.animation_data and armature.animation_data.action):
         with suppress(IKGATError):  # A recording that cannot be baked is still a take.
-            stop()  # It was deleted, or given an action by a bake or the user.
+            stop()  # The network was turned off, or the character was deleted or given an action.
         return
     if armature.mode == "EDIT":
         session.feed.drain()

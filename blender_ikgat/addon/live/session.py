@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +71,7 @@ class Session:
 
     def _build(self, armature: Any, scene: Any) -> None:
         signature = self._signature(armature)
-        self.settings = replace(signature[0], reading=self.feed.reading(signature[0].reading))
+        self.settings = self.feed.adopt(signature[0])
         self._solver = live.Solver(armatures.read(armature), self.settings, self.feed.sample(armature, scene))
         self._built, self._reviewed = signature, time.perf_counter()
 
@@ -96,9 +95,12 @@ class Session:
                 self._refusal = str(error)
 
     def calibrate(self, armature: Any) -> str:
+        assert isinstance(self.feed, OscFeed)
         if self.points is None or time.perf_counter() - self.heard > 1:
             raise SourceError("No trackers are arriving. Start the sender, and calibrate again.")
-        return calibration.make(armature, self.points, self.settings.reading)
+        if (devices := self.feed.listener.stream.points(float(self.points.times[-1]))) is None:
+            raise SourceError("The sender gives bones and no trackers. Bones need no calibration.")
+        return calibration.make(armature, devices, self.settings.reading)
 
     def step(self, armature: Any, scene: Any) -> None:
         """Pose the armature from the newest frame, if there is one."""
