@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import hashlib
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,6 @@ from blender_ikgat.network.model import MODELS
 from . import clips, export, fit, losses, samples
 from .model import IKGAT, Shape
 
-CHECKPOINTS = Path("build/checkpoints")
 FINE_TUNING = fit.Recipe(rate=2e-3, decay=0.1, habits=0.0, blur=0.05)
 """One's own skeleton is worth learning, habits and all."""
 
@@ -50,14 +48,7 @@ def train(arguments: argparse.Namespace) -> None:
     network = opened(arguments.fine_tune) if arguments.fine_tune else IKGAT(Shape())
     recipe = replace(FINE_TUNING if arguments.fine_tune else fit.Recipe(), steps=arguments.steps, seed=arguments.seed)
     drawn = samples.draw([clip for clip in every if clip.family in families], arguments.samples, arguments.seed)
-
-    # A checkpoint is taken up only by the very run that left it.
-    run = hashlib.sha256(repr(recipe).encode())
-    for values in (drawn.features, drawn.truth, drawn.weights, *(p.detach().numpy() for p in network.parameters())):
-        run.update(values.tobytes())
-    CHECKPOINTS.mkdir(parents=True, exist_ok=True)
-    checkpoint = CHECKPOINTS / f"{run.hexdigest()[:16]}.pt"
-    fit.fit(network, drawn, recipe, checkpoint, lambda step, error: print(f"Step {step}: {error:.2f}°", flush=True))
+    fit.fit(network, drawn, recipe)
     if not arguments.fine_tune:
         network.temper()
     metadata = {"features": features.VERSION, "families": ",".join(families), "recipe": repr(recipe)}

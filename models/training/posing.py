@@ -19,8 +19,7 @@ from blender_ikgat.network import posing
 from blender_ikgat.network.model import MODELS
 from blender_ikgat.network.posing import NODES
 
-from . import clips, export, variations, vr_samples
-from .fit import without_denormals
+from . import clips, export, loop, variations, vr_samples
 from .muon import Muon
 
 WIDTH, HEADS, LAYERS = 64, 4, 4
@@ -136,23 +135,20 @@ def train(learned: Sequence[clips.Clip], checked: Sequence[clips.Clip], steps: i
     matrices = [each for each in prior.layers.parameters() if each.ndim == 2]
     others = [each for each in prior.parameters() if all(each is not matrix for matrix in matrices)]
     optimisers = Muon(matrices, DECAY), torch.optim.AdamW(others, weight_decay=0)
-    for step in range(1, steps + 1):
+
+    def loss(_: int, random: np.random.Generator) -> dict[str, Tensor]:
         inputs, wanted = batch(examples, BATCH, random)
-        prior.zero_grad()
-        (misses(prior(inputs), wanted) @ torch.tensor([1, FRAME_WEIGHT, FRAME_WEIGHT])).backward()
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = RATE * min(step / 50, 1 - (step - 1) / steps)
-            optimiser.step()
-        if step % 500 == 0:
-            with torch.no_grad():
-                print(
-                    f"Step {step}: joints are {misses(prior(check[0]), check[1])[0]:.4f} head heights out", flush=True
-                )
+        missed = misses(prior(inputs), wanted)
+        return {"position": missed[0], "orientation": FRAME_WEIGHT * missed[1:].sum()}
+
+    def report(step: int, terms: dict[str, float]) -> None:
+        loop.show(step, terms | {"validation position": misses(prior(check[0]), check[1])[0].item()})
+
+    schedule = loop.Schedule(steps, RATE, "linear", warm_up=50, seed=seed)
+    loop.train(prior, optimisers, loss, schedule, examples, report)
     return prior
 
 
-@without_denormals()
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m models.training.posing", description=__doc__)
     parser.add_argument("folder", type=Path, help="BVH files; each subfolder is a family")

@@ -10,17 +10,11 @@ from blender_ikgat.edits.settings import Retargeting
 from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.fitting import retarget
 from blender_ikgat.formats import bvh
-from models.training import clips, fit, losses, samples
+from models.training import clips, losses
 from models.training.__main__ import parse, train
-from models.training.model import IKGAT, Shape
 from tools import synthetic
 
 NOD = np.radians(30)
-
-
-@pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def nodding():
@@ -29,26 +23,6 @@ def nodding():
     head = pose.body.index("head")
     pose.turns[:, head] = rotation.about(np.array([1.0, 0, 0]), NOD)
     return pose
-
-
-def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(fit, "CHECKPOINT_STEPS", 3)
-    drawn, recipe = samples.draw([clips.Clip("walk", "made", nodding(), 30)], 60, 0), fit.Recipe(steps=6, batch=8)
-
-    def run(checkpoint, report=lambda step, error: None):
-        torch.manual_seed(0)
-        network = IKGAT(Shape())
-        fit.fit(network, drawn, recipe, checkpoint, report)
-        return torch.nn.utils.parameters_to_vector(network.parameters())
-
-    def interrupt(step, error):
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        run(tmp_path / "run.pt", interrupt)
-    reported = []
-    assert torch.equal(run(tmp_path / "run.pt", lambda step, error: reported.append(step)), run(None))
-    assert reported == [6]
 
 
 def test_fine_tuning_on_a_folder_of_bvh_gives_a_model_that_knows_it(tmp_path):

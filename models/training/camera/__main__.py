@@ -24,7 +24,6 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("folders", nargs="+", type=Path, help="each with takes.tsv, and NAME.csv.xz and NAME.bvh.xz for each take")
     add("-o", "--output", type=Path, default=Path("out"), help="the folder for camera.onnx and camera_live.onnx")
-    add("--checkpoints", type=Path, default=Path("build/checkpoints"))
     add("--steps", type=int, default=STEPS)
     add("--live-steps", type=int, default=LIVE_STEPS, help="of the causal form, which starts from the other's weights")
     add("--seed", type=int, default=0)
@@ -53,7 +52,7 @@ def train(arguments: argparse.Namespace) -> None:
             found = terms | fit.errors(network, held_out)
             print(f"Step {step}:", *(f"{name} {value:.4g}" for name, value in found.items()), flush=True)
 
-        fit.fit(network, learned, recipe, arguments.checkpoints / f"{kind}-{recipe.seed}.pt", report)
+        fit.fit(network, learned, recipe, report)
         metadata = {"features": camera.VERSION, "takes": str(len(learned)), "recipe": repr(recipe)}
         example = torch.zeros(camera.SHORTEST, len(NODES) + 1, camera.INPUTS)
         export.save(torch.nn.Sequential(network), example, arguments.output / f"{kind}.onnx", kind, metadata)
