@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import struct
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Final
@@ -15,10 +17,12 @@ from ..core.rotation import Array
 from ..core.skeleton import Rig
 from ..rigs import mannequin_for
 from .bone_axes import rest_rotations
-from .protocols import ANKLE_HEIGHT, ROOT, UNITY
+from .protocols import ANKLE_HEIGHT, ROOT
 
-Bones = Mapping[str, Sequence[float]]
-"""One frame as VMC sends it: for the root and each bone, a position and then a quaternion's x, y, z and w."""
+POSE: Final = struct.Struct("7f")
+"""A bone's position and quaternion in its parent. Packed, a long recording takes a third of the memory."""
+Bones = Mapping[str, bytes]
+"""One frame: the `POSE` of the root and of each bone, by the sender's names."""
 
 _LIMBS: Final = {"Shoulder": "clavicle", "UpperArm": "upper_arm", "LowerArm": "forearm", "Hand": "hand"}
 _LEGS: Final = {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes": "toe"}
@@ -37,7 +41,7 @@ NAMES: Final = frozenset({ROOT, *ROLES, "LeftThumbMetacarpal", "RightThumbMetaca
 """Every name that is read. Eyes, jaw and others are passed over."""
 SUNKEN_DEPTH: Final = 0.09
 """An avatar that starts so many metres under the floor has no true height, and is stood on it in every frame."""
-_UNMOVED: Final = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+_UNMOVED: Final = POSE.pack(0, 0, 0, 1, 0, 0, 0)
 
 
 class Avatar:
@@ -47,9 +51,11 @@ class Avatar:
         self._first, self._sent = dict(first), _sent_names(first)
         self._bones = tuple(self._sent)
         self._parents, usual = _tree(self._bones)
+        self._levels = _levels(self._parents)
         self._first_poses = self._poses([first])
-        offsets, local = self._first_poses[0, 1:, :3] @ UNITY.T, _turns(self._first_poses[0, 1:])
-        self._usual = None if any(first["LeftLowerLeg"][:3]) else usual  # Some senders give rotations alone.
+        offsets, local = self._first_poses[0, 1:, :3], rotation.from_quaternion(self._first_poses[0, 1:, 3:])
+        has_offsets = offsets[self._bones.index("LeftLowerLeg")].any()  # Some senders give rotations alone.
+        self._usual = None if has_offsets else usual
         if self._usual is not None:
             offsets = usual
         self._axes = rest_rotations([ROLES[bone] for bone in self._bones], self._parents, offsets, local)
@@ -63,8 +69,8 @@ class Avatar:
 
     def suits(self, bones: Bones) -> bool:
         """False once the sender has loaded another avatar, or sends other bones."""
-        shin, known = bones["LeftLowerLeg"][:3], self._first["LeftLowerLeg"][:3]
-        return bones.keys() == self._first.keys() and np.abs(np.subtract(shin, known)).max() < 0.01
+        shin, known = (POSE.unpack(frame["LeftLowerLeg"])[:3] for frame in (bones, self._first))
+        return bones.keys() == self._first.keys() and math.dist(shin, known) < 0.01
 
     def points(self, times: Array, frames: Sequence[Bones]) -> Points:
         """A bone that a frame lacks is as in the first."""
@@ -73,23 +79,26 @@ class Avatar:
         # With no headset, SlimeVR fixes the hips while the legs move, or hangs them from a head at the origin.
         changes = poses != self._first_poses
         if self._sunken or (changes[:, self._knees].any() and not changes[:, :2, :3].any()):
-            heads[..., 2] += (poses[:, 0, 1] - self._first_poses[0, 0, 1] - self._clearance(heads))[:, None]
-        tracks = dict(zip(self._bones, (turns @ rotation.inverse(self._axes)).swapaxes(0, 1), strict=True))
+            heads[..., 2] += (poses[:, 0, 2] - self._first_poses[0, 0, 2] - self._clearance(heads))[:, None]
+        tracks = dict(
+            zip(self._bones, (turns @ rotation.inverse(self._axes).astype(np.float32)).swapaxes(0, 1), strict=True)
+        )
         return Points(self._bones, heads, times, None, tracks, 1.0, "+z", kind="skeleton", rest=self._rest)
 
     def _poses(self, frames: Sequence[Bones]) -> Array:
         """(T, 1 + B, 7) of the root and the bones."""
         usual = {name: self._first.get(name, _UNMOVED) for name in (ROOT, *self._sent.values())}
-        return np.array([[frame.get(name, pose) for name, pose in usual.items()] for frame in frames], float)
+        packed = b"".join(b"".join(map(frame.get, usual, usual.values())) for frame in frames)
+        return np.frombuffer(packed, np.float32).reshape(len(frames), -1, 7)
 
     def _in_world(self, poses: Array) -> tuple[Array, Array]:
         """The bones' heads (T, B, 3) and rotations (T, B, 3, 3)."""
-        heads, turns = poses[..., :3] @ UNITY.T, _turns(poses)
+        heads, turns = poses[..., :3].copy(), rotation.from_quaternion(poses[..., 3:])
         if self._usual is not None:
             heads[:, 2:] = self._usual[1:]
-        for bone, parent in enumerate(self._parents, 1):  # The root is column 0, so each bone is one further on.
-            heads[:, bone] = heads[:, parent + 1] + rotation.rotate(turns[:, parent + 1], heads[:, bone])
-            turns[:, bone] = turns[:, parent + 1] @ turns[:, bone]
+        for bones, parents in self._levels:
+            heads[:, bones] = heads[:, parents] + rotation.rotate(turns[:, parents], heads[:, bones])
+            turns[:, bones] = turns[:, parents] @ turns[:, bones]
         return heads[:, 1:], turns[:, 1:]
 
     def _clearance(self, heads: Array) -> Array:
@@ -106,8 +115,12 @@ def _sent_names(bones: Bones) -> dict[str, str]:
     return {bone: sent for bone, sent in names.items() if sent in bones}
 
 
-def _turns(poses: Array) -> Array:
-    return UNITY @ rotation.from_quaternion(poses[..., [6, 3, 4, 5]]) @ UNITY.T
+def _levels(parents: Sequence[int]) -> list[tuple[Array, Array]]:
+    """The columns of the bones at each depth, with those of their parents. The root is column 0."""
+    above, bones, levels = np.array([-1, *np.add(parents, 1)]), np.array([0]), []
+    while (bones := np.flatnonzero(np.isin(above, bones))).size:
+        levels.append((bones, above[bones]))
+    return levels
 
 
 @cache

@@ -16,6 +16,7 @@ from ..core.skeleton import Body
 from ..core.steps import finish
 from ..estimators import points, skeleton, vr
 from ..estimators.camera.live import FrameSolver as CameraSolver
+from ..estimators.settings import Solving
 from ..pipeline import Settings
 from .smoothing import Filter
 
@@ -34,8 +35,9 @@ class Follower(ABC):
     def step(self, landmarks: Landmarks, elapsed: float) -> Pose: ...
 
 
-def kind_for(landmarks: Landmarks, settings: Settings) -> type[Follower]:
-    if landmarks.kind == "camera" and settings.solving.solver == "ikgat":
+def choose(landmarks: Landmarks, solving: Solving) -> type[Follower]:
+    """The estimator for a source. Nothing else in live mode reads its kind."""
+    if landmarks.kind == "camera" and solving.solver == "ikgat":
         return Camera
     return Trackers if landmarks.kind == "trackers" else Skeleton if landmarks.turns else Positions
 

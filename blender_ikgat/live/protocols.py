@@ -6,8 +6,7 @@ import math
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +14,8 @@ from ..core import rotation
 from ..core.rotation import Array
 from ..landmarks import axes
 from .osc import IMMEDIATELY
+
+Vector = Sequence[float]
 
 PROTOCOLS = {
     "points": "Named points, for any take",
@@ -37,45 +38,44 @@ UNITY = axes("+y", "left")
 ANKLE_HEIGHT = 0.08
 """Metres, for a sender that does not say where its floor is."""
 FURTHEST = 1e4
-"""Largest size of any number in a valid message."""
+"""Upper bound on the numbers of a valid message."""
 LONGEST_NAME = 63
 _VMC_TIME = b"/VMC/Ext/T\0\0,f\0\0"
 _VRCHAT_NAMES = {"head": "head", "leftwrist": "left_wrist", "rightwrist": "right_wrist"}
 
 
-@dataclass(frozen=True)
-class Update:
-    """News of one point, in metres and Blender's axes."""
+class Update(NamedTuple):
+    """News of one point or bone, in metres and Blender's axes. Plain numbers keep a long recording quick to read."""
 
     name: str
-    position: Array | None
-    turn: Array | None
+    position: Vector | None
+    turn: Vector | None
+    """A quaternion with w first, of any length."""
     raw: bool = False
     """VMC sends each device twice: at the avatar's scale, and raw. The raw one counts."""
-    pose: list[float] | None = None
-    """In place of the others, a VMC bone's seven numbers as they came."""
+    bone: bool = False
+    """Whether it is a VMC avatar's root, or a bone in its parent's axes."""
 
 
 def read(address: str, arguments: Sequence[Any]) -> Update:
     """Raises ValueError for too few arguments, or the wrong ones. Further arguments are ignored, as VMC asks."""
-    parts = address.split("/")[1:]
-    if parts[0] == "tracking":
-        name = _VRCHAT_NAMES.get(parts[2], f"tracker{parts[2]}")
-        values = _numbers(arguments, 6 if parts[3] == "pose" else 3)
-        turn = None if parts[3] == "position" else UNITY @ rotation.from_euler(np.radians(values[-3:]), "ZXY") @ UNITY.T
-        return Update(name, None if parts[3] == "rotation" else UNITY @ values[:3], turn)
+    _, family, _, device, *tail = *address.split("/"), ""
+    if family == "tracking":
+        name = _VRCHAT_NAMES.get(device, f"tracker{device}")
+        values = _numbers(arguments, 6 if tail[0] == "pose" else 3)
+        position = None if tail[0] == "rotation" else _from_unity(*values[:3])
+        return Update(name, position, None if tail[0] == "position" else _from_unity_angles(*values[-3:]))
     name, *rest = arguments
     if not isinstance(name, str) or not 0 < len(name) <= LONGEST_NAME:
         raise ValueError("no name")
-    if parts[0] == "VMC":
-        values = _numbers(rest, 7)
-        if parts[2] in ("Root", "Bone"):
-            pose = values.tolist() if values[3:].any() else [*values[:3].tolist(), 0, 0, 0, 1]
-            return Update(ROOT if parts[2] == "Root" else name, None, None, pose=pose)
-        turn = UNITY @ _turn(values[[6, 3, 4, 5]]) @ UNITY.T
-        return Update("head" if parts[2] == "Hmd" else name, UNITY @ values[:3], turn, parts[-1] == "Local")
+    if family == "VMC":
+        x, y, z, qx, qy, qz, qw = _numbers(rest, 7)
+        position, turn = _from_unity(x, y, z), (qw, qx, qz, -qy)
+        if device in ("Root", "Bone"):
+            return Update(ROOT if device == "Root" else name, position, turn if any(turn) else (1, 0, 0, 0), bone=True)
+        return Update("head" if device == "Hmd" else name, position, _checked(turn), "Local" in tail)
     values = _numbers(rest, 7 if len(rest) >= 7 else 3)
-    return Update(name, values[:3], _turn(values[3:]) if len(values) > 3 else None)
+    return Update(name, values[:3], _checked(values[3:]) if len(values) > 3 else None)
 
 
 def sender_time(tag: int, message: bytes, earlier: float) -> float:
@@ -85,17 +85,25 @@ def sender_time(tag: int, message: bytes, earlier: float) -> float:
     return struct.unpack(">f", message[len(_VMC_TIME) :])[0] if message[:-4] == _VMC_TIME else earlier
 
 
-def _numbers(arguments: Sequence[Any], count: int) -> Array:
+def _numbers(arguments: Sequence[Any], count: int) -> Vector:
     values = arguments[:count]
-    if len(values) < count or not all(type(value) in (float, int) and abs(value) < FURTHEST for value in values):
+    if len(values) < count or not {*map(type, values)} <= {float, int} or not math.hypot(*values) < FURTHEST:
         raise ValueError("too few numbers")
-    return np.array(values, float)
+    return values
 
 
-def _turn(quaternion: Array) -> Array:
+def _checked(quaternion: Vector) -> Vector:
     if math.hypot(*quaternion) < 1e-3:
         raise ValueError("no orientation")
-    return rotation.from_quaternion(quaternion)
+    return quaternion
+
+
+def _from_unity(x: float, y: float, z: float) -> Vector:
+    return -x, -z, y
+
+
+def _from_unity_angles(*degrees: float) -> Vector:
+    return rotation.to_quaternion(UNITY @ rotation.from_euler(np.radians(degrees), "ZXY") @ UNITY.T).tolist()
 
 
 def write(

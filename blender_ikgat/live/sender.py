@@ -10,11 +10,12 @@ import numpy as np
 
 from ..core.errors import IKGATError, SourceError
 from ..core.motion import Landmarks
+from ..estimators.settings import Solving
 from ..estimators.vr.tracking import ESSENTIAL
-from . import protocols
+from . import followers, protocols
 
 MESSAGES_A_BUNDLE = 16
-"""So many fit in one Ethernet packet."""
+"""Messages that fit in one Ethernet packet."""
 VRCHAT_TRACKERS = 8
 
 
@@ -26,11 +27,12 @@ class Sender:
     ) -> None:
         if protocol not in protocols.PROTOCOLS:
             raise IKGATError(f"{protocol!r} is no valid protocol: choose from {', '.join(protocols.PROTOCOLS)}")
-        if protocol != "points" and landmarks.kind != "trackers":
+        in_vr = followers.choose(landmarks, Solving()) is followers.Trackers
+        if protocol != "points" and not in_vr:
             raise SourceError(
                 f"The {protocol} protocol carries VR trackers, and this take has none. Send it as points."
             )
-        self._tracked = tuple(landmarks.turns) if landmarks.kind == "trackers" else ()
+        self._tracked = tuple(landmarks.turns) if in_vr else ()
         self._numbered = [role for role in self._tracked if role not in ESSENTIAL]
         if protocol == "vrchat" and len(self._numbered) > VRCHAT_TRACKERS:
             raise SourceError(f"VRChat has addresses for {VRCHAT_TRACKERS} trackers besides head and hands. Use vmc.")

@@ -21,9 +21,9 @@ from .placing import Placer
 from .source import Source, joined
 
 LONGEST_GAP_SECONDS = 1.0
-"""After a longer one, or a step back in time, the frames that came before are forgotten."""
+"""A longer gap between frames, or a step back in time, restarts the solver."""
 LEARNING_FRAMES = 45
-"""A source that came with no sample is interpreted again once so many frames have been seen."""
+"""Frames after which a source of positions that came with no sample is interpreted again."""
 
 
 def frame(time: float, positions: Mapping[str, ArrayLike], turns: Mapping[str, ArrayLike] | None = None) -> Points:
@@ -71,11 +71,11 @@ class Solver:
         source = self._source_of(points)
         landmarks, time = source.landmarks(points), float(points.times[-1])
         elapsed, self._time = time - self._time, time
-        kind = followers.kind_for(landmarks, self._settings)
-        unbroken = 0 < elapsed < LONGEST_GAP_SECONDS and isinstance(self._follower, kind)
+        wanted = followers.choose(landmarks, self._settings.solving)
+        unbroken = 0 < elapsed < LONGEST_GAP_SECONDS and isinstance(self._follower, wanted)
         if self._follower is None or not unbroken or not self._follower.suits(landmarks):
-            self._follower, elapsed = kind(self._placer.body, landmarks, self._settings), 1 / 30
-        pose = self._follower.step(landmarks if kind is followers.Camera else source.ground.place(landmarks), elapsed)
+            self._follower, elapsed = wanted(self._placer.body, landmarks, self._settings), 1 / 30
+        pose = self._follower.step(landmarks if wanted is followers.Camera else source.ground.place(landmarks), elapsed)
         self.pose = replace(pose, fps=1 / elapsed, start=time, fingers=fingers.solve(landmarks))
         return self._placer(self.pose, self._follower.has_legs)
 
@@ -101,7 +101,7 @@ class Solver:
     def _source_of(self, points: Points) -> Source:
         if self.source is None or not self.source.knows(points):
             self._interpret(points)
-        elif self._first is not None and self.source.taken.kind in ("points", "camera"):
+        elif self._first is not None and not points.turns:
             self._first.append(points)
             if len(self._first) == LEARNING_FRAMES:
                 sample, self._first = joined(self._first), None

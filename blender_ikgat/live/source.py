@@ -9,12 +9,13 @@ import numpy as np
 
 from ..core.motion import Landmarks, Points
 from ..core.rotation import Array
+from ..estimators import trust_of
 from ..grounding import Ground
 from ..landmarks import interpret, to_landmarks
 from ..landmarks.settings import Reading
 
 JUMP = 0.6
-"""Metres. One frame cannot tell a floor that is higher by less than this from a jump."""
+"""Metres. In a single frame, feet that are lower than this are taken to be in a jump and not on a raised floor."""
 
 
 class Source:
@@ -26,7 +27,7 @@ class Source:
         self.taken = replace(interpret(sample, self.reading), even=True)
         landmarks = to_landmarks(sample, self.reading, self.taken)
         self.roles = landmarks.roles
-        self.ground = Ground.of(landmarks, "off" if single else reading.level)
+        self.ground = Ground.of(landmarks, "off" if single else reading.level, trust_of(landmarks))
         if single and 0 < self.ground.height < JUMP:
             self.ground = replace(self.ground, height=0.0)
 

@@ -7,13 +7,11 @@ from typing import Final
 
 import numpy as np
 
+from ..core import rotation
 from ..core.motion import Points
-from ..core.rotation import Array
-from ..core.skeleton import UP
-from . import avatar, protocols
+from . import avatar, osc, protocols
 from .numbered import USUAL_HEAD_HEIGHT
 from .osc import IMMEDIATELY
-from .solver import frame
 
 MOST_POINTS, LARGEST_MESSAGE, MOST_IGNORED = 640, 512, 8
 STALE_SECONDS: Final = 0.25
@@ -33,8 +31,8 @@ Key = tuple[str, str]
 
 @dataclass
 class _Point:
-    position: Array | None = None
-    turn: Array | None = None
+    position: protocols.Vector = ()
+    turn: protocols.Vector = ()
     heard: float = -np.inf
     """The time of its last message. `placed` and `turned` are those of its last position and rotation."""
     placed: float = -np.inf
@@ -46,8 +44,6 @@ class _Point:
 
 class Stream:
     def __init__(self, prefers_devices: bool = False) -> None:
-        from pythonosc import osc_message
-
         self.prefers_devices = prefers_devices
         """Whether a headset and two controllers are followed even if their sender's bones make a whole body."""
         self.dropped = 0
@@ -55,10 +51,9 @@ class Stream:
         """The first few addresses that carry no points."""
         self.foreign: float | None = None
         """When a packet last came that is not OSC, if that was lately."""
-        self.bones: dict[str, list[float]] = {}
+        self.bones: dict[str, bytes] = {}
         self._bones_heard: dict[str, float] = {}
         self._avatar: avatar.Avatar | None = None
-        self._osc = osc_message
         self._points: dict[str, _Point] = {}
         self._depth = 0.0
 
@@ -69,19 +64,20 @@ class Stream:
                 self.ignored[ascii(message[:40].partition(b"\0")[0])[2:-1]] = None
             return None
         try:
-            parsed = self._osc.OscMessage(message)
-            update = protocols.read(parsed.address, parsed.params)
-        except (self._osc.ParseError, ValueError):
+            address, arguments = osc.parse(message)
+            update = protocols.read(address, arguments)
+        except ValueError:
             self.dropped += 1
             return None
-        return (update.name, parsed.address), update
+        return (update.name, address), update
 
     def take(self, key: Key, update: protocols.Update, tag: int, now: float, fresh: set[Key]) -> None:
         """What is in `fresh` is newer than `update`, unless that has a later `tag`."""
-        if update.pose is not None:
+        if update.bone:
             if key not in fresh and update.name in avatar.NAMES:
                 fresh.add(key)
-                self.bones[update.name], self._bones_heard[update.name] = update.pose, now
+                self.bones[update.name] = avatar.POSE.pack(*update.position or (), *update.turn or ())
+                self._bones_heard[update.name] = now
             return
         if update.position is not None and update.position[2] < -HIDDEN_DEPTH:
             return
@@ -120,7 +116,7 @@ class Stream:
     @property
     def hidden(self) -> bool:
         """Whether the sender has lost its user, and put the avatar out of sight."""
-        return protocols.ROOT in self.bones and self.bones[protocols.ROOT][1] < -HIDDEN_DEPTH
+        return protocols.ROOT in self.bones and avatar.POSE.unpack(self.bones[protocols.ROOT])[2] < -HIDDEN_DEPTH
 
     def frame(self, now: float) -> Points | None:
         if not self.follows_bones:
@@ -133,23 +129,27 @@ class Stream:
 
     def points(self, now: float) -> Points | None:
         """The frame of the devices and named points, whether or not they are followed."""
-        placed = {name: point for name, point in self._points.items() if point.position is not None}
-        positions = {
-            name: point.position if point.position is not None and now - point.placed < STALE_SECONDS else UP * np.nan
-            for name, point in placed.items()
-        }
-        turns = {
-            name: point.turn
-            for name, point in placed.items()
-            if point.turn is not None and point.heard - point.turned < STALE_SECONDS
-        }
-        if lift := self._lift([positions[name][2] for name in placed if placed[name].address != protocols.POINT]):
-            positions = {name: position + lift * UP for name, position in positions.items()}
-        return frame(now, positions, turns) if positions else None
+        placed = {name: point for name, point in self._points.items() if point.position}
+        if not placed:
+            return None
+        lost = (np.nan,) * 3
+        positions = np.array(
+            [[point.position if now - point.placed < STALE_SECONDS else lost for point in placed.values()]], float
+        )
+        positions[..., 2] += self._lift(
+            [
+                each.position[2]
+                for each in placed.values()
+                if each.address != protocols.POINT and now - each.placed < STALE_SECONDS
+            ]
+        )
+        turned = {name: point.turn for name, point in placed.items() if point.heard - point.turned < STALE_SECONDS}
+        turns = rotation.from_quaternion(np.array(list(turned.values()), float).reshape(-1, 1, 4))
+        return Points(tuple(placed), positions, np.array([now]), None, dict(zip(turned, turns, strict=True)), 1.0, "+z")
 
     def _lift(self, heights: list[float]) -> float:
         """The height of the devices' origin over the floor. With no headset, SlimeVR puts its origin at the head."""
-        if not (heights := [height for height in heights if not np.isnan(height)]):
+        if not heights:
             return 0.0
         self._depth = 0.0 if max(heights) > OVERHEAD else max(self._depth, -min(heights))
         if self._depth > FOOT_DEPTH:
