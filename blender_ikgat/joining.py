@@ -32,18 +32,25 @@ def bake_joined(
     `settings` say how each take is read and solved, unless it comes with its own. Their trim, speed, loop, contacts
     and corrections are those of the joined whole, whose clock starts at zero.
     """
-    settings = settings or Settings()
+    points, again = finish(take(takes, rig, settings or Settings()))
+    return pipeline.bake(points, rig, again)
+
+
+def take(
+    takes: Sequence[Points | tuple[Points, Settings]], rig: Rig | None, settings: Settings
+) -> Steps[tuple[Points, Settings]]:
+    """What `bake_joined` bakes, and with which settings."""
     whole = settings.retargeting
     once = replace(whole, trim=None, speed=1.0, loop=False, straighten=False, contacts=None, from_character=False)
     shared = replace(settings, retargeting=once, corrections=())
-    bakes = finish(_baked([(each, shared) if isinstance(each, Points) else each for each in takes], rig))
+    points = yield from source([(each, shared) if isinstance(each, Points) else each for each in takes], rig)
     again = Settings(
         retargeting=replace(whole, travel_scale=0.0),
         fps=settings.fps,
         corrections=settings.corrections,
         exporting=settings.exporting,
     )
-    return pipeline.bake(_joined(bakes), bakes[0].rig, again)
+    return points, again
 
 
 def source(takes: Sequence[tuple[Points, Settings]], rig: Rig | None = None) -> Steps[Points]:

@@ -100,7 +100,7 @@ def _timed(performance: Performance, settings: Retargeting, fps: float) -> tuple
     """The frames that are to be keyed, with a treadmill's travel, and whether they are a loop already."""
     rate, source = fps / settings.speed, performance.pose
     frames = _trim(source, settings.trim)
-    closed = frames == slice(0, len(source)) and loop.is_loop(performance.landmarks)
+    closed = frames == slice(0, len(source)) and not performance.placed and loop.is_loop(performance.landmarks)
     if closed and 0 < rate < float("inf"):  # Its last frame must fall on a key.
         seconds = (len(source) - 1) / source.fps
         rate = max(round(seconds * rate), 1) / seconds
@@ -129,7 +129,7 @@ def _cycle(performance: Performance, plain: Pose) -> Performance:
     cycle = _part(performance, slice(first, first + length + 1))
     start, end = cycle.pose.times[[0, -1]]
     note = Note("assumed", f"The loop is from {start:.2f} to {end:.2f} s of the source.", code="loop")
-    return replace(cycle, pose=loop.close(loop.unbent(cycle.pose), speeds=True).noted(note))
+    return replace(cycle, pose=loop.close(loop.without_drift(cycle.pose), speeds=True).noted(note))
 
 
 def _part(performance: Performance, frames: slice) -> Performance:

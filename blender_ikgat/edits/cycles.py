@@ -82,9 +82,15 @@ def _t_pose(pose: Pose) -> Array:
 
 
 def _repeating(pose: Pose, features: Array, still: Array, first: int, length: int) -> int:
-    """For how many frames the take moves with the period of a cycle. Zero for a gesture that is made once."""
-    spread = np.sqrt(features[first : first + length].var(0).sum())
-    again = (rotation.length(features[length:] - features[:-length]) < REPEAT * spread) & ~still[length:]
-    repeats = int((again & ~still[:-length]).sum())
+    """For how many frames the take moves with a cycle's period, or a part of it. Zero for a gesture made once."""
+    near = REPEAT * np.sqrt(features[first : first + length].var(0).sum())
+
+    def repeats(period: int) -> int:
+        """Moving frames that come back after the period, and are elsewhere halfway."""
+        now, halfway = features[:-period], features[period // 2 :][: len(features) - period]
+        again = (rotation.length(features[period:] - now) < near) & (rotation.length(halfway - now) > near)
+        return int((again & ~still[period:] & ~still[:-period]).sum())
+
+    most = max(repeats(max(round(length / parts), 1)) for parts in (1, 2, 3))
     travels = rotation.length((pose.hips[first + length] - pose.hips[first])[:2]) > STRIDE * pose.body.leg_length
-    return repeats + length if travels or repeats > length / 2 else 0
+    return most + length if travels or most > SHORTEST * pose.fps else 0

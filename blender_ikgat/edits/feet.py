@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Final
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ..core import filters, rotation
 from ..core.motion import Pose
-from ..core.roles import SIDES, both
+from ..core.roles import both
 from ..core.rotation import Array
 from ..core.skeleton import UP
 from ..ik.draft import Draft
@@ -17,6 +19,8 @@ from ..ik.draft import Draft
 FEET: Final = both("foot")
 STAIR: Final = 0.08
 """Least difference in height between two levels of the ground, in leg lengths."""
+SINK_SECONDS: Final = 0.15
+"""Radius of the moving average that smooths a lowering of the hips."""
 
 
 def points(pose: Pose) -> Array:
@@ -52,8 +56,20 @@ def with_contacts(pose: Pose, given: Mapping[str, tuple[tuple[float, float], ...
 def placed(pose: Pose, ankles: Array, turns: Array) -> Pose:
     """With the legs bent to bring the feet to `ankles` (T, 2, 3), at the world rotations `turns` (T, 2, 3, 3)."""
     draft = Draft(pose)
-    for side in range(len(SIDES)):
-        foot = pose.body.limbs[2 + side, 2]
-        draft.reach(2 + side, ankles[:, side], UP)
-        draft.turn_from(foot, turns[:, side] @ draft[foot].swapaxes(-1, -2))
+    for side, foot in enumerate(pose.body.limbs[2:, 2]):
+        for _ in range(2):  # A straight leg gives only a part of the way each time.
+            draft.reach(2 + side, ankles[:, side], UP)
+        draft.turn_from(foot, turns[:, side] @ rotation.inverse(draft[foot]))
     return draft.pose()
+
+
+def within_reach(pose: Pose, ankles: Array, wanted: Array) -> Pose:
+    """With the hips smoothly lowered for the legs to reach those of `ankles` (T, 2, 3) that are `wanted` (T, 2)."""
+    draft, at, (thighs, _, ends) = Draft(pose), pose.positions(), pose.body.limbs[2:].T
+    longest = rotation.length(at[:, thighs] - at[:, ends]) + np.stack([draft.stretch(limb) for limb in (2, 3)], 1)
+    legs = at[:, thighs] - ankles
+    excess = legs[..., 2] - np.sqrt(np.maximum(longest**2 - rotation.length(legs[..., :2]) ** 2, longest**2 / 4))
+    radius = round(SINK_SECONDS * pose.fps)
+    sink = np.pad((np.maximum(excess, 0) * wanted).max(1), radius, mode="edge")
+    widened = sliding_window_view(sink, 2 * radius + 1).max(1)  # So that the blur does not wear its peaks down.
+    return replace(pose, hips=pose.hips - np.outer(filters.blur(widened, radius), UP))

@@ -14,24 +14,26 @@ from ..core.rotation import Array
 from ..core.skeleton import UP
 from ..estimators import fingers
 from . import feet, seams
-from .root_motion import FLOOR
+from .root_motion import FLOOR, steadied
 
 MOST_LOST_SECONDS: Final = 1.0
 """Most time that is cut from the two takes together. Neither loses more than half of its frames."""
 LOSS_COST: Final = 0.1
 """Added to the gap between two frames' features for each second that is cut to reach them."""
-CONTACT_COST: Final = 0.1
-"""Added to that gap for each foot that is planted in only one of the two frames."""
+UNSUPPORTED_COST: Final = 0.3
+"""Added to that gap where no foot is planted in both frames."""
+STANCE_COST: Final = 3.0
+"""Weight of the difference in a foot's offset from the hips, if it is planted in both and so cannot make it up."""
 BLEND_SECONDS: Final = (0.3, 0.6)
 """Time on either side of the seam over which the gap is spread: for like poses, and for bones a radian apart."""
 STRIDE_SECONDS: Final = 0.5
 """Radius over which the hips' velocity is averaged, to match the direction of travel."""
-SWING_SECONDS: Final = 0.15
-"""Time constant with which a lifted foot makes up the distance between its places in the two takes."""
+SWING_SECONDS: Final = 0.2
+"""Shortest lift in which a foot makes up the distance between its places in the two takes."""
 
 
 def join(first: Pose, second: Pose) -> Pose:
-    """Both are on one body and at one rate. The result begins as `first` does, and has no contacts."""
+    """Both are on one body and at one rate. The result begins as `first` does."""
     last, start = _meeting(first, second)
     second = _aligned(second, start, first, last)
     first, second = _with_fingers(first[: last + 1], second), _with_fingers(second[start:], first)
@@ -41,7 +43,8 @@ def join(first: Pose, second: Pose) -> Pose:
     turns = body.to_world(_spliced_turns(local[0], local[1], reach))
     tracks = {role: _spliced_turns(track, second.fingers[role], reach) for role, track in first.fingers.items()}
     whole = replace(first, turns=turns, hips=_spliced(first.hips, second.hips, reach), fingers=tracks, root=None)
-    return _with_feet(replace(whole, contacts={}), first, second, reach)
+    planted = np.concatenate([feet.planted(first), feet.planted(second)[1:]])
+    return _with_feet(replace(whole, contacts=dict(zip(feet.FEET, planted.T, strict=True))), first, second, reach)
 
 
 def _meeting(first: Pose, second: Pose) -> tuple[int, int]:
@@ -50,11 +53,19 @@ def _meeting(first: Pose, second: Pose) -> tuple[int, int]:
     cuts, skips = (np.arange(min(most, (len(each) + 1) // 2) or 1) for each in (first, second))
     ending, opening = first[-2 * most - 1 :], second[: 2 * most + 1]
     gaps = rotation.length(seams.features(ending)[-1 - cuts, None] - seams.features(opening)[skips])
-    gaps += CONTACT_COST * (feet.planted(ending)[-1 - cuts, None] != feet.planted(opening)[skips]).sum(2)
+    shared = feet.planted(ending)[-1 - cuts, None] & feet.planted(opening)[skips]
+    gaps += UNSUPPORTED_COST * ~shared.any(2)
+    gaps += STANCE_COST * (shared * rotation.length(_stance(ending)[-1 - cuts, None] - _stance(opening)[skips])).sum(2)
     lost = cuts[:, None] + skips
     costs = np.where(lost < max(most, 1), gaps + LOSS_COST * lost / first.fps, np.inf)
     cut, skip = np.unravel_index(costs.argmin(), costs.shape)
     return len(first) - 1 - int(cut), int(skip)
+
+
+def _stance(pose: Pose) -> Array:
+    """(T, 2, 3) along the floor from the hips to each foot, in leg lengths, whatever the heading."""
+    offsets = (feet.points(pose)[:, :, 1] - pose.hips[:, None]) * FLOOR / pose.body.leg_length
+    return rotation.rotate(rotation.about(UP, -steadied(pose).heading)[:, None], offsets)
 
 
 def _aligned(second: Pose, start: int, first: Pose, last: int) -> Pose:
@@ -90,28 +101,37 @@ def _with_feet(whole: Pose, first: Pose, second: Pose, reach: float) -> Pose:
     before, after = (feet.points(each)[:, :, 1] for each in (first, second))
     gap, frames = after[0] - before[-1], np.arange(len(whole))[:, None] - (len(first) - 1)
 
-    lifted = ~np.concatenate([feet.planted(first), feet.planted(second)[1:]])
-    away = np.where(lifted, np.abs(frames), len(whole)) / (SWING_SECONDS * whole.fps)
-    rates = np.exp(away.min(0) - away) * lifted * filters.blur(lifted.astype(float), round(SWING_SECONDS * whole.fps))
+    swing = max(round(SWING_SECONDS * whole.fps), 1)
+    lifted = np.column_stack([~track & ~filters.brief(~track, swing) for track in feet.planted(whole).T])
+    stepping = ~(feet.planted(first)[-1] & feet.planted(second)[0])
+    lifted |= (np.abs(frames) <= swing) & stepping
+    away = np.where(lifted, np.abs(frames), len(whole)) / swing
+    rates = np.exp(away.min(0) - away) * lifted * filters.ease(2 * filters.blur(lifted.astype(float), swing) - 1)
     crossed = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9)
     balls = np.concatenate([before, after[1:] - gap]) + crossed[..., None] * gap
+    balls -= np.multiply.outer(seams.kick(np.abs(frames[:, 0]), swing), stepping[:, None] * _kink(before, after) / 2)
     balls[..., 2] = _spliced(before[..., 2], after[..., 2], reach)
 
     toes = [
         body.index(f"{side}_toe") if f"{side}_toe" in body else foot for side, foot in zip(SIDES, joints, strict=True)
     ]
     ankles = balls + body.rest[toes] * UP - rotation.rotate(turns, body.rest[toes] - body.rest[joints])
-    return feet.placed(whole, ankles, turns)
+    return feet.placed(feet.within_reach(whole, ankles, ~lifted), ankles, turns)
 
 
 def _spliced(before: Array, after: Array, reach: float) -> Array:
     """Two tracks as one. The last frame of `before` and the first of `after` are the same moment."""
-    kink = np.diff(after[:2], axis=0).sum(0) - np.diff(before[-2:], axis=0).sum(0)
-    return np.concatenate([before, after[1:]]) + _offsets(len(before), len(after), after[0] - before[-1], kink, reach)
+    offsets = _offsets(len(before), len(after), after[0] - before[-1], _kink(before, after), reach)
+    return np.concatenate([before, after[1:]]) + offsets
+
+
+def _kink(before: Array, after: Array) -> Array:
+    """The jump in slope between them."""
+    return np.diff(after[:2], axis=0).sum(0) - np.diff(before[-2:], axis=0).sum(0)
 
 
 def _spliced_turns(before: Array, after: Array, reach: float) -> Array:
-    """The same for rotations."""
+    """As `_spliced`, for rotations."""
     kink = seams.step(after[0], after[:2][-1]) - seams.step(before[-2:][0], before[-1])
     offsets = _offsets(len(before), len(after), seams.step(before[-1], after[0]), kink, reach)
     return (rotation.from_vector(offsets) @ np.concatenate([before, after[1:]])).astype(np.float32)

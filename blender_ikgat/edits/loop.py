@@ -32,24 +32,25 @@ def is_loop(landmarks: Landmarks) -> bool:
 
 
 def close(pose: Pose, speeds: bool = False) -> Pose:
-    """With the gap between its ends spread over the whole take. Travel goes on, but a mere drift is taken out."""
+    """With the gap between its ends spread over the whole take. Its travel goes on."""
     if len(pose) < 4:
         return pose
     reach = min(SEAM_SECONDS * pose.fps, (len(pose) - 1) / 2) if speeds else 0.0
     turns = _closed(pose.body.to_local(pose.turns.astype(float)), reach)
-    gap, steps = pose.hips[0] - pose.hips[-1], np.diff(pose.hips, axis=0)
-    gap = gap if rotation.length(gap * FLOOR) < SWAY * pose.body.leg_length else gap * UP
+    gap, steps = (pose.hips[0] - pose.hips[-1]) * UP, np.diff(pose.hips, axis=0)
     hips = pose.hips + _bridge(len(pose), gap, steps[0] - steps[-1], reach)
     # A set grip is one frame repeated, and is closed as it is.
     fingers = {role: _closed(track, reach) if track.strides[0] else track for role, track in pose.fingers.items()}
     return replace(pose, turns=pose.body.to_world(turns).astype(np.float32), hips=hips, fingers=fingers)
 
 
-def unbent(pose: Pose) -> Pose:
-    """With an even share of its net turn taken out of each step, so that cycle after cycle goes in a line."""
+def without_drift(pose: Pose) -> Pose:
+    """With its net turn and any slight drift taken out, so that cycle after cycle goes in a line or stays put."""
     turn = rotation.heading(pose.turns[-1, 0] @ pose.turns[0, 0].T)
     spin = rotation.about(UP, turn * np.linspace(0.5, -0.5, len(pose)))
     steps = rotation.rotate(spin, np.diff(pose.hips, axis=0, prepend=pose.hips[:1]))
+    if rotation.length(drift := steps.sum(0) * FLOOR) < SWAY * pose.body.leg_length:
+        steps[1:] -= drift / (len(pose) - 1)
     return replace(pose, turns=spin.astype(np.float32)[:, None] @ pose.turns, hips=pose.hips[0] + steps.cumsum(0))
 
 

@@ -23,6 +23,8 @@ WINDOW_SECONDS: Final = 1.0
 """Radius over which the belt's velocity is averaged."""
 PASSES: Final = 4
 """Of the reweighted mean, each less swayed by a swinging foot that skims the belt."""
+LEAST_HEIGHT: Final = 0.4
+"""Least height of the hips above the feet. A swimmer's are lower."""
 LEAST_DISTANCE: Final = 0.7
 """Least travel of a belt: about one step."""
 LEAST_STRAIGHTNESS: Final = 0.9
@@ -34,9 +36,9 @@ MOST_DRIFT: Final = 0.35
 def over_ground(performance: Performance) -> Performance:
     """With the belt's travel added, and the feet planted where they ride it. Any other take is returned as it is."""
     pose = performance.pose
-    if len(pose) < 3:
-        return performance
     leg, points = pose.body.leg_length, feet.points(pose)
+    if len(pose) < 3 or np.median(pose.hips[:, 2] - points[..., 2].min((1, 2))) < LEAST_HEIGHT * leg:
+        return performance
     velocities = np.gradient(points, axis=0) * pose.fps / leg
     heights = np.maximum(points[..., 2] - np.percentile(points[..., 2], 10, axis=0), 0) / leg
     belt = _belt(velocities, np.exp(-heights / SOLE), round(WINDOW_SECONDS * pose.fps))
