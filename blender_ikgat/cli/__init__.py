@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -39,7 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         import_module(f".{name}", __package__).add_parser(subparsers)
     arguments = parser.parse_args(words or ["--help"])
     try:
-        return arguments.run(arguments) or 0
+        with _ending_as_interrupted():
+            return arguments.run(arguments) or 0
     except IKGATError as error:
         complain(str(error))
     except MemoryError:
@@ -47,9 +50,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, `head` perhaps, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
-        complain("Stopped.")
+        with suppress(OSError):  # The terminal may be gone.
+            complain("Stopped.")
         return 130
     return 1
+
+
+@contextmanager
+def _ending_as_interrupted() -> Iterator[None]:
+    """A closed terminal or a kill ends the command as Ctrl-C does, so that no half-written file is left."""
+    with ExitStack() as usual:
+        for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+            if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it stays ignored.
+                usual.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
 
 
 def _with_axes_joined(words: Sequence[str]) -> list[str]:

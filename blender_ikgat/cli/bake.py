@@ -12,12 +12,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import ensemble, files, formats, rigs
+from .. import files, formats, rigs
 from ..core.corrections import Correction
 from ..core.errors import IKGATError
 from ..files import OUTPUTS
 from . import batch, console, flags, job
 from .job import Job
+from .journal import Journal
 
 MOST_FPS = 2000
 _CORRECTIONS = {
@@ -49,6 +50,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     add("--format", choices=[suffix[1:] for suffix in OUTPUTS], default="bvh", help="The outputs' kind (default: bvh)")
     add("-j", "--jobs", type=_workers, default=1, metavar="N", help="Takes to bake at once; 0 is one a core")
     add("--again", action="store_true", help="Also bake the takes that an earlier run finished")
+    add("--overwrite", action="store_true", help="Replace other takes' outputs, and files that were changed since")
     add = parser.add_argument_group("corrections, in the source's frames; each may be repeated").add_argument
     for kind, (shape, text) in _CORRECTIONS.items():
         add(f"--{kind}", type=partial(_correction, kind), action="append", dest="corrections", metavar=shape, help=text)
@@ -72,19 +74,20 @@ def run(arguments: argparse.Namespace) -> int:
     named = {clip.name: source for source, clip in takes.items()} or {output.stem: sources[0]}
     if len(named) < len(takes):
         named = {str(clip.relative_to(output.parent)).replace(os.sep, "_"): source for source, clip in takes.items()}
-    jobs = _for_everyone([replace(first, sources=named, report=_page(output, arguments.report))])
-    _check(jobs, _inputs(arguments))
-    for each in jobs:
-        outcome = job.run(each, partial(console.progress, each.name))
-        for note in () if arguments.quiet else outcome.notes:
+    whole = replace(first, sources=named, report=_page(output, arguments.report))
+    if whole.is_for_everyone and len(named) > 1:
+        raise IKGATError("Each person needs a file of their own. Give -o a folder, or choose one subject.")
+    _check([whole], _inputs(arguments))
+    outcome = job.run(whole, console.progress(whole.name))
+    for result in () if arguments.quiet else outcome.results:
+        for note in result.notes:
             console.say(f"{note.kind}: {flags.with_remedy(note)}")
-        if not arguments.quiet:
-            console.say(f"{each.output}: {outcome.summary}")
+        console.say(f"{result.written[0]}: {result.summary}")
     return 0
 
 
 def _run_folder(first: Job, arguments: argparse.Namespace) -> int:
-    folder, journal = first.output, batch.Journal(first.output)
+    folder, journal = first.output, Journal(first.output)
     if folder.is_file():
         raise IKGATError(f"{folder} is a file. Give -o a folder.")
     if arguments.report:
@@ -94,33 +97,17 @@ def _run_folder(first: Job, arguments: argparse.Namespace) -> int:
         replace(first, sources={output.stem: source}, output=output, report=_page(output, arguments.report))
         for source, output in outputs.items()
     ]
-    _check(jobs := _for_everyone(jobs), _inputs(arguments))
+    _check(jobs, _inputs(arguments))
     if first.rig and files.is_bvh(first.rig):  # A bad rig is one error, not one for every take.
         rigs.recognise(formats.bvh.read(first.rig)[0], first.settings.retargeting.bone_map)
-    return batch.run(jobs, journal, arguments.jobs, arguments.again, arguments.quiet)
+    waiting = journal.waiting(jobs, arguments.again, arguments.overwrite)
+    return batch.run(waiting, journal, arguments.jobs, arguments.quiet, len(jobs) - len(waiting))
 
 
 def _inputs(arguments: argparse.Namespace) -> set[Path]:
     """The files other than takes that the command reads."""
     named = [arguments.rig, *arguments.point_map, *arguments.bone_map, arguments.calibration, arguments.model]
     return {Path(path).resolve() for path in named if path}
-
-
-def _for_everyone(jobs: list[Job]) -> list[Job]:
-    """With `--subject "*"`, a job and an output for each person in each source."""
-    if jobs[0].settings.reading.subject != ensemble.EVERYONE:
-        return jobs
-    if len(jobs[0].sources) > 1:
-        raise IKGATError("Each person needs a file of their own. Give -o a folder, or choose one subject.")
-    found = []
-    for each in jobs:
-        (source,), settings = each.sources.values(), each.settings
-        for number, subject in enumerate(ensemble.split(files.read(source, each.clip), settings.reading), 1):
-            stem = f"{each.output.stem}_{subject if subject.isalnum() else number}"
-            own = replace(settings, reading=replace(settings.reading, subject=ensemble.EVERYONE + subject))
-            output, report = (path and path.with_stem(stem) for path in (each.output, each.report))
-            found.append(replace(each, sources={stem: source}, output=output, settings=own, report=report))  # type: ignore[arg-type]
-    return found
 
 
 def _page(output: Path, name: str | None) -> Path | None:

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
-from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -16,44 +12,9 @@ from .. import formats
 from ..core.errors import IKGATError
 from . import console, flags, workers
 from .job import Job, Outcome, attempt
+from .journal import Journal
 
-JOURNAL = ".ikgat-done.json"
-JOURNAL_VERSION = 1
 _ANIMATIONS = (".fbx", ".glb")
-
-
-class Journal:
-    """Which outputs in a folder are finished, each with a digest of all that went into it."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        try:
-            stored = json.loads((folder / JOURNAL).read_bytes())
-            version, self.done = int(stored["version"]), dict(stored.get("done", {}))
-        except (OSError, ValueError, LookupError, TypeError):  # With no record, everything is baked again.
-            version, self.done = JOURNAL_VERSION, {}
-        if version > JOURNAL_VERSION:
-            raise IKGATError(f"{folder / JOURNAL} is of version {version}, from a newer ikgat. Update, or delete it.")
-
-    def outputs(self) -> set[Path]:
-        return {(self.folder / name).resolve() for name in self.done}
-
-    def has(self, job: Job) -> bool:
-        return self.done.get(self._name(job)) == _digest(job) and all(path.is_file() for path in job.written)
-
-    def add(self, job: Job) -> None:
-        self.done[self._name(job)] = _digest(job)
-        formats.atomic.write_text(self.folder / JOURNAL, json.dumps({"version": JOURNAL_VERSION, "done": self.done}))
-
-    def _name(self, job: Job) -> str:
-        return job.output.relative_to(self.folder).as_posix()
-
-
-def _digest(job: Job) -> str:
-    named = [Path(value) for value in astuple(job.settings.solving) if isinstance(value, str) and value]
-    files = [path for path in (*job.sources.values(), job.rig, *named) if path and path.exists()]
-    state = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-    return hashlib.sha256(repr((state, job.settings, job.frames, job.smpl_model, job.clip)).encode()).hexdigest()[:32]
 
 
 def is_folder_of_takes(source: Path) -> bool:
@@ -101,27 +62,28 @@ def _takes(source: Path, folder: Path, passed_over: set[Path]) -> Iterator[Path]
             yield path.parent if frames and path.parent != source else path
 
 
-def run(jobs: Sequence[Job], journal: Journal, cores: int, again: bool, quiet: bool) -> int:
-    """Bake what is not yet done. The status is 1 if any take failed."""
-    waiting = [job for job in jobs if again or not journal.has(job)]
-    outcomes = workers.in_parallel(waiting, cores) if min(cores, len(waiting)) > 1 else _in_turn(waiting)
-    failures = 0
-    for done, (job, outcome) in enumerate(outcomes, 1):
-        if outcome.failed:
-            failures += 1
-            console.complain(f"[{done}/{len(waiting)}] {outcome.summary}")
-            continue
-        journal.add(job)
-        if not quiet:
-            console.say(f"[{done}/{len(waiting)}] {job.output}: {outcome.summary}")
-            for note in outcome.notes:
-                if note.kind == "warning":
+def run(jobs: Sequence[Job], journal: Journal, cores: int, quiet: bool, done: int) -> int:
+    """Bake `jobs`, beside so many that are `done` already. The status is 1 if any take failed."""
+    outcomes = workers.in_parallel(jobs, cores) if min(cores, len(jobs)) > 1 else _in_turn(jobs)
+    refusals: list[tuple[Job, str]] = []
+    try:
+        for number, (job, outcome) in enumerate(outcomes, 1):
+            if outcome.refusal:
+                refusals.append((job, outcome.refusal))
+                console.complain(f"[{number}/{len(jobs)}] {outcome.refusal}")
+                continue
+            journal.add(job, outcome.results)
+            for result in () if quiet else outcome.results:
+                console.say(f"[{number}/{len(jobs)}] {result.written[0]}: {result.summary}")
+                for note in (note for note in result.notes if note.kind == "warning"):
                     console.say(f"  warning: {flags.with_remedy(note)}")
+    finally:
+        journal.write_table(refusals)
     if not quiet:
-        console.say(f"{len(waiting) - failures} baked, {len(jobs) - len(waiting)} already done, {failures} failed.")
-    return int(failures > 0)
+        console.say(f"{len(jobs) - len(refusals)} baked, {done} already done, {len(refusals)} failed.")
+    return int(bool(refusals))
 
 
 def _in_turn(jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
     for job in jobs:
-        yield job, attempt(job, partial(console.progress, job.name))
+        yield job, attempt(job, console.progress(job.name))

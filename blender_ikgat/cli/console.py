@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 import sys
+import time
+from collections.abc import Callable
 from typing import TextIO
 
+REDRAW_SECONDS = 0.1
+ESTIMATE_SECONDS = 2.0
+"""The time left is shown once the work has run this long."""
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -17,11 +23,23 @@ def complain(message: str) -> None:
     _write(f"ikgat: {message}", sys.stderr)
 
 
-def progress(label: str, share: float) -> None:
-    """A bar that the next line replaces. Logs and pipes are spared it."""
-    if sys.stderr.isatty():
-        line = f"[{'#' * round(20 * share):20}] {share:4.0%} {printable(label)}"
-        print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+def progress(label: str) -> Callable[[float], None]:
+    """A bar, to be called with the share that is done. The next line replaces it. Logs and pipes are spared it."""
+    started, drawn = time.monotonic(), -math.inf
+
+    def draw(share: float) -> None:
+        nonlocal drawn
+        if sys.stderr.isatty() and (now := time.monotonic()) - drawn >= REDRAW_SECONDS:
+            drawn, known = now, now - started >= ESTIMATE_SECONDS and share > 0
+            left = f", {_duration((now - started) * (1 - share) / share)} left" if known else ""
+            line = f"[{'#' * round(20 * share):20}] {share:4.0%}{left}  {printable(label)}"
+            print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+
+    return draw
+
+
+def _duration(seconds: float) -> str:
+    return f"{math.ceil(seconds)} s" if seconds < 90 else f"{round(seconds / 60)} min"
 
 
 def printable(text: str) -> str:

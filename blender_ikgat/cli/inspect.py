@@ -13,13 +13,11 @@ from typing import Any
 import numpy as np
 
 from .. import files, formats, pipeline, rigs
-from ..core import rotation
 from ..core.errors import IKGATError
 from ..core.motion import Note
 from ..core.roles import REQUIRED_BONES
 from ..core.steps import finish
-from ..grounding import Ground
-from ..landmarks import interpret, match, subjects, to_landmarks
+from ..landmarks import interpret, match, subjects
 from ..landmarks.settings import UNITS
 from ..pipeline import Settings
 from . import console, flags
@@ -76,8 +74,8 @@ def _source(path: Path, settings: Settings, facts: Facts, clip: str) -> None:
     facts["subjects"] = list(filter(None, subjects(points.names)))
     facts["roles"] = match(points.names)  # To be shown even if they make no body.
     taken = interpret(points, settings.reading)
-    landmarks = finish(pipeline.prepare(points, settings))
-    level = Ground.of(to_landmarks(points, settings.reading, taken), settings.reading.level).level
+    performance = finish(pipeline.performance(points, settings))
+    landmarks = performance.landmarks
     unit = next((name for name, metres in UNITS.items() if np.isclose(metres, taken.space.unit)), None)
     facts |= {
         "subject": taken.selection.subject,
@@ -88,7 +86,7 @@ def _source(path: Path, settings: Settings, facts: Facts, clip: str) -> None:
         "unit": unit or f"{taken.space.unit:.4g} m",
         "up": taken.space.up,
         "handedness": taken.space.handedness,
-        "tilt": 0.0 if level is None else round(float(np.degrees(rotation.distance(level, np.eye(3)))), 1),
+        "tilt": round(performance.tilt, 1),
         "roles": taken.selection.roles,
         "notes": [asdict(note) for note in landmarks.notes],
     }

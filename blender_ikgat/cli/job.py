@@ -1,17 +1,18 @@
-"""Sources to one output: the unit of work of `ikgat bake`."""
+"""Sources to one output, or to one for each person: the unit of work of `ikgat bake`."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .. import ensemble, files, formats, rigs
+from .. import files, formats, pipeline, rigs
 from ..core.corrections import Correction
 from ..core.errors import IKGATError, SourceError
 from ..core.motion import Note, Points
+from ..core.steps import Steps, between
 from ..pipeline import Bake, Settings
 
 
@@ -37,35 +38,38 @@ class Job:
     def written(self) -> list[Path]:
         return [self.output, *filter(None, [self.report])]
 
+    @property
+    def is_for_everyone(self) -> bool:
+        """If so, each person's output has their name after the stem."""
+        return self.settings.reading.subject == pipeline.EVERYONE
+
+
+@dataclass(frozen=True)
+class Result:
+    """What went into one output."""
+
+    written: list[Path]
+    """The output, and then its report."""
+    summary: str
+    notes: tuple[Note, ...] = ()
+    figures: Mapping[str, float] = field(default_factory=dict)
+
 
 @dataclass(frozen=True)
 class Outcome:
-    summary: str
-    notes: tuple[Note, ...] = ()
-    failed: bool = False
+    results: tuple[Result, ...] = ()
+    refusal: str = ""
 
 
 def run(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
     """Bake and write. Raises `IKGATError` if a source or the rig is refused."""
-    started = time.perf_counter()
+    steps = _steps(job)
     progress(0.0)
-    with ExitStack() as stack:
-        page = job.report and stack.enter_context(formats.atomic.replacing(job.report))
-        takes = {name: _take(job, source) for name, source in job.sources.items()}
-        with _naming(job.name):
-            bakes = _export(job, takes, progress)
-        if page:
-            from .. import report
-
-            page.write_text(report.page(next(iter(bakes.values())), job.name), encoding="utf-8")
-    frames, took = sum(len(bake.motion) for bake in bakes.values()), time.perf_counter() - started
-    if len(bakes) > 1:
-        named = (replace(n, text=f"{name}: {n.text}") for name, bake in bakes.items() for n in bake.notes)
-        return Outcome(
-            f"{len(bakes)} clips, {frames:,} frames in {took:.1f} s", tuple(n for n in named if n.kind == "warning")
-        )
-    (bake,) = bakes.values()
-    return Outcome(f"{frames:,} frames at {bake.motion.fps:.5g} fps in {took:.1f} s: {bake.quality}", bake.notes)
+    while True:
+        try:
+            progress(next(steps))
+        except StopIteration as done:
+            return Outcome(tuple(done.value))
 
 
 def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
@@ -73,33 +77,74 @@ def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Out
     try:
         return run(job, progress)
     except IKGATError as error:
-        return Outcome(str(error), failed=True)
+        return Outcome(refusal=str(error))
     except Exception as error:
-        return Outcome(f"{job.name}: The bake failed with {error!r}. Bake it alone for details.", failed=True)
+        return Outcome(refusal=f"{job.name}: The bake failed with {error!r}. Bake it alone for details.")
 
 
-def _export(job: Job, takes: Mapping[str, files.Take], progress: Callable[[float], None]) -> dict[str, Bake]:
-    steps = files.export_steps(takes, job.output, job.rig, job.smpl_model)
-    while True:
-        try:
-            progress(0.9 * next(steps))
-        except StopIteration as done:
-            return done.value
+def _steps(job: Job) -> Steps[list[Result]]:
+    started, results = time.perf_counter(), []
+    takes = {name: _take(job, files.read(source, job.clip), source.name) for name, source in job.sources.items()}
+    with _naming(job.name):
+        outputs = list(_for_each_person(job, takes)) if job.is_for_everyone else [(job, takes)]
+        for number, (own, clips) in enumerate(outputs):
+            bakes = yield from between(number / len(outputs), (number + 1) / len(outputs), _write(own, clips))
+            results.append(_result(own, bakes, time.perf_counter() - started))
+            started = time.perf_counter()
+    return results
 
 
-def _take(job: Job, source: Path) -> files.Take:
-    points, (first, last), settings = files.read(source, job.clip), job.frames, job.settings
-    with _naming(source.name):
+def _write(job: Job, takes: Mapping[str, files.Take]) -> Steps[dict[str, Bake]]:
+    with ExitStack() as stack:
+        page = job.report and stack.enter_context(formats.atomic.replacing(job.report))
+        bakes = yield from between(0, 0.9, files.export_steps(takes, job.output, job.rig, job.smpl_model))
+        if page:
+            from .. import report
+
+            page.write_text(report.page(next(iter(bakes.values())), job.name), encoding="utf-8")
+    return bakes
+
+
+def _result(job: Job, bakes: Mapping[str, Bake], took: float) -> Result:
+    frames = sum(len(bake.motion) for bake in bakes.values())
+    if len(bakes) > 1:
+        named = (replace(n, text=f"{name}: {n.text}") for name, bake in bakes.items() for n in bake.notes)
+        warnings = tuple(note for note in named if note.kind == "warning")
+        return Result(job.written, f"{len(bakes)} clips, {frames:,} frames in {took:.1f} s", warnings)
+    (bake,) = bakes.values()
+    fps, quality = bake.motion.fps, bake.quality
+    figures = {"frames": frames, "fps": fps, "seconds": (frames - 1) / fps, "slide_cm_s": quality.slide}
+    figures |= {"into_floor_cm": quality.penetration, "flips": quality.flips}
+    figures |= {f"doubt_{limb}_deg": float(doubt.mean()) for limb, doubt in quality.doubt.items()}
+    return Result(job.written, f"{frames:,} frames at {fps:.5g} fps in {took:.1f} s: {quality}", bake.notes, figures)
+
+
+def _for_each_person(job: Job, takes: Mapping[str, files.Take]) -> Iterator[tuple[Job, dict[str, files.Take]]]:
+    """All on one floor, and at one scale."""
+    ((points, settings),) = takes.values()
+    reading, retargeting = settings.reading, settings.retargeting
+    cast = [rigs.recognise(files.read_rig(job.rig, settings), retargeting.bone_map)] if job.rig else []
+    scale = retargeting.travel_scale or pipeline.travel_scale(points, reading, cast)
+    shared = replace(settings, retargeting=replace(retargeting, travel_scale=scale), together=True)
+    subjects = pipeline.people(points, reading)
+    named = all(map(str.isalnum, subjects)) and len({each.casefold() for each in subjects}) == len(subjects)
+    inputs = [path for path in (*job.sources.values(), job.rig) if path]
+    for number, subject in enumerate(subjects, 1):
+        stem = f"{job.output.stem}_{subject if named else number}"
+        own = replace(job, output=job.output.with_stem(stem), report=job.report and job.report.with_stem(stem))
+        if own.output.exists() and any(map(own.output.samefile, inputs)):
+            raise IKGATError(f"{own.output} is an input, and would be overwritten. Choose another output.")
+        yield own, {stem: (points, replace(shared, reading=replace(reading, subject=subject)))}
+
+
+def _take(job: Job, points: Points, name: str) -> files.Take:
+    (first, last), settings = job.frames, job.settings
+    with _naming(name):
         if first > len(points.times):
             raise SourceError(f"--frames starts at {first:,}, and the take has {len(points.times):,} frames.")
         points = points[first - 1 : last]
         corrections = tuple(_in_seconds(each, points, first, settings.reading.rate) for each in settings.corrections)
-        settings = replace(settings, corrections=corrections)
-        if not settings.reading.subject.startswith(ensemble.EVERYONE):
-            return points, settings
-        people = ensemble.split(points, settings.reading)
-        cast = [rigs.recognise(files.read_rig(job.rig, settings), settings.retargeting.bone_map)] if job.rig else []
-        return people[settings.reading.subject[1:]], ensemble.settled(settings, people, cast)
+        return points, replace(settings, corrections=corrections)
 
 
 def _in_seconds(correction: Correction, points: Points, first: int, rate: float) -> Correction:

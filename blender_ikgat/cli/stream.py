@@ -24,7 +24,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     add("--protocol", choices=list(PROTOCOLS), default="points", help="The messages to send (default: points)")
     add("--host", default=HOST, help=f"Where to send them (default: {HOST})")
     add("--port", type=int, default=PORT, help=f"(default: {PORT})")
-    add("--speed", type=_speed, default=1.0, help="Times real time (default: 1)")
+    add("--speed", dest="pace", type=_speed, default=1.0, help="Times real time (default: 1)")
     add("--loop", action="store_true", help="Start again at the end, until Ctrl+C")
     add("--calibration", default="", help="A VR calibration, which says which tracker is which")
     flags.add(parser, ["reading"])
@@ -36,11 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     with Sender(landmarks, arguments.protocol, arguments.port, arguments.host) as sender:
         console.say(
             f"Sending {len(landmarks)} frames of {len(landmarks.roles)} points at "
-            f"{landmarks.fps * arguments.speed:g} a second to {arguments.host}:{arguments.port}"
+            f"{landmarks.fps * arguments.pace:g} a second to {arguments.host}:{arguments.port}"
         )
-        sender.play(arguments.speed)
+        sender.play(arguments.pace)
         while arguments.loop:
-            sender.play(arguments.speed)
+            sender.play(arguments.pace)
     return 0
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..formats import atomic
 from . import console
-from .job import Job, Outcome, attempt
+from .job import Job, Outcome, Result, attempt
 
 POLL_SECONDS = 0.1
 
@@ -22,6 +22,7 @@ def in_parallel(jobs: Sequence[Job], cores: int) -> Iterator[tuple[Job, Outcome]
 
     waiting, running, presses = deque(jobs), dict[Future[Outcome], Job](), list[int]()
     before = {job.output: _stamp(job.output) for job in jobs}
+    bars = console.progress(f"{len(jobs)} takes"), console.progress("Finishing these takes; Ctrl-C again stops them")
 
     def pressed(number: int, _: Any) -> None:
         presses.append(number)
@@ -35,20 +36,21 @@ def in_parallel(jobs: Sequence[Job], cores: int) -> Iterator[tuple[Job, Outcome]
                 future = pool.submit(attempt, waiting[0])
                 running[future] = waiting.popleft()
             signal.signal(signal.SIGINT, pressed)
-            label = "Finishing these takes; Ctrl-C again stops them" if presses else f"{len(jobs)} takes"
-            console.progress(label, 1 - (len(waiting) + len(running)) / len(jobs))
+            bars[bool(presses)](1 - (len(waiting) + len(running)) / len(jobs))
             for future in wait(running, POLL_SECONDS, "FIRST_COMPLETED").done:
                 yield running[future], future.result()
                 del running[future]
     except BrokenExecutor:
         for job in (*running.values(), *waiting):
-            yield job, Outcome(f"{job.name}: A worker died. Run again with fewer --jobs.", failed=True)
+            yield job, Outcome(refusal=f"{job.name}: A worker died. Run again with fewer --jobs.")
     finally:
         _stop(list(running.values()))
         pool.shutdown(cancel_futures=True)
         signal.signal(signal.SIGINT, usual)
     if presses:
-        yield from ((job, Outcome("done")) for job in running.values() if _stamp(job.output) != before[job.output])
+        for job in running.values():  # A worker may be stopped between writing its output and saying so.
+            if _stamp(job.output) != before[job.output]:
+                yield job, Outcome((Result([path for path in job.written if path.exists()], "done"),))
         raise KeyboardInterrupt
 
 
@@ -59,8 +61,9 @@ def _stop(jobs: Sequence[Job]) -> None:
     for worker in active_children():
         worker.kill()
         worker.join()
-        for path in (path.resolve() for job in jobs for path in job.written):
-            atomic.draft_of(path, worker.pid or 0).unlink(missing_ok=True)
+        for folder in {path.resolve().parent for job in jobs for path in job.written}:
+            for draft in atomic.drafts_in(folder, worker.pid or 0):
+                draft.unlink(missing_ok=True)
 
 
 def _stamp(path: Path) -> int | None:
