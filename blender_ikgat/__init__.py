@@ -19,14 +19,13 @@ from .core.skeleton import Rig
 from .edits.settings import Retargeting
 from .estimators.points.cleanup.settings import Cleaning
 from .estimators.settings import Solving
-from .files import export, read
+from .files import export, export_smpl, read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .formats.settings import Exporting
 from .joining import bake_joined
 from .landmarks.settings import Reading
 from .pipeline import Bake, Settings, bake, bake_everyone
-from .standard import export_smpl
 
 __all__ = [
     "Bake",

@@ -10,12 +10,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from . import formats, pipeline, standard
+import numpy as np
+
+from . import formats, pipeline, rigs
 from .core.errors import IKGATError, RigError
 from .core.motion import Points
-from .core.skeleton import Rig
+from .core.skeleton import Rig, default_body
 from .core.steps import Steps, finish
+from .formats import smpl, vrma
 from .pipeline import Bake, Settings
+from .rigs import t_pose
 
 BLENDER_OUTPUTS = (".blend", ".fbx", ".glb")
 """These hold any number of takes."""
@@ -52,13 +56,35 @@ def export_steps(
         return (yield from headless().export(takes, character, path))
     ((name, (points, settings)),) = takes.items()
     if suffix == ".npz":
-        return {name: standard.export_smpl(points, path, settings, model)}
+        return {name: export_smpl(points, path, settings, model)}
     rig = read_rig(character, settings) if character else None
     if suffix == ".vrma":
-        return {name: (yield from standard.export_vrma(points, path, settings, rig, name))}
+        return {name: (yield from _export_vrma(points, path, settings, rig, name))}
     bake = yield from pipeline.bake_steps(points, rig and replace(rig, has_object=False), settings)
     formats.bvh.write(path, bake.rig, bake.motion)
     return {name: bake}
+
+
+def export_smpl(points: Points, path: str | Path, settings: Settings | None = None, model: str = "smpl") -> Bake:
+    """Bake `points` onto the neutral body of `model`, "smpl" or "smplx", and write its parameters to `path`."""
+    if model not in smpl.BETAS:
+        raise IKGATError(f"{model!r} is no SMPL model: choose from {', '.join(smpl.BETAS)}")
+    bake = pipeline.bake(points, smpl.rig_of(model), (settings or Settings()).for_another_rig())
+    smpl.write(path, bake.rig, bake.motion, model)
+    return bake
+
+
+def _export_vrma(points: Points, path: Path, settings: Settings, avatar: Rig | None, name: str) -> Steps[Bake]:
+    """Baked on a mannequin of the avatar's build, which faces the front whichever way the avatar does."""
+    body = rigs.body_of(rigs.recognise(avatar, settings.retargeting.bone_map)) if avatar else default_body()
+    bake = yield from pipeline.bake_steps(
+        points, rigs.rig_of(t_pose.of(body), fingers=True), settings.for_another_rig()
+    )
+    rig, played = bake.rig, bake.motion.play(bake.rig)
+    bones = {role: rig.index(bone) for role, bone in rig.roles.items()}
+    moves = {role: played[:, bone] @ np.linalg.inv(rig.rest[bone]) for role, bone in bones.items()}
+    vrma.write(path, *t_pose.normalised(rig, moves), bake.motion.fps, name)
+    return bake
 
 
 def read_rig(path: Path, settings: Settings) -> Rig:

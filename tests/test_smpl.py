@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from blender_ikgat import pipeline, standard
+from blender_ikgat import export_smpl, pipeline
 from blender_ikgat.core import rotation
 from blender_ikgat.core.errors import IKGATError
 from blender_ikgat.edits.settings import Retargeting
@@ -31,7 +31,7 @@ def forward(stored, model):
 
 @pytest.mark.parametrize("model", PARENTS)
 def test_the_parameters_give_the_bake_back(tmp_path, model):
-    bake = standard.export_smpl(WALK, tmp_path / "out.npz", model=model)
+    bake = export_smpl(WALK, tmp_path / "out.npz", model=model)
     stored = np.load(tmp_path / "out.npz")
     turns, joints = forward(stored, model)
     played = bake.motion.play(bake.rig)
@@ -52,10 +52,10 @@ def test_the_parameters_give_the_bake_back(tmp_path, model):
 
 def test_choices_made_for_another_rig_are_set_aside(tmp_path):
     settings = pipeline.Settings(retargeting=Retargeting(root_motion="root", bone_map={"hips": "Pelvis.001"}))
-    standard.export_smpl(WALK, tmp_path / "out.npz", settings)
+    export_smpl(WALK, tmp_path / "out.npz", settings)
     assert np.ptp(np.load(tmp_path / "out.npz")["trans"], axis=0).max() > 0.5
 
 
 def test_an_unknown_model_is_refused(tmp_path):
     with pytest.raises(IKGATError, match="smpl, smplx"):
-        standard.export_smpl(WALK, tmp_path / "out.npz", model="star")
+        export_smpl(WALK, tmp_path / "out.npz", model="star")

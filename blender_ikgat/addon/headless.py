@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +18,8 @@ from ..core.steps import Steps, between, finish
 from ..formats import atomic, bvh
 from ..rigs.tree import Tree
 from . import compat, quiet
+from . import export as exporter
 from .actions import clip, keys, mannequin, output, rest
-from .actions import export as exporter
 from .scene import armature as armatures
 from .scene import clips
 
@@ -36,28 +36,29 @@ def export(
         else:
             character = open_character(rig_path, first)
     bakes: dict[str, pipeline.Bake] = {}
-    rig, actions, fps = armatures.for_baking(character, first.retargeting.bone_map), {}, first.fps
+    rig, motions = armatures.for_baking(character, first.retargeting.bone_map), {}
     for number, (name, (points, settings)) in enumerate(takes.items()):
         try:
-            steps = pipeline.bake_steps(points, rig, replace(settings, fps=fps))
+            steps = pipeline.bake_steps(points, rig, settings)
             bake = yield from between(number / len(takes), (number + 1) / len(takes), steps)
         except SourceError as error:
             raise SourceError(f"{name}: {error}" if len(takes) > 1 else str(error)) from error
-        if not bakes:  # A file has one rate, which is the first take's.
-            _set_rate(fps := bake.motion.fps)
-        motion = armatures.finish(character, bake.rig, bake.motion, settings.retargeting)
-        bakes[name] = replace(bake, motion=replace(bake.motion, notes=motion.notes))
-        actions[name], posed = finish(clip.new(name, character, rig, motion, 1.0 + np.arange(len(motion))))
-        actions[name].use_fake_user = True
-    rest.reset(character, {*posed, *rest.animated(character)})
-    output.activate(character, actions[name])
-    character.data.pose_position, scene = "POSE", bpy.context.scene
-    scene.frame_start, scene.frame_end = 1, len(motion)
-    scene.frame_set(1)
-    if out_path.suffix.lower() == ".blend":
-        _save(out_path)
+        motions[name] = armatures.finish(character, bake.rig, bake.motion, settings.retargeting)
+        bakes[name] = replace(bake, motion=replace(bake.motion, notes=motions[name].notes))
+    if is_scene := out_path.suffix.lower() == ".blend":  # A scene has one rate. A clip for an engine keeps its own.
+        _set_rate(max(motion.fps for motion in motions.values()))
+    clips_made, posed = [], rest.animated(character)
+    for name, motion in motions.items():
+        rate = keys.rate(bpy.context.scene) if is_scene else motion.fps
+        frames = 1 + np.arange(len(motion)) * round(rate / motion.fps, 6)
+        action, bones = finish(clip.new(name, character, rig, replace(motion, fps=rate), frames))
+        clips_made.append(exporter.Clip(name, action, rate, takes[name][1].retargeting.loop))
+        posed.update(bones)
+    rest.reset(character, posed)
+    if is_scene:
+        _save(character, clips_made, out_path)
     else:
-        exporter.write(character, actions, out_path, first.exporting)
+        exporter.write(character, rig.roles["hips"], clips_made, out_path, first.exporting)
     return bakes
 
 
@@ -139,7 +140,16 @@ def _set_rate(fps: float) -> None:
                 curve.keyframe_points.foreach_set(handle, (pairs * (stretch, 1)).astype(np.float32).ravel())
 
 
-def _save(path: Path) -> None:
+def _save(character: bpy.types.Object, made: Sequence[exporter.Clip], path: Path) -> None:
+    """With the last clip playing, and each on a muted track, so that the character keeps them all."""
+    output.activate(character, made[-1].action)
+    for each in made:
+        track = character.animation_data.nla_tracks.new()
+        compat.assign(track.strips.new(each.name, 1, each.action), each.action)
+        track.name, track.mute = each.name, True
+    character.data.pose_position, scene = "POSE", bpy.context.scene
+    scene.frame_start, scene.frame_end = 1, round(made[-1].action.frame_range[1])
+    scene.frame_set(1)
     with atomic.replacing(path) as draft, quiet.quietly():
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, compress=True)

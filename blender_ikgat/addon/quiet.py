@@ -30,6 +30,10 @@ def quietly() -> Iterator[None]:
                 stream.flush()
                 os.dup2(nowhere.fileno(), number)
             yield
+        except RuntimeError as error:
+            if reason(error) == "KeyboardInterrupt":  # An operator reports Ctrl-C as it does any exception.
+                raise KeyboardInterrupt from error
+            raise
         finally:
             for number, (stream, original) in enumerate(zip(streams, saved, strict=True), 1):
                 stream.flush()

@@ -26,34 +26,21 @@ def check(path: Path) -> None:
             raise OSError(fault, os.strerror(fault or errno.EACCES))
 
 
-def draft_of(path: Path, process: int) -> Path:
-    return path.with_name(f".{zlib.crc32(os.fsencode(path.name)):08x}.{process}.part{path.suffix}")
+def drafts_in(folder: Path, process: int) -> list[Path]:
+    """What a process that was killed had begun to write."""
+    return list(folder.glob(f".????????.{process}.part*"))
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """A hidden path beside `path`, with its suffix, to write to. It becomes `path` if the block succeeds."""
     with _refusing(Path(path)), _folder_for(whole := Path(path).resolve()):
-        draft = draft_of(whole, os.getpid())
+        draft = whole.with_name(f".{zlib.crc32(os.fsencode(whole.name)):08x}.{os.getpid()}.part{whole.suffix}")
         try:
             yield draft
             draft.replace(whole)
         finally:
             draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def restoring(path: str | Path) -> Iterator[Path]:
-    """For a writer that puts its path into the file: `path` itself, which is put back as it was if the block fails."""
-    with _refusing(Path(path)), _folder_for(whole := Path(path).resolve()):
-        earlier = whole.replace(draft_of(whole, os.getpid())) if whole.is_file() else None
-        try:
-            yield whole
-        except BaseException:
-            earlier.replace(whole) if earlier else whole.unlink(missing_ok=True)
-            raise
-        if earlier:
-            earlier.unlink()
 
 
 @contextmanager
@@ -78,6 +65,10 @@ def _refusing(path: Path) -> Iterator[None]:
         raise IKGATError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from error
 
 
-def write_text(path: str | Path, text: str) -> None:
+def write_bytes(path: str | Path, data: bytes | memoryview) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(data)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    write_bytes(path, text.encode("utf-8", "replace"))

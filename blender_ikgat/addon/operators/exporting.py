@@ -9,12 +9,13 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
-from ... import standard
+from ... import pipeline
 from ...core.errors import IKGATError
 from ...core.steps import finish
+from ...formats import smpl
 from ...formats.settings import Exporting
-from .. import baking, fields, modal
-from ..actions import export, take_list
+from .. import baking, export, fields, modal
+from ..actions import keys, take_list
 from ..scene import armature as armatures
 from .base import OnArmature, character
 
@@ -53,25 +54,31 @@ class IKGAT_OT_export(OnArmature, bpy.types.Operator, ExportHelper):  # type: ig
             count = self._write(armature, context.scene, path)
         except IKGATError as error:
             return modal.refuse(self, error)
-        self.report({"INFO"}, f"Saved {count} take{'s' * (count != 1)} in {path.name}")
+        self.report({"INFO"}, f"Saved {count} clip{'s' * (count != 1)} in {path.name}")
         return {"FINISHED"}
 
     def _write(self, armature: Any, scene: Any, path: Path) -> int:
-        if path.suffix.lower() == ".vrma":
-            job = baking.Job.of(armature, scene)
-            finish(
-                standard.export_vrma(
-                    finish(job.read(scene)), path, job.settings, armatures.read(armature), job.source.name
-                )
-            )
-            return 1
         if reason := baking.hindrance(armature):
             raise IKGATError(reason)
-        clips = {take_list.title(entry): entry.action for entry in armature.ikgat.takes if entry.action}
-        if not clips:
+        listed = [entry for entry in armature.ikgat.takes if entry.action]
+        takes = [
+            export.Clip(take_list.title(entry), entry.action, keys.rate(scene), entry.retargeting.loop)
+            for entry in listed
+        ]
+        rig = armatures.for_baking(armature, armature.ikgat.bone_map())
+        if path.suffix.lower() != ".vrma":
+            return export.write(
+                armature,
+                rig.roles["hips"],
+                takes,
+                path,
+                Exporting(**fields.values(armature.ikgat.exporting, Exporting)),
+            )
+        current = take_list.current(armature.ikgat)
+        if not (current and current.action):
             raise IKGATError(f"'{armature.name}' has no baked take to export. Bake one first.")
-        export.write(armature, clips, path, Exporting(**fields.values(armature.ikgat.exporting, Exporting)))
-        return len(clips)
+        export.write_vrma(armature, rig, next(take for take in takes if take.action == current.action), path)
+        return 1
 
 
 class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):  # type: ignore[misc]
@@ -88,9 +95,9 @@ class IKGAT_OT_export_smpl(OnArmature, bpy.types.Operator, ExportHelper):  # typ
     def execute(self, context: bpy.types.Context) -> set[Any]:
         try:
             job = baking.Job.of(character(context), context.scene)
-            standard.export_smpl(
-                finish(job.read(context.scene)), bpy.path.abspath(self.filepath), job.settings, self.model
-            )
+            points = finish(job.read(context.scene))
+            bake = pipeline.bake(points, smpl.rig_of(self.model), job.settings.for_another_rig())
+            smpl.write(bpy.path.abspath(self.filepath), bake.rig, bake.motion, self.model)
         except IKGATError as error:
             return modal.refuse(self, error)
         self.report({"INFO"}, f"Saved {bpy.path.basename(self.filepath)}")
