@@ -24,12 +24,27 @@ _READERS = {
     ".jsonl": "json_files",
     ".npy": "arrays",
     ".npz": "arrays",
+    ".pkl": "arrays",
+    ".pickle": "arrays",
+    ".pt": "arrays",
+    ".pth": "arrays",
     ".bvh": "bvh",
 }
 SUFFIXES = tuple(_READERS)
 SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".blend")
 """These are read by Blender."""
 VIDEOS = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".mts", ".gif")
+_FOREIGN = {
+    ".xlsx .xls .ods .numbers": "a spreadsheet. Save the sheet as CSV",
+    ".mat": "a MATLAB file. Save the positions as CSV, with writematrix",
+    ".h5 .hdf5 .cdf .parquet .feather": "a container that is not read. Save the positions as CSV or NPY",
+    ".mot .sto .osim": "an OpenSim model or its angles. Choose the TRC file of the markers",
+    ".amc .asf .htr": "a skeleton in a format that is not read. Convert it to BVH, or choose the take's C3D",
+    ".mvn .mvnx .tak .qtm .x2d": "a capture system's own file. Export the take from there as C3D, BVH or FBX",
+    ".vmd .anim .dae .usd .usdc .usdz": "an animation. Import it into Blender, and bake from its armature",
+    ".png .jpg .jpeg .webp": "a picture. Choose a video",
+}
+"""What users take for a source, with the remedy."""
 
 
 def read(path: str | Path) -> Points:
@@ -50,7 +65,9 @@ def _reader(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(64)
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    if start.startswith(b"\x93NUMPY"):
+    if what := next((what for suffixes, what in _FOREIGN.items() if path.suffix.lower() in suffixes.split()), None):
+        raise SourceError(f"This is {what}.")
+    if start.startswith((b"\x93NUMPY", b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
         return "arrays"
     if text.upper().startswith(b"HIERARCHY") or path.name.lower().endswith(".bvh.xz"):
         return "bvh"

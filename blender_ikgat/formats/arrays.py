@@ -1,4 +1,4 @@
-"""NPY and NPZ files."""
+"""NPY and NPZ files, and the pickles of Python, joblib and PyTorch."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import tokenize
 import warnings
 import zipfile
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,26 +19,48 @@ from ..core.motion import Points
 from . import document, size_limits, unpickle
 
 _PIECE = 2**24
+_TOO_LARGE = f"It unpacks to more than the limit of {size_limits.FILE_BYTES >> 30} GB. Split the take."
 
 
 def points(path: Path) -> Points:
     with path.open("rb") as file:
-        zipped = file.read(2) == b"PK"
+        start = file.read(6)
         file.seek(0)
-        return document.points(_members(file) if zipped else _array(file, path.stat().st_size))
+        if start.startswith(b"PK"):
+            return document.points(_members(file))
+        if start == npy.MAGIC_PREFIX or (path.suffix.lower() in (".npy", ".npz") and not start.startswith(b"\x80")):
+            return document.points(_array(file, path.stat().st_size))
+        return document.points(unpickle.load(_inflated(file.read())))
 
 
-def _members(file: IO[bytes]) -> dict[str, Any]:
+def _members(file: IO[bytes]) -> Any:
     try:
         with zipfile.ZipFile(file) as archive:
+            if sum(member.file_size for member in archive.infolist()) > size_limits.FILE_BYTES:
+                raise SourceError(_TOO_LARGE)
+            if tensors := next((name for name in archive.namelist() if name.endswith("/data.pkl")), None):
+                folder = tensors.removesuffix(".pkl")
+                return unpickle.load(archive.read(tensors), cache(lambda key: archive.read(f"{folder}/{key}")))
             members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-            if sum(member.file_size for member in members) > size_limits.FILE_BYTES:
-                raise SourceError(
-                    f"It unpacks to more than the limit of {size_limits.FILE_BYTES >> 30} GB. Split the take."
-                )
+            if not members:
+                raise SourceError("This is a zip archive with no arrays in it. Unpack it, and choose a take.")
             return {member.filename[:-4]: _array(archive.open(member), member.file_size) for member in members}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, OverflowError) as error:
         raise SourceError("Its archive is damaged or cut short. Save it again.") from error
+
+
+def _inflated(data: bytes) -> bytes:
+    """joblib compresses with zlib or gzip."""
+    if not data.startswith((b"\x78", b"\x1f\x8b")):
+        return data
+    try:
+        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+        data = inflater.decompress(data, size_limits.FILE_BYTES)
+    except zlib.error as error:
+        raise SourceError("Its compressed pickle is damaged. Save it again.") from error
+    if inflater.unconsumed_tail:
+        raise SourceError(_TOO_LARGE)
+    return data
 
 
 def _array(file: IO[bytes], size: int) -> Any:

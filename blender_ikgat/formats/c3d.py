@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +20,10 @@ BLOCK = 512
 CHUNK_BYTES = 2**24
 WORD = 2**16
 """The header counts frames in 16 bits."""
+FEWEST_POINTS = 6
+"""With fewer points, a file's segments are read if it has any."""
+SEGMENT_VALUES = 17
+"""A segment's matrix and its reliability."""
 
 _NOT_POSITIONS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 _NAMED_AS_NO_POSITION = re.compile(r"(angles?|forces?|moments?|powers?|grf)(_\w+)?$", re.IGNORECASE)
@@ -75,6 +79,10 @@ class _Header:
     start: int
     words: int
     """The values in one frame: four a point, then the analog samples."""
+    record: int = 4
+    """The values of one point. The last is negative where it was not seen."""
+    first_axis: int = 0
+    """Where its position starts among them."""
 
     @property
     def frame_bytes(self) -> int:
@@ -118,7 +126,7 @@ def _header(file: BinaryIO) -> _Header:
         frames = header.last_frame - header.first_frame + 1
         # Editors that trim a take leave TRIAL as it was, so it counts only where the header has overflowed.
         overflowed = [count for count in longer if header.last_frame == WORD - 1 or (count - frames) % WORD == 0]
-        return _Header(
+        found = _Header(
             processor=reader.proc_type,
             names=names,
             kept=[
@@ -134,8 +142,22 @@ def _header(file: BinaryIO) -> _Header:
             start=max(header.data_block - 1, 1) * BLOCK,
             words=4 * header.point_count + header.analog_count,
         )
+        return (
+            _of_segments(reader, found) if len(found.kept) < FEWEST_POINTS and reader.count("ROTATION:USED") else found
+        )
     except Exception as error:  # The library has no error of its own, and fails in many ways on a damaged file.
         raise SourceError("Its C3D header is damaged or cut short. Export it again.") from error
+
+
+def _of_segments(reader: _Reader, header: _Header) -> _Header:
+    """Theia3D stores a 4 by 4 pose for each segment, by columns. Their origins are the joints."""
+    labels = reader.strings("ROTATION:LABELS")[: reader.count("ROTATION:USED")]
+    names = [re.sub(r"(?i)_4X4$", "", label) for label in labels]
+    names = [name if "neck" in names else re.sub("torso$", "neck", name) for name in names]  # It starts at its top.
+    words = SEGMENT_VALUES * len(names) * (reader.count("ROTATION:RATIO") or 1)
+    start = ((reader.count("ROTATION:DATA_START") or 1) - 1) * BLOCK
+    layout = {"scale": -1.0, "start": start, "words": words, "record": SEGMENT_VALUES, "first_axis": 12}
+    return replace(header, names=names, kept=list(range(len(names))), **layout)  # type: ignore[arg-type]
 
 
 def _names(reader: _Reader) -> list[str]:
@@ -162,12 +184,13 @@ def _length(header: _Header, size: int) -> int:
 
 
 def _decode(data: bytes, header: _Header) -> Array:
-    """(T, N, 3) from whole frames. A negative fourth word marks a point that was not seen."""
+    """(T, N, 3) from whole frames."""
     order = ">" if header.processor == "MIPS" else "<"
     if header.scale >= 0:
         words = np.frombuffer(data, f"{order}i2")
     else:
         words = c3d.c3d.DEC_to_IEEE_BYTES(data) if header.processor == "DEC" else np.frombuffer(data, f"{order}f4")
-    records = words.reshape(-1, header.words)[:, : 4 * len(header.names)].reshape(-1, len(header.names), 4)
-    records = records[:, header.kept].astype(np.float32)
-    return np.where(records[..., 3:] < 0, np.nan, records[..., :3] * (header.scale if header.scale > 0 else 1))
+    records = words.reshape(-1, header.words)[:, : header.record * len(header.names)]
+    records = records.reshape(len(records), -1, header.record)[:, header.kept].astype(np.float32)
+    positions = records[..., header.first_axis :][..., :3] * (header.scale if header.scale > 0 else 1)
+    return np.where(records[..., -1:] < 0, np.nan, positions)

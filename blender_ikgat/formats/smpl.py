@@ -1,4 +1,4 @@
-"""SMPL and SMPL-X parameters: written in the .npz layout of AMASS, and read as any model or data set names them.
+"""The neutral SMPL and SMPL-X bodies: how parameters move them, and a take as parameters in AMASS's .npz layout.
 
 The neutral body's bones all rest in SMPL's own axes. A bone's key is then the joint's pose parameter as it stands, so
 no model file is needed.
@@ -6,19 +6,19 @@ no model file is needed.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..core import rotation
-from ..core.errors import SourceError
 from ..core.motion import Motion, Points
 from ..core.roles import BODY_TREE, BONES, FINGER_TREE, JOINT_OF, SIDES, opposite
 from ..core.rotation import Array
 from ..core.skeleton import Rig
-from . import atomic, clock, size_limits
+from . import atomic
 
 BETAS = {"smpl": 10, "smplx": 16}
 TOE_HEIGHT = 0.02
@@ -60,92 +60,34 @@ _LEFT_FINGERS = {
     "thumb": ((711, 18, -35), (728, 19, -10), (748, 14, 5)),
 }
 _PARENTS = BODY_TREE | FINGER_TREE | dict.fromkeys(_FACE, "head") | {f"{side}_palm": f"{side}_hand" for side in SIDES}
-_KEYS = {
-    "whole": ("pose_world", "poses", "smpl_poses", "fullpose", "full_pose", "pose", "thetas"),
-    "root": ("global_orient", "root_orient", "root_pose"),
-    "body": ("body_pose", "pose_body"),
-    "hands": ("pose_hand", "hand_pose"),
-    "left": ("left_hand_pose", "lhand_pose"),
-    "right": ("right_hand_pose", "rhand_pose"),
-    "travel": ("trans_world", "trans", "transl", "smpl_trans", "cam_trans"),
-    "shape": ("betas", "shape"),
-    "scale": ("smpl_scaling",),
-}
-_JOINT_COUNTS = (22, 24, 52, 55)
-"""Of the body alone, SMPL, SMPL-H and SMPL-X."""
-_HAND_JOINTS = 15
+PELVIS = np.divide(_BODY["hips"][0], 1000)
+"""Where SMPL's pelvis rests."""
 
 
-def read(items: Mapping[tuple[str, ...], Any], rate: float | None) -> Points | None:
-    """The neutral body as the parameters among `items` move it, or None if there are none. World ones win."""
-    for group in sorted({key[:-1] for key in items if key}, key=lambda group: ("global" not in "".join(group), group)):
-        found = {
-            part: value.astype(float)
-            for part, names in _KEYS.items()
-            for name in names[::-1]
-            if isinstance(value := items.get((*group, name)), np.ndarray) and value.dtype.kind in "fiu" and value.ndim
-        }
-        if (local := _local_turns(found)) is not None:
-            return _skeleton(local, found, rate)
-    return None
-
-
-def _local_turns(found: Mapping[str, Array]) -> Array | None:
-    """(T, 22 or 55, 3, 3). An array of triples with nothing else of SMPL's beside it is taken for positions."""
-    if "whole" in found and (found["whole"].ndim != 3 or found.keys() & {"travel", "shape"}):
-        turns = _matrices(found["whole"], _JOINT_COUNTS)
-        if turns is None and "body" not in found:
-            return None
-    elif "body" in found:
-        turns = None
-    else:
-        return None
-    if turns is None:
-        parts = [_matrices(found.get("root"), (1,)), _matrices(found["body"], (21, 23))]
-        if parts[0] is None or parts[1] is None or len(parts[0]) != len(parts[1]):
-            raise SourceError("Its SMPL parameters are incomplete. Save global_orient and body_pose for every frame.")
-        turns = np.concatenate(parts, 1)  # type: ignore[arg-type]
-    hands = [turns[:, -2 * _HAND_JOINTS :]] if turns.shape[1] > 24 else [_matrices(found.get("hands"), (30,))]
-    hands = hands if hands[0] is not None else [_matrices(found.get(side), (_HAND_JOINTS,)) for side in SIDES]
-    if any(hand is None or len(hand) != len(turns) for hand in hands):
-        return turns[:, :22]
-    return np.concatenate([turns[:, :22], np.tile(np.eye(3), (len(turns), len(_FACE), 1, 1)), *hands], 1)
-
-
-def _matrices(values: Array | None, counts: tuple[int, ...]) -> Array | None:
-    """(T, J, 3, 3) from rotation vectors or matrices, if they are of one of those numbers of joints."""
-    if values is None or not values.size:
-        return None
-    values = np.atleast_2d(values[0] if len(values) == 1 and values.ndim > 2 and values[0, 0].size > 9 else values)
-    if values[0].size in [3 * count for count in counts]:
-        return rotation.from_vector(values.reshape(len(values), -1, 3))
-    return values.reshape(len(values), -1, 3, 3) if values[0].size in [9 * count for count in counts] else None
-
-
-def _skeleton(local: Array, found: Mapping[str, Array], rate: float | None) -> Points:
-    model, frames = "smplx" if local.shape[1] > 22 else "smpl", len(local)
-    size_limits.check(frames, local.shape[1])
+def performed(people: Sequence[str], local: Array, travel: Array, times: Array) -> Points:
+    """From each person's `local` rotations (T, P, 22 or 52, 3, 3) and `travel` (T, P, 3), NaN where they are absent."""
+    model = "smplx" if local.shape[2] > len(_BODY) else "smpl"
     rig, heads = rig_of(model), np.array(list(_joints(model).values()))
-    travel = found.get("travel", np.zeros((frames, 3))).reshape(-1, 3) / found.get("scale", np.ones(1)).ravel()[0]
-    if len(travel) != frames:
-        raise SourceError(f"It has {frames:,} poses and {len(travel):,} translations. Save one for each frame.")
-    turns, positions = [local[:, 0]], [travel + heads[0]]
-    for joint, parent in enumerate(rig.parents[1:], 1):
-        positions.append(positions[parent] + turns[parent] @ (heads[joint] - heads[parent]))
-        turns.append(turns[parent] @ local[:, joint] if joint < local.shape[1] else turns[parent])
-    rest = np.tile(np.eye(4), (len(heads), 1, 1))
-    rest[:, :3, 3] = heads
-    timeline = clock.timeline(frames, rate=rate, usual=60.0 if "scale" in found else clock.USUAL_RATE)
-    names = tuple(JOINT_OF.get(name, name) for name in rig.names)
+    posed = [name for name in rig.names if name not in _FACE and name not in _PALMS]
+    turns, positions = [local[:, :, 0]], [travel + heads[0]]
+    for name, parent, head in zip(rig.names[1:], rig.parents[1:], heads[1:], strict=True):
+        positions.append(positions[parent] + turns[parent] @ (head - heads[parent]))
+        turns.append(turns[parent] @ local[:, :, posed.index(name)] if name in posed else turns[parent])
+    prefixes = [f"{person}:" * (len(people) > 1) for person in people]
+    names = tuple(prefix + JOINT_OF.get(name, name) for prefix in prefixes for name in rig.names)
+    parents = tuple(-1 if up < 0 else up + n * len(heads) for n in range(len(people)) for up in rig.parents)
+    rest = np.tile(np.eye(4), (len(names), 1, 1))
+    rest[:, :3, 3] = np.tile(heads, (len(people), 1))
     return Points(
         names,
-        np.stack(positions, 1).astype(np.float32),
-        timeline.times,
-        turns=dict(zip(names, turns, strict=True)),
+        np.stack(positions, 2).reshape(len(times), -1, 3).astype(np.float32),
+        times,
+        turns=dict(
+            zip(names, (track[:, n].astype(np.float32) for n in range(len(people)) for track in turns), strict=True)
+        ),
         unit=1.0,
-        notes=tuple(timeline.notes),
         kind="skeleton",
-        rest=Rig(names, rig.parents, rest, {role: JOINT_OF[role] for role in rig.roles}),
+        rest=Rig(names, parents, rest, {role: prefixes[0] + JOINT_OF[role] for role in rig.roles}),
         drifts=True,
     )
 
@@ -178,8 +120,8 @@ def rig_of(model: str) -> Rig:
 
 def write(path: str | Path, rig: Rig, motion: Motion, model: str) -> None:
     """`motion`, which is for `rig_of(model)`, as an .npz file."""
-    with atomic.replacing(path) as draft, draft.open("wb") as file:
-        np.savez(file, **_parameters(rig, motion, model))
+    np.savez(buffer := io.BytesIO(), **_parameters(rig, motion, model))
+    atomic.write_bytes(Path(path), buffer.getbuffer())
 
 
 def _parameters(rig: Rig, motion: Motion, model: str) -> dict[str, Any]:

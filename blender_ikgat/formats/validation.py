@@ -16,9 +16,13 @@ from . import people, size_limits
 
 FLAT = "It has two dimensions only. Export 3D positions, or lift the points to 3D first."
 MOST_TRACKERS = 14
+"""Most points whose orientations are kept. More are a skeleton's, whose joint axes differ from maker to maker."""
 FAR = 2e4
+"""Size of coordinate above which double precision is kept."""
 UNSEEN = 1e9
-"""Trackers mark a lost point with a huge number as well as with NaN."""
+"""Size of coordinate above which a point counts as lost, as some trackers mark it."""
+REFERENCE_JUMP = np.radians(35)
+"""Least rotation of three bones, from the first frame to the second, that marks the first as a reference pose."""
 
 _UNITS = {
     1.0: "m meter meters metre metres",
@@ -75,6 +79,19 @@ def with_image(found: Points, image: Array | None) -> Points:
     places = image[:: len(image) // 50 + 1, :, :2]
     inside = (np.abs(places - 0.5) < 0.5).all(-1).sum() > 0.25 * np.isfinite(places[..., 0]).sum()
     return replace(found, image=image.astype(np.float32)) if inside else found
+
+
+def without_reference_pose(skeleton: Points) -> Points:
+    """With the second frame in place of the first, if that is a T pose that the capture system put before the take."""
+    if len(skeleton.times) < 8:
+        return skeleton
+    turns = np.stack([track[:8] for track in skeleton.turns.values()], 1)
+    first, *others = np.sort(rotation.distance(turns[1:], turns[:-1]))[:, -min(3, turns.shape[1])]
+    if not first > max(REFERENCE_JUMP, 3 * max(others)):
+        return skeleton
+    note = Note("repaired", "The first frame is a reference pose, and was left out.", code="reference")
+    held = skeleton[np.maximum(np.arange(len(skeleton.times)), 1)]
+    return replace(held, times=skeleton.times, notes=(*skeleton.notes, note))
 
 
 def precision(sample: Array) -> type[np.floating]:

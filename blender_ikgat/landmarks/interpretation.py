@@ -138,7 +138,7 @@ def _of_skeleton(points: Points, reading: Reading, joints: Interpretation) -> In
         return replace(joints, kind="skeleton")
     named = joints.selection.roles
     own = {} if joints.selection.alone else {role: named[role] for role in LIMB_JOINTS if role in named}
-    skeleton = skeletons.find(points, joints.space.axes, own | dict(reading.point_map))
+    skeleton = skeletons.find(points, joints.space.axes, own | dict(reading.point_map), joints.selection.subject)
     if skeleton is None:
         return joints
     tips = {role: name for role, name in named.items() if role not in JOINT_OF.values()}

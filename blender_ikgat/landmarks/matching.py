@@ -43,7 +43,9 @@ def by_subject(names: Sequence[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
         prefix = parse(name).subject
-        subject = prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_namespace(name)[0]
+        subject = (
+            prefix if len(shared[prefix] - {""}) >= FEWEST_PARTS else split_namespace(name.removeprefix("human://"))[0]
+        )
         groups[subject + copy_of(name) * copied].append(name)
     bodies = [subject for subject in groups if subject and len(shared[subject] - {""}) >= FEWEST_PARTS]
     if len(bodies) == 1 and not shared[""] & shared[bodies[0]] - {""}:  # Only some have the prefix.

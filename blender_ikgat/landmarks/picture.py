@@ -12,23 +12,25 @@ from typing import Final
 import numpy as np
 
 from ..core import filters, proportions, rotation
+from ..core.lens import DEPTH_GAIN, Lens
 from ..core.roles import LIMB_JOINTS, SIDES
 from ..core.rotation import Array
 from ..core.tracks import Tracks, held, mean, quantile
-from ..network.view import DEPTH_GAIN, FOCAL
 from .one_camera import is_mediapipe
 
 USUAL_ASPECTS: Final = np.array([16 / 9, 4 / 3, 1, 3 / 4, 9 / 16])
 RARITY: Final = np.array([0, 0.5, 1.5, 1.5, 0.3])
-"""Of each of those, as a logarithm of odds."""
+"""Negative log prior of each of `USUAL_ASPECTS`."""
 FEWEST_PIXELS: Final = 8
+"""Least spread of a body's points for them to be pixels."""
 FLAT_HIPS: Final = 0.02
-"""Hips whose depth stays within this share of the body's are where depth counts from."""
+"""Tolerance on the hips' depth being zero, as a share of the body's range of depth."""
 BUILD: Final = 0.09
-"""By how much people's proportions differ, as a logarithm."""
+"""Standard deviation of the log of a bone's length among people of one height."""
 DISTANCE_SECONDS: Final = 0.25
+"""Radius over which the performer's distance is smoothed."""
 UNEVENNESS: Final = 0.012
-"""The share of their length by which exact bones still change, since the lens is a guess."""
+"""Tolerance on the change of a bone's length that comes from guessing the lens, as a share of it."""
 _USUAL: Final = np.array([*np.repeat(list(proportions.LIMB_BONES.values()), 2), proportions.ADULT_TRUNK, 0.35])
 """The lengths of `_bones` in an adult."""
 
@@ -46,10 +48,13 @@ class Picture:
     metric: bool
     """Whether the depth is in metres, and so does not grow as the performer comes near."""
 
+    def shares(self, positions: Array) -> Array:
+        """(..., 2) from the picture's top left."""
+        return 0.5 + (positions[..., :2] - self.centre) / self.size
+
     def image(self, positions: Array) -> Array:
         """`positions` (T, L, 3) as `Landmarks.image`."""
-        shares = 0.5 + (positions[..., :2] - self.centre) / self.size
-        return np.dstack([shares, positions[..., 2] * self.depth * DEPTH_GAIN]).astype(np.float32)
+        return np.dstack([self.shares(positions), positions[..., 2] * self.depth * DEPTH_GAIN]).astype(np.float32)
 
     def flat(self, positions: Array) -> Array:
         """In shares of the width, along all three axes."""
@@ -63,14 +68,14 @@ class Picture:
 
     def unprojected(self, tracks: Tracks, fps: float) -> Tracks:
         """In the camera's space, at an adult's size."""
-        focal = FOCAL * max(1, 1 / self.aspect)
-        flat = Tracks({part: self.flat(track) for part, track in tracks.items()})
-        usual = focal * proportions.ADULT_LEG / proportions.leg_length(flat)
+        lens, flat = Lens(self.aspect), Tracks({part: self.flat(track) for part, track in tracks.items()})
+        width = lens.spans[0]
+        rays = {part: lens.rays(self.shares(track))[:, [0, 2, 1]] * (1, -1, 1) for part, track in tracks.items()}
+        usual = proportions.ADULT_LEG / proportions.leg_length(flat) / width
         distance = np.full((len(flat.hips()), 1), usual)
         for _ in range(4):
-            gain = (usual if self.metric else distance) / focal
-            depths = {part: distance + track[:, 2:] * gain for part, track in flat.items()}
-            found = Tracks({part: np.hstack([flat[part][:, :2] * z / focal, z]) for part, z in depths.items()})
+            gain = (usual if self.metric else distance) * width
+            found = Tracks({part: rays[part] * (distance + track[:, 2:] * gain) for part, track in flat.items()})
             distance = distance / _growth(found, round(DISTANCE_SECONDS * fps))
         return found
 

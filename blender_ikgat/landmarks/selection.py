@@ -88,13 +88,13 @@ def select(points: Points, reading: Reading) -> Selection:
             shares[column[name]] * (1 if role in LIMB_JOINTS else 0.05) for role, name in selection.roles.items()
         )
 
-    chosen = max(
-        (_of_subject(points, each, groups[each]) for each in ([reading.subject] if reading.subject else listed)),
-        key=completeness,
-    )
+    # A video lists its main performer first.
+    offered = [reading.subject] if reading.subject else [next(iter(groups))] if points.camera else listed
+    chosen = max((_of_subject(points, each, groups[each]) for each in offered), key=completeness)
     if len(listed) > 1 and not reading.subject:
         others = ", ".join(repr(subject) for subject in listed if subject != chosen.subject)
-        text = f"Subject {chosen.subject!r} is the most complete body. The source also has {others}."
+        why = "the main performer" if points.camera else "the most complete body"
+        text = f"Subject {chosen.subject!r} is {why}. The source also has {others}."
         chosen = replace(chosen, notes=(*chosen.notes, Note("assumed", text, code="subject")))
     chosen = replace(chosen, alone=len(listed) < 2)
     if points.kind != "skeleton":

@@ -14,7 +14,7 @@ from .. import rigs
 from ..core import rotation
 from ..core.errors import RigError
 from ..core.motion import Points
-from ..core.roles import JOINT_OF, LIMBS
+from ..core.roles import JOINT_OF, LIMBS, both
 from ..core.rotation import Array
 from ..core.skeleton import Rig
 from ..core.tracks import quantile, sample
@@ -23,7 +23,7 @@ from ..rigs.stance import Stance
 from ..rigs.tree import Tree
 
 ASTRAY: Final = np.radians(8)
-"""Where bones usually point further than this from their children, they are only targets that someone moved."""
+"""Largest usual angle between a bone and its child's position, beyond which the bones are only moved targets."""
 
 _BONE_AT: Final = {joint: bone for bone, joint in JOINT_OF.items()}
 
@@ -46,15 +46,17 @@ def joints(rig: Rig) -> dict[str, str]:
     return {JOINT_OF[role]: name for role, name in rigs.detect(rig).items() if role in JOINT_OF}
 
 
-def find(points: Points, axes: Array, chosen: Mapping[str, str]) -> Skeleton | None:
-    """The humanoid in `points.rest`, with the landmarks in `chosen` as given. None if its rotations mean nothing."""
+def find(points: Points, axes: Array, chosen: Mapping[str, str], subject: str = "") -> Skeleton | None:
+    """The `subject` in `points.rest`, with the landmarks in `chosen` as given. None if its rotations mean nothing."""
     if points.rest is None:
         return None
     rest = points.rest.rest.copy()
     rest[:, :3] = axes @ rest[:, :3]
+    own = {role: f"{subject}:{name.rpartition(':')[2]}" for role, name in points.rest.roles.items()}
+    roles = own if set(own.values()) <= set(points.rest.names) else points.rest.roles
     with suppress(RigError):
         choices = {_BONE_AT[role]: name for role, name in chosen.items() if role in _BONE_AT}
-        rig = rigs.recognise(replace(points.rest, rest=rest), choices)
+        rig = rigs.recognise(replace(points.rest, rest=rest, roles=roles), choices)
         if _rotations_place_joints(points, rig.roles):
             return _of(rig)
     return None
@@ -76,6 +78,9 @@ def _of(rig: Rig) -> Skeleton:
     frames = dict(zip(body.roles, facing @ body.frames, strict=True))
     frames |= {role: own for role, (_, own) in fingers.rest_frames(rig).items()}
     turning = dict(rig.roles)
+    pelvis = tree.fork(*(rig.index(rig.roles[thigh]) for thigh in both("thigh")))
+    if tree.is_above(rig.index(rig.roles["hips"]), pelvis):  # Daz's hip holds a pelvis, which holds the legs.
+        turning["hips"] = rig.names[pelvis]
     for upper, lower, _ in LIMBS:  # Of a bone in pieces, only the one at the hinge has all of the twist.
         hinge = rig.index(rig.roles[lower])
         if tree.is_above(rig.index(rig.roles[upper]), hinge):

@@ -44,7 +44,7 @@ SIDED = {
     "clavicle": "clavicle collar collarbone shoulder1",
     "shoulder": "shoulder shldr shldrbend sjc shoulderjc sho gh",
     "upper_arm": "upperarm uparm armupper uarm arm humerus",
-    "elbow": "elbow forearm lowerarm lowarm loarm armlower farm forearmbend ejc elbowjc radius",
+    "elbow": "elbow forearm lowerarm lowarm loarm larm armlower farm forearmbend ejc elbowjc radius",
     "wrist": "wrist wri wjc wristjc",
     "hand": "hand controller",
     "hand_root": "handroot handwrist hand0",

@@ -17,14 +17,14 @@ from ...core.errors import SourceError
 from ...core.motion import Note, Points
 from ...core.rotation import Array
 from ...core.steps import finish
-from ...formats import size_limits
+from ...formats import size_limits, validation
 from .. import compat, quiet
 from ..actions import keys, rest
-from . import skeletons, sources
+from . import fbx, skeletons, sources
 
 FEWEST_EMPTIES = 6
 DENSE = 0.9
-"""A clip with keys at this share of the steps between its first and last was sampled at that step."""
+"""Least share of evenly spaced steps that have a key, for a clip to count as sampled at that step."""
 
 
 def read(path: Path, clip: str = "") -> Points:
@@ -45,7 +45,8 @@ def read(path: Path, clip: str = "") -> Points:
 def load(path: Path) -> None:
     """Add what an FBX or glTF file holds to the current scene. Raises Blender's `RuntimeError`."""
     if path.suffix.lower() == ".fbx":
-        bpy.ops.import_scene.fbx(filepath=str(path))
+        with fbx.nulls_as_bones():
+            bpy.ops.import_scene.fbx(filepath=str(path))
     else:
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 
@@ -74,11 +75,12 @@ def _of_armature(armature: Any, scene: Any, actions: list[bpy.types.Action], cli
         compat.play(data, own[chosen], armature)
     data.use_nla, armature.data.pose_position = False, "POSE"
     points = _sampled(sources.of_armature(armature), compat.playing(data), scene)
+    points = validation.without_reference_pose(points) if points.rest else points
     if len(own) == 1 or clip:
         return points
     others = wording.listed([name for name in own if name != chosen])
     text = f"The file has {len(own)} clips, and {chosen!r} was read. The others are {others}."
-    return replace(points, notes=(Note("assumed", text, code="clip"),))
+    return replace(points, notes=(*points.notes, Note("assumed", text, code="clip")))
 
 
 def _sampled(source: sources.Source, curves: list[bpy.types.FCurve], scene: Any) -> Points:
@@ -94,7 +96,9 @@ def _frames(keyed: Array, curves: list[bpy.types.FCurve]) -> Array:
     steps = np.diff(keyed)
     step = float(np.median(steps)) if len(steps) > 2 else 1.0
     step = step if 0 < step < 3 and len(steps) * step > DENSE * (last - first) else 1.0
-    return np.linspace(first, last, round((last - first) / step) + 1)
+    if step != 1:  # Key times are rounded, so the mean is the more exact.
+        step = float(steps[np.abs(steps - step) < 0.1 * step].mean(dtype=float))
+    return first + step * np.arange(round((last - first) / step) + 1)
 
 
 @contextmanager

@@ -27,12 +27,12 @@ _known: dict[object, Skeleton] = {}
 
 
 def of(armature: bpy.types.Object) -> Skeleton:
-    """It is remembered until the bones, the way the object is turned or the user's choices change."""
+    """It is remembered until the bones, the way the object is turned or mirrored, or the user's choices change."""
     bones, chosen = armature.data.bones, armature.ikgat.bone_map() if hasattr(armature, "ikgat") else {}
     heads = np.empty(3 * len(bones), np.float32)
     bones.foreach_get("head", heads)  # These are relative to the parent, so they change with the hierarchy too.
     up = np.array(armature.matrix_world.to_3x3().normalized()[2]).round()
-    key = (tuple(bones.keys()), heads.tobytes(), tuple(up), tuple(chosen.items()))
+    key = (tuple(bones.keys()), heads.tobytes(), tuple(up), armature.matrix_world.is_negative, tuple(chosen.items()))
     if key not in _known:
         if len(_known) >= MOST_KNOWN:
             _known.clear()

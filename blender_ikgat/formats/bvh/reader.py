@@ -83,15 +83,18 @@ def points(path: Path) -> Points:
         positions[part] = world[..., :3, 3]
         turns[:, part] = (world[..., :3, :3] @ rotation.inverse(rest.rest[:, :3, :3])).swapaxes(0, 1)
     times, by_name = np.arange(frames) / clip.fps, dict(zip(names, turns, strict=True))
-    return Points(names, positions, times, turns=by_name, up=_up(rig, positions), kind="skeleton", rest=rest)
+    found = Points(names, positions, times, turns=by_name, up=_up(rig, positions), kind="skeleton", rest=rest)
+    return validation.without_reference_pose(found)
 
 
 def _up(rig: BvhRig, positions: Array) -> str | None:
-    """The rest pose's up axis, if the take stays on a floor at its zero."""
+    """The rest pose's up axis, unless the take is upside down or stands on a floor across another axis."""
     world = rig.rest[0, :3, :3] @ rig.stance[0, :3, :3].T
-    axis = int(world[2].argmax())
-    lowest = np.median(positions[..., axis].min(1)) * world[2, axis]
-    return f"+{'xyz'[axis]}" if abs(lowest) < 0.1 * np.ptp(rig.heads[:, 2]) else None
+    axis, heights, some = int(world[2].argmax()), rig.heads[:, 2], positions[:: len(positions) // 200 + 1]
+    floors = np.abs(np.median(some.min(1), 0)) * world[2, axis] < 0.1 * np.ptp(heights)
+    line = rotation.unit(some[:, heights.argmax()] - some[:, heights.argmin()]).mean(0)
+    elsewhere = (floors & (line > 0.7)).any() or line[axis] < -0.5
+    return f"+{'xyz'[axis]}" if floors[axis] or not elsewhere else None
 
 
 def _parse(path: Path) -> _Clip:

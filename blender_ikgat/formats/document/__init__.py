@@ -11,16 +11,16 @@ import numpy as np
 
 from ...core.errors import SourceError
 from ...core.motion import Note, Points
-from .. import labels, smpl, validation
+from .. import labels, validation
 from ..table import header, headerless, rows
 from ..table.sheet import Block
-from . import axes, frames
+from . import axes, frames, parameters
 from .fields import Fields, Key, is_numbers
 
 
 def points(value: Any) -> Points:
     fields = Fields(value)
-    if skeleton := smpl.read(fields.items, fields.rate()):
+    if skeleton := parameters.read(value, fields.rate()):
         return skeleton
     if table := _columns(fields) or _tracks(fields):
         return _of_table(table, fields)

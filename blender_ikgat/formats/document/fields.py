@@ -100,7 +100,7 @@ def _flattened(item: Any, key: Key) -> Iterator[tuple[Key, Any]]:
         for name, value in item.items():
             yield from _flattened(value, (*key, name))
     else:
-        yield key, _as_array(item) if isinstance(item, list) else item
+        yield key, as_array(item)
 
 
 def _titles(items: list[Any]) -> list[str] | None:
@@ -120,8 +120,10 @@ def _holds_takes(items: list[Any]) -> bool:
     return all(isinstance(item, dict) and isinstance(item.get("frames"), list | dict) for item in items)
 
 
-def _as_array(items: list[Any]) -> Any:
-    """The list as an array if it is a regular one of numbers, with null for a gap."""
+def as_array(items: Any) -> Any:
+    """A regular list of numbers as an array, with null for a gap. Anything else stays as it is."""
+    if not isinstance(items, list):
+        return items
     if items and isinstance(items[0], np.ndarray):  # A pickle can list one array any number of times.
         size_limits.check_numbers(len(items) * items[0].size)
     try:

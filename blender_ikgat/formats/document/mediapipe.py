@@ -12,21 +12,29 @@ from ...core.rotation import Array
 from .. import labels
 
 _POSE, _PICTURE = "poseworldlandmarks", "poselandmarks"
+_MINIFIED = ("za", "ea")
+"""The names under which the older Holistic for JavaScript gives its world landmarks."""
 
 
 def with_hands(frames: list[Any]) -> list[Any]:
     keys = {key for frame in frames if isinstance(frame, dict) for key in frame}
     names = {key: labels.key(key).removeprefix("multi") for key in keys}
-    if not any("hand" in name and "landmarks" in name for name in names.values()):
+    if not any("landmarks" in name and name.startswith(("hand", "left", "right", "face")) for name in names.values()):
         return frames
+    names |= dict.fromkeys(keys.intersection(_MINIFIED), _POSE)
     return [_tidied(frame, names) if isinstance(frame, dict) else frame for frame in frames]
 
 
 def _tidied(frame: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
-    result, parts = dict(frame), {names[key]: value for key, value in frame.items() if value}
-    for key, name in names.items():
-        if name in (_POSE, _PICTURE) and isinstance(frame.get(key), list) and len(frame[key]) == 1:
-            parts[name] = result[key] = frame[key][0]  # The Tasks API lists poses.
+    result, parts = {}, {}
+    for key, value in frame.items():
+        # The Tasks API lists poses, and in JavaScript also the one face and each hand.
+        listed = names[key].endswith("landmarks") and not names[key].startswith("hand") and isinstance(value, list)
+        own = result["pose_world_landmarks" if key in _MINIFIED else key] = (
+            value[0] if listed and len(value) == 1 else value
+        )
+        if isinstance(own, list | dict) and own:
+            parts[names[key]] = own
     with suppress(LookupError, TypeError, ValueError, AttributeError):  # Anything else is left to the general reader.
         if "handedness" in parts:
             hands = parts.get("handworldlandmarks") or parts["handlandmarks"]
@@ -34,7 +42,7 @@ def _tidied(frame: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
                 f"{_side(said)}_hand_world_landmarks": hand
                 for said, hand in zip(parts["handedness"], hands, strict=True)
             }
-            return {key: value for key, value in result.items() if not names[key].startswith("hand")} | sided
+            return {key: value for key, value in result.items() if not names.get(key, "").startswith("hand")} | sided
         for side in (
             side for side in SIDES if f"{side}handworldlandmarks" not in parts and f"{side}handlandmarks" in parts
         ):
