@@ -15,6 +15,7 @@ _PIECES = name_parts.pattern()
 SIDE_WORDS = {word: side for word, side in name_parts.SIDE_WORDS.items() if word != "lf"}
 """Motive's "LFArm" is a forearm."""
 _SLIMEVR = {"human://WAIST": "pelvis", "human://HIP": "pelvis"}
+_INNER_SIDE = re.compile(r"(?<=[a-z]{3})(?=(left|right|l|r)\w{2})")
 _NUMBERED = re.compile(r"([a-z]+?)(\d*)")
 
 
@@ -59,6 +60,8 @@ def _readings(words: list[str]) -> Iterator[tuple[str, str]]:
     for spelling, side in SIDE_WORDS.items():
         if whole.endswith(spelling):
             yield side, whole.removesuffix(spelling)
+    for found in _INNER_SIDE.finditer(whole):  # In one case throughout, "WaistLFront" has no pieces.
+        yield SIDE_WORDS[found[1]], whole[: found.start()] + whole[found.end(1) :]
 
 
 def _look_up(side: str, word: str) -> tuple[str, int, int] | None:
