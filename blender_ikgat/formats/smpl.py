@@ -121,7 +121,8 @@ def rig_of(model: str) -> Rig:
 def write(path: str | Path, rig: Rig, motion: Motion, model: str) -> None:
     """`motion`, which is for `rig_of(model)`, as an .npz file."""
     np.savez(buffer := io.BytesIO(), **_parameters(rig, motion, model))
-    atomic.write_bytes(Path(path), buffer.getbuffer())
+    with atomic.replacing(path) as draft:
+        draft.write_bytes(buffer.getbuffer())
 
 
 def _parameters(rig: Rig, motion: Motion, model: str) -> dict[str, Any]:

@@ -97,7 +97,11 @@ def _pelvis(at: Tracks, size: float) -> Array:
     hips = origin - (0.24 * depth + 0.0099) * forward - (0.30 * width + 0.0109) * up
     for side, outwards in zip(SIDES, (1, -1), strict=True):
         at.setdefault(f"{side}_hip", hips + outwards * (0.33 * width + 0.0073) * left)
-    tilt = PELVIC_TILT if front == "asis" else 0.0
+    tilt = PELVIC_TILT
+    if front == "waist_front":  # A belt sits at any slope, so the trunk's usual line stands in.
+        trunk = either(at.middle("acromion"), at["c7"]) - hips
+        slope = np.nan_to_num(quantile(np.arctan2(-dot(trunk, forward), dot(trunk, up))))
+        tilt = slope.clip(-PELVIC_TILT, 2 * PELVIC_TILT)
     upright = float(np.cos(tilt)) * up - float(np.sin(tilt)) * forward
     at["pelvis"], at["spine"] = (hips + height * size * upright for height in (0.06, 0.16))
     return left

@@ -130,6 +130,17 @@ def test_hands_are_named_apart_and_trusted_though_their_visibility_is_zero(read)
     assert points.confidence[0, [0, -1]].tolist() == [0.5, 1]
 
 
+def test_holistic_for_javascript_reads_as_for_python(read):
+    body, face = np.tile(XYZ, (1, 3, 1))[:, :33], np.tile(XYZ, (1, 40, 1))[:, :478]
+    sets = {"poseWorldLandmarks": body, "poseLandmarks": 0.5 + body / 9, "faceLandmarks": face}
+    sets |= {"leftHandLandmarks": body[:, :21] / 9, "leftHandWorldLandmarks": body[:, :21] / 5}
+    python = [{key: list(map(xyz, each[frame].tolist())) for key, each in sets.items()} for frame in range(len(XYZ))]
+    script = [{key: [each] for key, each in frame.items()} | {"rightHandLandmarks": []} for frame in python]
+    ours, theirs = (read(json.dumps(frames), "take.json") for frames in (script, python))
+    assert ours.names == theirs.names and ours.names[-1] == "left_hand_20" and len(ours.names) == 54
+    np.testing.assert_array_equal(ours.image, theirs.image)
+
+
 def test_trackers_keep_their_orientation(read):
     def frame(body, time):
         turned = {"x": 0, "y": 1, "z": 0, "w": 0}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat.core import filters, rotation
-from blender_ikgat.core.motion import Points
+from blender_ikgat.core.motion import Camera, Points
 from blender_ikgat.core.roles import FACE, LIMB_JOINTS, opposite
 from blender_ikgat.landmarks import interpret, points_of, to_landmarks
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
@@ -109,6 +109,14 @@ def test_a_mirrored_selfie_crosses_the_picture_the_other_way():
     for role in ("left_hip", "right_wrist"):
         ours, theirs = selfie.image[:, selfie.roles.index(opposite(role))], plain.image[:, plain.roles.index(role)]
         assert np.allclose(ours, theirs * (-1, 1, 1) + (1, 0, 0)) and np.ptp(ours[:, 0]) > 0.3
+
+
+def test_a_videos_first_person_is_the_default_though_another_is_seen_more():
+    main = SEEN.positions.copy()
+    main[60:] = np.nan
+    names = tuple(f"{who}:{name}" for who in "12" for name in SEEN.names)
+    pair = Points(names, np.hstack([main, SEEN.positions]), SEEN.times, kind="camera", camera=Camera((1920, 1080)))
+    assert interpret(pair, Reading()).selection.subject == "1" and len(read(pair)) == len(main)
 
 
 CRAWL = posed(

@@ -122,6 +122,17 @@ def test_any_names_give_roles_and_no_error(names):
     assert set(found.values()) <= set(names)
 
 
+@pytest.mark.parametrize("spell", [str.upper, str.lower])
+def test_a_side_in_the_middle_of_a_markers_name_needs_no_capital(spell):
+    names = [f"Waist{side}{end}" for side in "LR" for end in ("Front", "Back")] + ["LKneeOut", "RKneeOut"]
+    assert match(list(map(spell, names))) == {role: spell(name) for role, name in match(names).items()}
+    assert match(names)["left_hip"] == "WaistLFront"
+
+
+def test_slimevrs_serials_are_no_subject():
+    assert subjects(["head", "human://LEFT_HAND", "human://RIGHT_HAND"]) == ("",)
+
+
 def test_vr_names():
     found = match(["HMD", "Controller (left)", "Controller (right)", "waist", "chest", "left_foot"])
     assert set(found) == {"head", "left_wrist", "right_wrist", "pelvis", "chest", "left_ankle"}

@@ -30,7 +30,9 @@ def _unsprung(frames: Array) -> Array:
 class Assembler:
     """Made once for a performer and a body, then given any number of frames."""
 
-    def __init__(self, performer: Performer, body: Body) -> None:
+    def __init__(self, performer: Performer, body: Body, measured: bool = False) -> None:
+        """The knees and elbows of a `measured` performer may bend backwards."""
+        self._measured = measured
         self.body, self.scale = body, body.leg_length / performer.leg_length
         # Until it is refined below, a bone that is no node turns with the nearest node above it.
         carriers: list[int] = []
@@ -60,7 +62,7 @@ class Assembler:
     def __call__(self, frames: Array, positions: Array, centre: Array) -> tuple[Array, Array]:
         """The body's turns (T, J, 3, 3) and hips (T, 3). `centre` is the middle of the hip joints, in leg lengths."""
         centre = centre * self.body.leg_length / self.scale
-        turns = _unsprung(frames).take(self._nodes, 1) @ self._to_turn
+        turns = (frames if self._measured else _unsprung(frames)).take(self._nodes, 1) @ self._to_turn
         if len(self._between):
             turns[:, self._between] = rotation.blend(
                 turns.take(self._between, 1), turns.take(self._ends, 1), self._shares
