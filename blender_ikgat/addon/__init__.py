@@ -13,6 +13,7 @@ MODULES = (
     "properties",
     "operators.bake",
     "operators.importing",
+    "operators.takes",
     "operators.editing",
     "operators.correcting",
     "operators.exporting",

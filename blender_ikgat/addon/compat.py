@@ -31,6 +31,15 @@ def curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
     return [curve for bag in _bags(action) for curve in bag.fcurves]
 
 
+def own_curves(action: Any) -> list[bpy.types.FCurve]:
+    """Those of the first slot, which is the armature's in an action that `new_action` made."""
+    return [curve for bag in _bags(action)[:1] for curve in bag.fcurves] if action else []
+
+
+def remove_curve(action: bpy.types.Action, curve: bpy.types.FCurve) -> None:
+    _bags(action)[0].fcurves.remove(curve)
+
+
 def playing(user: Any) -> list[bpy.types.FCurve]:
     """The curves that animation data, or an NLA strip, plays from its action."""
     if user is None or user.action is None:

@@ -35,7 +35,7 @@ LABELS = {
     "ground": "Stand on the Floor",
     "repair": "Repair Glitches",
     "positions_only": "Ignore Its Rotations",
-    "hand_pose": "Untracked Hands",
+    "hand_pose": "Hands",
     "keep": "Leave Alone",
     "rate": "Frame Rate (0: Auto)",
     "level": "Level the Camera",
@@ -44,10 +44,13 @@ LABELS = {
     "forearm_twist": "Forearm Twist",
     "mesh": "Include Mesh",
     "generic": "Any",
+    "same": "Unchanged",
+    "fit_skin": "Fit to the Skin",
 }
 WIDGETS: dict[str, dict[str, Any]] = {
     "model": {"subtype": "FILE_PATH"},
     "calibration": {"subtype": "FILE_PATH"},
+    "speed": {"min": 0.05, "max": 20.0, "soft_min": 0.25, "soft_max": 4.0},
     "rate": {"min": 0.0},
     "travel_scale": {"min": 0.0, "soft_max": 4.0},
     "smoothing": {"min": 0.0, "soft_max": 4.0},

@@ -36,7 +36,7 @@ class Stepped:
     def start(self, context: bpy.types.Context) -> set[Any]:
         """Run from a timer, so that the window stays alive."""
         if bpy.app.background or context.window is None:
-            return self.execute(context)
+            return Stepped.execute(self, context)
         self._steps = self.steps(bpy.context)  # An operator's own `context` does not outlive the call.
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(cast(bpy.types.Operator, self))

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Final
 
 import bpy
 import numpy as np
 
-from ..core import proportions, roles
+from .. import estimators
+from ..core import proportions, roles, rotation
 from ..core.errors import IKGATError
 from ..core.motion import Points
 from ..core.rotation import Array
+from ..core.skeleton import UP
 from ..core.tracks import Tracks
 from ..grounding import Ground, Pinned
 from ..landmarks import to_landmarks
 from ..landmarks.settings import SETTLED, Reading
-from .actions import keys, takes
+from . import clock
+from .actions import take_list, takes, timeline
 from .operators.base import character
-from .scene import captured, skeletons
+from .scene import captured, placement, skeletons
 
 COLOURS: Final = {"left": (0.95, 0.35, 0.05, 1), "right": (0.1, 0.5, 1, 1), "middle": (0.9, 0.9, 0.9, 1)}
 _MIDDLE: Final = (
@@ -40,6 +44,7 @@ _LINES: Final = {"middle": _MIDDLE} | {s: [[f"{s}_{part}" for part in line] for 
 @dataclass(frozen=True)
 class _Figure:
     source: Points
+    subject: str
     names: tuple[str, ...]
     positions: Array
     """(T, N, 3) level and on the floor."""
@@ -53,35 +58,57 @@ _handlers: list[Any] = []
 
 
 def points_now(context: bpy.types.Context) -> dict[str, Array]:
-    """Where the figure's points are on this frame: at the character's size, and with it if they have no travel."""
-    armature = character(context)
+    """Where the figure's points are on this frame: at the character's size, and with it if the bake moved it."""
+    armature, scene = character(context), context.scene
     take = armature.ikgat.source if armature else takes.latest(context)
     if (armature and not armature.ikgat.show_points) or (stored := captured.load(take)) is None:
         return {}
-    if not _shown or _shown[0].source is not stored:
-        _shown[:] = [_figure(stored, take.ikgat.understood)]
-    figure, seconds = _shown[0], (context.scene.frame_current_final - take.ikgat.frame_start) / keys.rate(context.scene)
-    at = figure.positions[round(float(np.interp(seconds, stored.times, np.arange(len(stored.times)))))]
-    if armature and armature.ikgat.report.frames and figure.leg > 0 and not (skeleton := skeletons.of(armature)).fault:
-        heads = [armature.matrix_world @ armature.pose.bones[skeleton.roles[role]].head for role in roles.LIMBS[2]]
-        right = armature.matrix_world @ armature.pose.bones[skeleton.roles["right_thigh"]].head
-        at = at * np.linalg.norm(np.diff(heads, axis=0), axis=1).sum() / figure.leg
-        at = at + figure.pinned * np.nan_to_num(
-            np.add(heads[0], right) / 2 - Tracks.of(figure.names, at[None]).hips()[0]
-        )
+    subject = armature.ikgat.reading.subject if armature else ""
+    if not _shown or _shown[0].source is not stored or _shown[0].subject != subject:
+        _shown[:] = [_figure(stored, subject, take.ikgat.understood)]
+    figure, frame, action = _shown[0], scene.frame_current_final, armature and take_list.action_of(armature.ikgat)
+    shown = timeline.shown(armature, action, scene, frame) if armature else clock.of_source(take, scene)
+    row = round(float(np.interp(shown.seconds(frame), stored.times, np.arange(len(stored.times)))))
+    at = figure.positions[min(row, len(figure.positions) - 1)]
+    if action and figure.leg > 0 and not (skeleton := skeletons.of(armature)).fault:
+        at = _on_character(figure, at, armature, skeleton.roles, scene)
     return {name: point for name, point in zip(figure.names, at, strict=True) if np.isfinite(point).all()}
 
 
-def _figure(stored: Points, understood: bool) -> _Figure:
+def _on_character(figure: _Figure, at: Array, armature: Any, bones: Mapping[str, str], scene: Any) -> Array:
+    edits, to_world = armature.ikgat.retargeting, placement.to_world(armature.ikgat, scene)
+    left, right = (
+        np.array([armature.matrix_world @ armature.pose.bones[bones[role]].head for role in leg])
+        for leg in roles.LIMBS[2:]
+    )
+    size = rotation.length(np.diff(left, axis=0)).sum() / figure.leg
+    at = size * at @ (to_world[:3, :3] / rotation.length(to_world[:3, 0])).T + to_world[:3, 3]
+    relaid = edits.loop or edits.straighten or edits.from_character or edits.root_motion == "in_place"
+    if relaid:
+        tracks = Tracks.of(figure.names, at[None])
+        across = left[0] - right[0], (tracks["left_hip"] - tracks["right_hip"])[0]
+        at = at @ rotation.about(UP, np.nan_to_num(np.subtract(*(np.arctan2(y, x) for x, y, _ in across)))).T
+    if relaid or figure.pinned or edits.travel_scale:
+        at = at + np.nan_to_num((left[0] + right[0]) / 2 - Tracks.of(figure.names, at[None]).hips()[0])
+    return at
+
+
+def _figure(stored: Points, subject: str, understood: bool) -> _Figure:
     with suppress(IKGATError):
         if understood:
-            landmarks = to_landmarks(stored, Reading(**SETTLED))
-            ground = Ground.of(landmarks)
-            leg = proportions.leg_length(Tracks.sampled(landmarks)) if landmarks.kind != "trackers" else np.nan
-            return _Figure(
-                stored, landmarks.roles, ground.place(landmarks).positions, leg, ground.pinned is not Pinned.NOT
-            )
-    return _Figure(stored, stored.names, stored.positions)
+            landmarks = to_landmarks(stored, replace(Reading(**SETTLED), subject=subject * (":" in stored.names[0])))
+            ground = Ground.of(landmarks, "auto", estimators.trust_of(landmarks))
+            leg, pinned = proportions.leg_length(Tracks.sampled(landmarks)), ground.pinned is not Pinned.NOT
+            return _Figure(stored, subject, landmarks.roles, ground.place(landmarks).positions, leg, pinned)
+    return _Figure(stored, subject, stored.names, stored.positions)
+
+
+def spread(heights: Array, gap: float) -> Array:
+    """Rising `heights`, moved apart about their middle until they are at least `gap` from each other."""
+    steps = gap * np.arange(len(heights))
+    upwards = np.maximum.accumulate(heights - steps)
+    downwards = np.minimum.accumulate((heights - steps)[::-1])[::-1]
+    return (upwards + downwards) / 2 + steps
 
 
 def _draw_figure() -> None:
@@ -108,17 +135,33 @@ def _draw_figure() -> None:
 
 
 def _draw_names() -> None:
+    """In a column on either side of the figure, each with a line to its point."""
     import blf
+    import gpu
     from bpy_extras.view3d_utils import location_3d_to_region_2d
+    from gpu_extras.batch import batch_for_shader
 
     context, armature = bpy.context, character(bpy.context)
-    if context.space_data.overlay.show_overlays and armature and armature.ikgat.show_names:
-        blf.size(0, 11 * context.preferences.system.ui_scale)
-        blf.color(0, 1, 1, 1, 1)
-        for name, at in points_now(context).items():
-            if spot := location_3d_to_region_2d(context.region, context.region_data, at.tolist()):
-                blf.position(0, spot.x + 6, spot.y, 0)
-                blf.draw(0, name.replace("_", " "))
+    if not (context.space_data.overlay.show_overlays and armature and armature.ikgat.show_names):
+        return
+    spots = {
+        name.replace("_", " "): spot
+        for name, at in points_now(context).items()
+        if (spot := location_3d_to_region_2d(context.region, context.region_data, at.tolist()))
+    }
+    size, across, ends = 11 * context.preferences.system.ui_scale, sorted(spots, key=lambda name: spots[name].x), []
+    blf.size(0, size)
+    blf.color(0, 1, 1, 1, 1)
+    for side, names in ((-1, across[: len(across) // 2]), (1, across[len(across) // 2 :])):
+        names.sort(key=lambda name: spots[name].y)
+        for name, y in zip(names, spread(np.array([spots[name].y for name in names]), 1.2 * size), strict=True):
+            x = spots[across[-(side > 0)]].x + 3 * size * side
+            blf.position(0, x + 4 if side > 0 else x - 4 - blf.dimensions(0, name)[0], y - size / 3, 0)
+            blf.draw(0, name)
+            ends += [spots[name][:], (x, y)]
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.uniform_float("color", (0.6, 0.6, 0.6, 1))
+    batch_for_shader(shader, "LINES", {"pos": ends}).draw(shader)
 
 
 def register() -> None:

@@ -7,10 +7,12 @@ import pytest
 import blender_ikgat
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import keys
+from blender_ikgat.addon.operators import base
 from blender_ikgat.core import rotation
 from blender_ikgat.core.skeleton import Rig, default_body
 from blender_ikgat.core.steps import finish
 from tools import synthetic
+from tools.plain_csv import write_csv
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -88,6 +90,19 @@ def character(add_armature, add_empties, walk):
     armature = add_armature()
     armature.ikgat.source = add_empties(walk)
     return armature
+
+
+@pytest.fixture
+def drop(tmp_path):
+    """`drop(name=seconds, ...)`: imports and bakes walks, and gives the character."""
+
+    def run(**seconds):
+        for number, (name, length) in enumerate(seconds.items()):
+            write_csv(synthetic.points_of(synthetic.walk(length, heading=number)), tmp_path / f"{name}.csv")
+        bpy.ops.ikgat.import_points(directory=str(tmp_path), files=[{"name": f"{n}.csv"} for n in seconds], bake=True)
+        return base.character(bpy.context)
+
+    return run
 
 
 @pytest.fixture

@@ -28,3 +28,20 @@ def curves(armature, bone, channel):
 
 def keyed_bones(armature):
     return {curve.group.name for curve in compat.playing(armature.animation_data)}
+
+
+def reopen(path):
+    """Save the file and open it again. Gives the active object."""
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    return bpy.context.view_layer.objects.active
+
+
+def heads(armature, bone, frames):
+    """(T, 3) where a bone starts in the world."""
+    steps = map(bpy.context.scene.frame_set, frames)
+    return np.array([armature.matrix_world @ armature.pose.bones[bone].head for _ in steps])
+
+
+def keyed_range(armature):
+    return tuple(armature.ikgat.takes[armature.ikgat.current].action.frame_range)

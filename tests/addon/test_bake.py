@@ -122,7 +122,7 @@ def test_mirror_moves_the_other_arm(character, walk, played):
     assert np.degrees(rotation.angle_between(got, wanted)).mean() < 2
 
 
-def test_frames_beyond_the_take_hold_its_ends_and_do_not_sway_its_clean_up(add_armature, add_empties, walk, scene):
+def test_frames_beyond_the_take_get_no_keys_and_do_not_sway_its_clean_up(add_armature, add_empties, walk, scene):
     noise = np.random.default_rng(0).normal(0, 0.01, walk.positions.shape)
     armature = add_armature()
     armature.ikgat.source = add_empties(replace(walk, positions=walk.positions + noise))
@@ -130,8 +130,7 @@ def test_frames_beyond_the_take_hold_its_ends_and_do_not_sway_its_clean_up(add_a
     wanted = curves(armature, "left_forearm", "rotation_quaternion")
     scene.frame_start, scene.frame_end = 0, 250
     bpy.ops.ikgat.bake()
-    held = np.pad(wanted, ((1, 190), (0, 0)), "edge")
-    assert curves(armature, "left_forearm", "rotation_quaternion") == pytest.approx(held, abs=1e-5)
+    assert curves(armature, "left_forearm", "rotation_quaternion") == pytest.approx(wanted, abs=1e-5)
 
 
 @pytest.mark.parametrize("destination", ["new_action", "nla", "replace"])

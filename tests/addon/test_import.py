@@ -91,7 +91,8 @@ def test_source_time_is_kept(add_armature, scene, tmp_path):
     takes.make_empties(collection, scene)
     for owner in (collection.objects["head"], armature):
         assert keys.read(compat.playing(owner.animation_data)[0])[0, 0] / 24 == pytest.approx(0.37, abs=1e-4)
-    scene.frame_start, scene.frame_end = 20, 40
+    output = armature.ikgat.output
+    output.use_range, output.frame_start, output.frame_end = True, 20, 40
     bpy.ops.ikgat.bake()
     assert tuple(armature.animation_data.action.frame_range) == (20, 40)
 

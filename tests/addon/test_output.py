@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat.addon import compat
-from blender_ikgat.addon.actions import keys, report
+from blender_ikgat.addon.actions import keys, timeline
 from blender_ikgat.core import rotation
 
 from .scenes import curves, keyed_bones
@@ -65,14 +65,19 @@ def test_only_the_chosen_bones_are_keyed(character):
         bpy.ops.ikgat.bake()
 
 
-def test_a_strip_plays_over_the_users_action_and_leaves_it_playing_after(character, nod, played):
+def strips(armature):
+    return [strip for track in armature.animation_data.nla_tracks if not track.mute for strip in track.strips]
+
+
+def test_a_take_has_one_strip_over_the_users_action_and_holds_its_last_pose(character, nod, played):
     character.ikgat.output.destination = "nla"
-    bpy.ops.ikgat.bake()
+    for _ in range(3):
+        bpy.ops.ikgat.bake()
     assert [track.strips[0].action.name for track in character.animation_data.nla_tracks] == ["Nod", "Mocap"]
-    matrices = played(character, [10, 50, 80])
-    neck = rotation.length(matrices["head"][:, :3, 3] - matrices["neck"][:, :3, 3])
-    assert neck == pytest.approx([0.09, 0.09, 0.59], abs=0.002)
+    matrices = played(character, [10, 50, 60, 80])
+    assert rotation.length(matrices["head"][:, :3, 3] - matrices["neck"][:, :3, 3]) == pytest.approx(0.09, abs=0.002)
     assert matrices["hips"][1, 1, 3] < matrices["hips"][0, 1, 3] - 1
+    assert matrices["hips"][3] == pytest.approx(matrices["hips"][2])
 
 
 @pytest.mark.parametrize("first", ["new_action", "nla"])
@@ -84,27 +89,17 @@ def test_an_unedited_bake_is_replaced(character, played, scene, tmp_path, first)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     armature = bpy.context.view_layer.objects.active
     armature.ikgat.output.destination, armature.ikgat.retargeting.arm_spacing = "replace", 30
-    bpy.context.scene.frame_end = 45
+    armature.ikgat.output.use_range, armature.ikgat.output.frame_end = True, 45
     bpy.ops.ikgat.bake()
     assert baked_actions() == ["Mocap"]
     assert played(armature, [30])["left_hand"][0, 0, 3] > before[0, 0, 3] + 0.1
-    strips = [strip for track in armature.animation_data.nla_tracks for strip in track.strips]
-    assert [(s.frame_start, s.frame_end, s.scale) for s in strips] == [(1, 45, 1)] * (first == "nla")
+    assert [(s.frame_start, s.frame_end, s.scale) for s in strips(armature)] == [(1, 45, 1)] * (first == "nla")
 
 
-@pytest.mark.parametrize("edit", ["value", "interpolation", "modifier", "shared"])
-def test_an_edited_or_shared_bake_is_kept(character, edit):
+def test_a_shared_bake_is_kept(character):
     character.ikgat.output.destination = "replace"
     bpy.ops.ikgat.bake()
-    curve = compat.playing(character.animation_data)[5]
-    if edit == "value":
-        curve.keyframe_points[7].co.y += 1e-3
-    elif edit == "interpolation":
-        curve.keyframe_points[7].interpolation = "BEZIER"
-    elif edit == "modifier":
-        curve.modifiers.new("CYCLES")
-    else:
-        bpy.context.scene.collection.objects.link(character.copy())
+    bpy.context.scene.collection.objects.link(character.copy())
     bpy.ops.ikgat.bake()
     assert len(baked_actions()) == 2
     assert any("so it was kept" in note.text for note in character.ikgat.report.notes)
@@ -181,5 +176,5 @@ def test_doubtful_frames_are_marked_on_the_timeline(character, scene):
     bpy.ops.ikgat.bake()
     bpy.ops.ikgat.bake()
     mine, mark = scene.timeline_markers
-    assert (mine.name, mark.frame) == ("Mine", 121) and mark.name.startswith(f"{report.MARK}left ")
+    assert (mine.name, mark.frame) == ("Mine", 121) and mark.name.startswith(f"{timeline.MARK}left ")
     assert np.isfinite(curves(character, "left_forearm", "rotation_quaternion")).all()

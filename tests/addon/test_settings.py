@@ -11,15 +11,9 @@ from blender_ikgat.addon import fields, properties
 from blender_ikgat.addon.scene import skeletons, sources
 from blender_ikgat.core import roles
 
-from .scenes import keyed_bones
+from .scenes import keyed_bones, reopen
 
 GROUPS = ("reading", "cleaning", "solving", "retargeting")
-
-
-def reopen(path):
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    bpy.ops.wm.open_mainfile(filepath=str(path))
-    return bpy.context.view_layer.objects.active
 
 
 def test_the_defaults_are_the_pipelines(character):
@@ -40,6 +34,7 @@ def test_every_option_reaches_the_pipeline_after_saving(character, tmp_path, gro
         "bone_map",
         "offsets",
         "contacts",
+        "trim",
     }
 
 
@@ -51,7 +46,7 @@ def test_enum_numbers_depend_on_the_name_alone():
 
 
 def test_saved_settings_carry_their_version(character, tmp_path):
-    assert reopen(tmp_path / "a.blend").ikgat.version == properties.VERSION
+    assert reopen(tmp_path / "a.blend").ikgat.version == properties.migration.VERSION
 
 
 def test_a_hip_bone_assigned_by_hand_is_used_after_reopening_and_named_once_deleted(character, tmp_path):

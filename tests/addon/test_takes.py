@@ -8,28 +8,14 @@ import numpy as np
 import pytest
 
 import blender_ikgat as ikgat
-from blender_ikgat.addon.actions import report
+from blender_ikgat.addon.actions import timeline
 from blender_ikgat.addon.panels.main import is_stale
 from blender_ikgat.addon.scene import armature as armatures
 from blender_ikgat.core import rotation
 from tests.filmed import filmed
 from tools import synthetic
-from tools.plain_csv import write_csv
 
 from .scenes import snapshot
-
-
-@pytest.fixture
-def drop(tmp_path):
-    """`drop(name=seconds, ...)`: imports and bakes walks."""
-
-    def run(**seconds):
-        for number, (name, length) in enumerate(seconds.items()):
-            write_csv(synthetic.points_of(synthetic.walk(length, heading=number)), tmp_path / f"{name}.csv")
-        bpy.ops.ikgat.import_points(directory=str(tmp_path), files=[{"name": f"{n}.csv"} for n in seconds], bake=True)
-        return bpy.data.objects["Mannequin"]
-
-    return run
 
 
 def clips_in(path):
@@ -88,7 +74,7 @@ def test_a_correction_is_replayed_weighted_muted_marked_and_removed(drop, played
     plain = height()
     bpy.ops.ikgat.add_correction(frame=30, offset=(0, 0, 0.2))
     assert height() == pytest.approx(plain + 0.2, abs=2e-3)
-    assert [marker.name for marker in scene.timeline_markers] == [f"{report.CORRECTION}move right hand"]
+    assert [marker.name for marker in scene.timeline_markers] == [f"{timeline.CORRECTION}move right hand"]
     armature.ikgat.corrections[0].weight = 0.5
     assert height() == pytest.approx(plain + 0.1, abs=2e-3)
     armature.ikgat.corrections[0].mute = True

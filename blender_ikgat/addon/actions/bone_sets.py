@@ -14,7 +14,7 @@ LOWER_BODY = ("root", "hips", *roles.both("thigh", "shin", "foot", "toe"))
 
 
 def chosen(armature: bpy.types.Object, rig: Rig, names: Collection[str], choice: str) -> set[str]:
-    """Those of `names` that are in `choice`, one of `properties.BONE_SETS`."""
+    """Those of `names` that are in `choice`, one of `results.BONE_SETS`."""
     if choice == "all":
         return set(names)
     if choice == "selected":

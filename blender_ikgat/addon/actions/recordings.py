@@ -52,7 +52,7 @@ def restore_missing(scene: Any) -> Iterator[Any]:
 
 def _restore(key: str, scene: Any) -> bpy.types.Collection:
     made = _made[key]
-    take: Any = takes.add(made.name, made.points, made.start, scene, made.understood)
+    take: Any = takes.add(made.name, made.points, made.start, scene, made.understood, in_world=True)
     take.ikgat.recording = key
     armature: Any = bpy.data.objects.get(made.armature)
     if armature:

@@ -2,60 +2,60 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ...core import filters
 from ...core.motion import Motion, Note
 from ...core.roles import both
+from ...core.rotation import Array
 from ...formats.settings import Exporting
 from ...pipeline import GLANCE, Bake
+from .. import clock, compat, lists
 from ..scene import sources
 from . import keys
 
-MARK = "IK-GAT? "
-"""How the names of the timeline's markers for doubtful frames start."""
-CORRECTION = "IK-GAT: "
-"""The same for corrections."""
 MOST_MARKS = 60
 
 
-def record(
-    armature: bpy.types.Object,
-    scene: bpy.types.Scene,
-    bake: Bake,
-    first: float,
-    source: sources.Source,
-    further: Sequence[Note],
-) -> None:
-    """Fill in `armature.ikgat.report` for `bake`, whose motion starts on the frame `first`."""
+def record(armature: Any, scene: Any, bake: Bake, source: sources.Source, further: Sequence[Note]) -> None:
+    """Fill in `armature.ikgat.report` for `bake`."""
     settings, misfit = armature.ikgat, bake.misfit(GLANCE)
-    imported = (
-        [Note(note.kind, note.text, code=note.code) for note in source.take.notes] if source.take is not None else []
+    imported = [Note(note.kind, note.text, code=note.code) for note in source.take.notes] if source.take else []
+    notes, motion, speed = (*imported, *bake.notes, *further), bake.motion, bake.settings.retargeting.speed
+
+    def stored(seconds: Any) -> Any:
+        """From the pipeline's clock to the take's."""
+        return seconds * keys.rate(scene) / clock.of_source(settings.source, scene).rate
+
+    settings.report.frames, settings.report.misfit = (
+        len(motion),
+        np.nanmean(misfit) if np.isfinite(misfit).any() else -1,
     )
-    notes = (*imported, *bake.notes, *further)
-    settings.report.misfit = np.nanmean(misfit) if np.isfinite(misfit).any() else -1
     settings.report.quality, settings.report.signature = str(bake.quality), signature(armature)
     store(settings.report.notes, notes)
+    times = motion.start + np.arange(len(motion)) * speed / motion.fps
+    settings.report.marks = json.dumps([(name, stored(seconds)) for seconds, name in _marks(notes, times, motion.fps)])
     if not settings.edit_contacts:
-        _list_contacts(settings, bake.motion, keys.rate(scene))
-    if settings.output.markers:
-        _mark(scene, notes, bake.motion, first)
-        for correction in (each for each in settings.corrections if not each.mute):
-            name = f"{CORRECTION}{correction.kind} {correction.role.replace('_', ' ') * (correction.kind != 'reject')}"
-            shift = first - bake.motion.start * bake.motion.fps
-            scene.timeline_markers.new(name.strip(), frame=round(correction.first + shift)).select = False
+        _list_contacts(settings, motion, stored(times))
 
 
-def signature(armature: bpy.types.Object) -> str:
-    """It changes with the source and with any setting that a bake goes by."""
-    settings = replace(armature.ikgat.settings(), exporting=Exporting())
-    return f"{zlib.crc32(repr((sources.of(armature).name, settings)).encode(errors='replace')):x}"
+def signature(armature: Any) -> str:
+    """It changes with the source, with its keys, and with any setting that a bake goes by."""
+    take, source = armature.ikgat, sources.of(armature)
+    timing = [getattr(take.output, name) for name in ("use_range", "start_time", "end_time", "use_start", "start")]
+    place = source.take and (source.take.frame_start, source.take.keep_place)
+    chosen = source.name, replace(take.settings(), exporting=Exporting()), timing, place
+    total = zlib.crc32(repr(chosen).encode(errors="replace"))
+    for owner in dict.fromkeys(target.object for target in source.targets.values()):
+        for curve in compat.playing(owner.animation_data):
+            total = zlib.crc32(keys.read(curve).data, total)
+    return f"{total:x}"
 
 
 def summary(report: Any) -> str:
@@ -63,34 +63,27 @@ def summary(report: Any) -> str:
 
 
 def store(collection: Any, notes: Iterable[Note]) -> None:
-    collection.clear()
-    for kind, text, code in dict.fromkeys((note.kind, note.text, note.code) for note in notes):
-        entry = collection.add()
-        entry.kind, entry.text, entry.code = kind, text, code
+    distinct = dict.fromkeys((note.kind, note.text, note.code) for note in notes)
+    for entry, values in zip(lists.resize(collection, len(distinct)), distinct, strict=True):
+        entry.kind, entry.text, entry.code = values
 
 
-def _list_contacts(settings: Any, motion: Motion, rate: float) -> None:
-    settings.contacts.clear()
+def _list_contacts(settings: Any, motion: Motion, times: Array) -> None:
     spans = [np.stack(filters.runs(motion.contacts.get(foot, np.zeros(0, bool)))) for foot in both("foot")]
-    starts, ends = np.rint((motion.start + (np.hstack(spans) - [[0], [1]]) / motion.fps) * rate)
-    for _ in starts:
-        settings.contacts.add()
+    starts, ends = times[np.hstack(spans) - [[0], [1]]]
+    lists.resize(settings.contacts, len(starts))
     codes = settings.bl_rna.properties["contacts"].fixed_type.properties["foot"].enum_items
     feet = np.repeat([codes[foot].value for foot in both("foot")], [each.shape[1] for each in spans])
-    for name, values in (("foot", feet), ("start", starts), ("end", ends)):
-        settings.contacts.foreach_set(name, values.astype(np.int32))
+    for name, values in (("foot", feet), ("start_time", starts), ("end_time", ends)):
+        settings.contacts.foreach_set(name, np.resize(values, len(settings.contacts)).tolist())
     settings.edit_contacts = False
 
 
-def _mark(scene: bpy.types.Scene, notes: Sequence[Note], motion: Motion, first: float) -> None:
-    """One marker where each of the longest doubtful stretches starts, in place of the last bake's."""
-    for marker in [marker for marker in scene.timeline_markers if marker.name.startswith((MARK, CORRECTION))]:
-        scene.timeline_markers.remove(marker)
-    spans = [(end - start, start, note) for note in notes for start, end in note.spans if note.subject]
-    marks: dict[int, str] = {}
-    for length, start, note in sorted(spans, key=lambda span: -span[0]):
-        frame = round(first + (start - motion.start) * motion.fps)
-        if len(marks) < MOST_MARKS:
-            marks.setdefault(frame, f"{MARK}{note.subject}, {round(length * motion.fps) + 1} f")
-    for frame, name in marks.items():
-        scene.timeline_markers.new(name, frame=frame).select = False
+def _marks(notes: Sequence[Note], times: Array, fps: float) -> list[tuple[float, str]]:
+    """The second and a name for the start of each of the longest doubtful stretches within `times`."""
+    spans = [(start, end, note.subject) for note in notes for start, end in note.spans if note.subject]
+    marks: dict[float, str] = {}
+    for start, end, subject in sorted(spans, key=lambda span: span[0] - span[1]):
+        if len(marks) < MOST_MARKS and start <= times[-1] and end >= times[0]:
+            marks.setdefault(round(max(start, times[0]), 3), f"{subject}, {round((end - start) * fps) + 1} f")
+    return list(marks.items())

@@ -12,7 +12,7 @@ from ...core.errors import SourceError
 from ...core.motion import Points
 from ...core.rotation import Array
 from ...core.steps import finish
-from .. import compat, properties
+from .. import compat
 from ..scene import captured
 from ..scene.sources import CONFIDENCE
 from . import keys, report
@@ -21,6 +21,8 @@ LAST_FRAME = 1_048_574
 """Of Blender's timeline."""
 MOST_NUMBERS = 100_000_000
 """400 MB in the .blend."""
+MADE = "ikgat_made"
+"""A custom property of each object that the add-on has put in a source's collection, and may so delete."""
 
 
 def frames_of(points: Points, scene: bpy.types.Scene, keep_time: bool) -> Array:
@@ -38,24 +40,41 @@ def frames_of(points: Points, scene: bpy.types.Scene, keep_time: bool) -> Array:
     return frames
 
 
-def add(name: str, points: Points, start: float, scene: bpy.types.Scene, understood: bool) -> bpy.types.Collection:
-    """A take that begins on the frame `start`. `understood` says that `points` are landmarks."""
+def add(
+    name: str, points: Points, start: float, scene: Any, understood: bool, in_world: bool = False
+) -> bpy.types.Collection:
+    """A source that begins on the frame `start`. `understood` says that `points` are landmarks.
+
+    With `in_world` its takes play at its own coordinates, and otherwise from where the character stands.
+    """
     collection: Any = bpy.data.collections.new(name)
     collection.color_tag = "COLOR_02"
     scene.collection.children.link(collection)
     take = collection.ikgat
-    take.version, take.understood, take.upright = properties.VERSION, understood, points.up == "+z"
-    take.frame_start = start
+    take.version, take.understood, take.upright = captured.VERSION, understood, points.up == "+z"
+    take.frame_start, take.keep_place = start, in_world
     report.store(take.notes, points.notes)
     captured.save(collection, points)
     return collection
 
 
-def remove(collection: bpy.types.Collection) -> None:
-    """With all its points, and their actions and stick figure if they are objects."""
-    members = list(collection.objects)
-    actions = [data.action for member in members if (data := member.animation_data) and data.action]
-    bpy.data.batch_remove([collection, *members, *actions, *(member.data for member in members if member.data)])
+def remove(collection: Any) -> None:
+    """With the objects that the add-on made in it. If the user has put or used anything there, that part stays."""
+    made = {each for each in collection.objects if each.get(MADE)}
+    ours = {collection, *made, *(each.data for each in made)}
+    users = bpy.data.user_map(subset=made) if made else {}
+    unused = [each for each in made if all(u in ours or isinstance(u, bpy.types.Scene) for u in users[each])]
+    unused = [each for each in unused if len(each.users_collection) == 1]
+    parts = [
+        part for each in unused for part in (each.data, each.animation_data and each.animation_data.action) if part
+    ]
+    bpy.data.batch_remove(unused)
+    bpy.data.batch_remove({part for part in parts if not part.users})
+    if collection.objects or collection.children:
+        collection.pop(captured.KEY, None)
+        collection.property_unset("ikgat")
+    else:
+        bpy.data.collections.remove(collection)
 
 
 def latest(context: bpy.types.Context) -> bpy.types.Collection | None:
@@ -77,9 +96,11 @@ def make_empties(collection: Any, scene: bpy.types.Scene) -> None:
     for index, name in enumerate(points.names):
         empty = bpy.data.objects.new(name, None)
         empty.empty_display_type, empty.empty_display_size = "SPHERE", 0.015
+        empty[MADE] = True
         collection.objects.link(empty)
         turns = points.turns.get(name) if points.kind != "skeleton" else None
         _key(empty, frames, points.positions[:, index], confidence[:, index], turns)
+    collection.ikgat.keyed_rate = keys.rate(scene)
     del collection[captured.KEY]
 
 

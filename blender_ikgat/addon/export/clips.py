@@ -13,7 +13,7 @@ import numpy as np
 from ...core.rotation import Array
 from ...core.steps import finish
 from .. import compat
-from ..actions import keys, output, rest
+from ..actions import keys, output, rest, stamps
 from ..scene import clips as clip_files
 from ..scene import sampling
 from ..scene.sampling import Target
@@ -104,7 +104,7 @@ def weights(shapes: Mapping[K, Any], frames: Array, scene: Any) -> dict[K, Array
 
 
 def _is_wanted(unused: Any) -> bool:
-    return unused.use_fake_user or unused.get(output.FINGERPRINT) is None
+    return not stamps.is_superseded(unused) and (unused.use_fake_user or stamps.of(unused) is None)
 
 
 def _users(owner: Any) -> list[tuple[Any, str]]:

@@ -116,7 +116,7 @@ def _from_scene(armature: Any, scene: Any) -> str:
     try:
         return calibration.make(armature, job.source.now(scene), job.settings.reading)
     except SourceError:
-        points = finish(job.source.read(job.source.frames(job.first, job.last), scene))
+        points = finish(job.source.read(job.frames, scene))
         return calibration.make(armature, points, job.settings.reading)
 
 

@@ -10,8 +10,9 @@ from bpy.props import BoolProperty
 
 from ...core.errors import IKGATError
 from ...core.steps import Steps, between
-from .. import baking, fields, modal, viewing
+from .. import baking, fields, lists, modal, viewing
 from ..actions import report, take_list
+from ..scene import sources
 from .base import OnArmature, character
 
 
@@ -42,18 +43,16 @@ class IKGAT_OT_bake_all(modal.Stepped, OnArmature, bpy.types.Operator):
 
     def steps(self, context: bpy.types.Context) -> Steps[None]:
         armature, scene, results = character(context), context.scene, {}
-        take_list.remember(armature, scene)
-        current = armature.ikgat.current
-        numbers = [n for n, entry in enumerate(armature.ikgat.takes) if not (self.only_new and entry.action)]
+        if not (settings := armature.ikgat).takes or take_list.current(settings):
+            take_list.remember(armature, scene)
+        current, numbers = settings.current, [n for n, entry in enumerate(settings.takes) if self._wants(entry)]
         with ExitStack() as undo:
-            undo.callback(take_list.choose, armature, current)
             for done, number in enumerate(numbers):
-                take_list.choose(armature, number)
-                steps = baking.prepare(armature, scene, baking.Job.of(armature, scene))
+                steps = baking.prepare(armature, scene, baking.Job.of(armature, scene, take_list.at(settings, number)))
                 try:
                     results[number] = yield from between(done / len(numbers), (done + 1) / len(numbers), steps)
                 except IKGATError as error:
-                    raise IKGATError(f"{take_list.title(armature.ikgat.takes[number])}: {error}") from error
+                    raise IKGATError(f"{take_list.title(settings.takes[number])}: {error}") from error
                 undo.callback(bpy.data.actions.remove, results[number].action)
             undo.pop_all()
         for number, result in sorted(results.items(), key=lambda each: each[0] == current):
@@ -66,10 +65,14 @@ class IKGAT_OT_bake_all(modal.Stepped, OnArmature, bpy.types.Operator):
         else:
             self.report({"INFO"}, f"Baked {len(results)} takes onto '{armature.name}'")
 
+    def _wants(self, entry: Any) -> bool:
+        """A baked take whose points have been deleted stays as it is."""
+        return not (entry.action and (self.only_new or not sources.of(entry.id_data, entry).names))
+
 
 def announce(operator: Any, armature: bpy.types.Object) -> None:
     """Report the armature's last bake, after its warnings."""
-    for note in armature.ikgat.report.notes:
+    for note in lists.used(armature.ikgat.report.notes):
         if note.kind == "warning":
             operator.report({"WARNING"}, fields.with_remedy(note))
     operator.report({"INFO"}, report.summary(armature.ikgat.report))

@@ -5,13 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty
+from mathutils import Euler, Matrix
 
 from ...core.corrections import KINDS
 from ...core.errors import IKGATError
 from ...core.steps import finish
-from .. import baking, fields, modal
-from ..properties import BODY_BONES
+from .. import baking, fields, lists, modal
+from ..actions import take_list, timeline
+from ..properties.edits import BODY_BONES
+from ..scene import placement
 from .base import OnArmature, character
 
 
@@ -76,7 +80,7 @@ class IKGAT_OT_remove_correction(OnArmature, bpy.types.Operator):
         except IKGATError as error:
             settings.corrections[index].mute = muted
             return modal.refuse(self, error)
-        settings.corrections.remove(index)
+        lists.remove(settings.corrections, index)
         settings.active_correction = max(index - 1, 0)
         baking.apply(armature, context.scene, result, "replace")
         return {"FINISHED"}
@@ -92,12 +96,18 @@ DETAILS = {
 
 
 def add(armature: Any, scene: Any, frame: int, before: int, after: int, **details: Any) -> None:
-    """Store a correction about a frame of the timeline, and bake. If that fails, it is not stored."""
+    """Store a correction about a frame of the timeline and along the world's axes, and bake, or else do neither."""
     settings = armature.ikgat
-    if settings.output.use_start:  # The keys were moved, and corrections count the source's frames.
-        frame += round(baking.Job.of(armature, scene).first) - settings.output.start
+    shown = timeline.shown(armature, take_list.action_of(settings), scene, frame)
+    details |= {"time": shown.seconds(frame), "fade_time": details.pop("fade") / abs(shown.rate)}
+    details["start_time"], details["end_time"] = sorted(map(shown.seconds, (frame - before, frame + after)))
+    to_take = np.linalg.inv(placement.to_world(settings, scene)[:3, :3])
+    if not np.allclose(to_take, np.eye(3), atol=1e-5):
+        turn = to_take @ np.array(Euler(details["turn"]).to_matrix()) @ np.linalg.inv(to_take)
+        details["offset"] = (to_take @ details["offset"][:]).tolist()
+        details["turn"] = Matrix(turn.tolist()).to_euler() if any(details["turn"]) else (0, 0, 0)
     correction = settings.corrections.add()
-    for name, value in (details | {"frame": frame, "first": frame - before, "last": frame + after}).items():
+    for name, value in details.items():
         setattr(correction, name, value)
     try:
         finish(baking.bake(armature, scene, "replace"))

@@ -11,7 +11,8 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 from ... import rigs
 from ...core.errors import IKGATError
 from ...landmarks import point_maps
-from .. import fields, modal
+from .. import fields, lists, modal
+from ..actions import take_list, timeline
 from ..scene import maps, skeletons, sources
 from .base import OnArmature, character
 
@@ -95,7 +96,7 @@ class IKGAT_OT_remove_offset(OnArmature, bpy.types.Operator):
     index: IntProperty(min=0, options={"HIDDEN"})
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
-        character(context).ikgat.offsets.remove(self.index)
+        lists.remove(character(context).ikgat.offsets, self.index)
         return {"FINISHED"}
 
 
@@ -107,8 +108,10 @@ class IKGAT_OT_add_contact(OnArmature, bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
         settings = character(context).ikgat
-        contact = settings.contacts.add()
-        contact.start, contact.end = context.scene.frame_current, context.scene.frame_current + 10
+        contact, frame = settings.contacts.add(), context.scene.frame_current
+        shown = timeline.shown(settings.id_data, take_list.action_of(settings), context.scene, frame)
+        contact.start_time, contact.end_time = sorted((shown.seconds(frame), shown.seconds(frame + 10)))
+        settings.edit_contacts = True
         settings.active_contact = len(settings.contacts) - 1
         return {"FINISHED"}
 
@@ -123,7 +126,7 @@ class IKGAT_OT_remove_contact(OnArmature, bpy.types.Operator):
         settings = character(context).ikgat
         if not 0 <= settings.active_contact < len(settings.contacts):
             return modal.refuse(self, "Select a contact in the list first.")
-        settings.contacts.remove(settings.active_contact)
+        lists.remove(settings.contacts, settings.active_contact)
         settings.active_contact, settings.edit_contacts = max(0, settings.active_contact - 1), True
         return {"FINISHED"}
 

@@ -15,7 +15,7 @@ from ...core.steps import finish
 from ...formats import smpl
 from ...formats.settings import Exporting
 from .. import baking, export, fields, modal
-from ..actions import keys, take_list
+from ..actions import take_list
 from ..scene import armature as armatures
 from .base import OnArmature, character
 
@@ -60,11 +60,7 @@ class IKGAT_OT_export(OnArmature, bpy.types.Operator, ExportHelper):  # type: ig
     def _write(self, armature: Any, scene: Any, path: Path) -> int:
         if reason := baking.hindrance(armature):
             raise IKGATError(reason)
-        listed = [entry for entry in armature.ikgat.takes if entry.action]
-        takes = [
-            export.Clip(take_list.title(entry), entry.action, keys.rate(scene), entry.retargeting.loop)
-            for entry in listed
-        ]
+        takes = [export.Clip(*each) for each in take_list.clips(armature)]
         rig = armatures.for_baking(armature, armature.ikgat.bone_map())
         if path.suffix.lower() != ".vrma":
             return export.write(

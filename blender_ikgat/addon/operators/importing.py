@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -10,20 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
-from ... import ensemble, formats, pipeline, rigs
+from ... import formats, pipeline, rigs
 from ...core.errors import IKGATError, RigError, SourceError, UnmappedError
 from ...core.motion import Points
-from ...core.steps import finish
+from ...core.steps import Steps, between, finish
 from ...landmarks import point_maps, points_of, to_landmarks
-from ...landmarks.settings import UNITS, Reading
+from ...landmarks.settings import SETTLED, UNITS, Reading
 from .. import baking, fields, modal, viewing
-from ..actions import mannequin, output, recordings, rest, take_list, takes
+from ..actions import mannequin, take_list, takes, timeline
 from ..scene import armature as armatures
-from ..scene import captured, clips, sources
+from ..scene import clips, people, sources
 from .bake import announce
-from .base import OnArmature, character
+from .base import character
 
 Overrides: Any = fields.mixin(Reading)
 SUFFIXES = (*formats.SUFFIXES, *formats.SCENES)
@@ -33,15 +33,14 @@ SUFFIXES = (*formats.SUFFIXES, *formats.SCENES)
 class _Arrival:
     """A take on its way in."""
 
-    collection: Any
-    first: int
-    last: int
+    frames: tuple[int, int]
     armature: Any = None
-    travel_scale: float = 0.0
+    number: int = -1
+    """Of its entry in that armature's list."""
     result: baking.Result | None = None
 
 
-class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
+class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
     """Read takes from files: tracked points, or another skeleton's animation"""
 
     bl_idname = "ikgat.import_points"
@@ -59,6 +58,10 @@ class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
     )
     keep_time: BoolProperty(
         name="Keep Source Time", description="Put the take at its own times, not from the scene's first frame"
+    )
+    keep_place: BoolProperty(
+        name="Keep Source Place",
+        description="Play the take at its own coordinates in the world, not from where the character stands",
     )
     set_range: BoolProperty(name="Set Frame Range", description="Fit the scene's frame range to the take", default=True)
     all_points: BoolProperty(
@@ -97,53 +100,69 @@ class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
             column.prop(self, name)
         header, body = layout.panel(f"ikgat_import_overrides_{self.ask}", default_closed=not self.ask)
         header.label(text="Overrides")
-        names = ("set_range", "keep_time", "all_points", *(each.name for each in fields.options(Reading)))
+        names = ("set_range", "keep_time", "keep_place", "all_points", *(each.name for each in fields.options(Reading)))
         for name in (*names, "clip", "point_map") if body else ():
             body.prop(self, name, placeholder="Auto")
 
     def execute(self, context: bpy.types.Context) -> set[Any]:
-        try:
-            with ExitStack() as undo:
-                arrivals = self._prepare(context, undo)
-                undo.pop_all()
-        except IKGATError as error:
-            return modal.refuse(self, error)
+        return self.start(context) if self.options.is_invoke else super().execute(context)
+
+    def steps(self, context: bpy.types.Context) -> Steps[None]:
+        """In a window the bake is a step of its own, so that cancelling it does not lose what was read."""
+        scene, at_once = context.scene, self.bake and (self.everyone or not self.options.is_invoke)
+        with ExitStack() as undo:
+            arrivals = yield from between(0, 1 - 0.5 * at_once, self._arrive(context, undo))
+            for done, each in enumerate(arrivals if at_once else ()):
+                job = baking.Job.of(each.armature, scene, each.armature.ikgat.takes[each.number])
+                shares = (0.5 + 0.5 * count / len(arrivals) for count in (done, done + 1))
+                each.result = yield from between(*shares, baking.prepare(each.armature, scene, job))
+                undo.callback(bpy.data.actions.remove, each.result.action)
+            undo.pop_all()
         for each in arrivals:
-            self._adopt(each, context.scene)
-        if self.bake and not arrivals[-1].result:
-            bpy.ops.ikgat.bake_all("INVOKE_DEFAULT", True, only_new=True)  # A step of its own, with progress and Esc.
-        elif self.bake:
+            if each.armature:
+                take_list.choose(each.armature, each.number)
+            if self.set_range:
+                timeline.set_range(scene, *each.frames)
+            if each.result:
+                baking.apply(each.armature, scene, each.result)
+        if at_once:
             viewing.frame(arrivals[-1].armature)
             announce(self, arrivals[-1].armature)
-        return {"FINISHED"}
+        elif self.bake:
+            bpy.ops.ikgat.bake_all("INVOKE_DEFAULT", True, only_new=True)
 
-    def _prepare(self, context: bpy.types.Context, undo: ExitStack) -> list[_Arrival]:
-        """All that can fail. `undo` takes back what it adds."""
+    def _arrive(self, context: bpy.types.Context, undo: ExitStack) -> Steps[list[_Arrival]]:
+        """Read the files, and list a take for each on its character. `undo` takes back what this adds."""
         scene, armature, arrivals = context.scene, character(context), []
         if armature and self.bake:
             if reason := baking.hindrance(armature):
                 raise RigError(reason)
             rigs.recognise(armatures.read(armature), armature.ikgat.bone_map())
         others = [each for each in context.view_layer.objects.selected if each.type == "ARMATURE" and each != armature]
-        cast = [armature, *others] if armature else []
+        cast, paths = [each for each in (armature, *others) if armature and not each.library], list(self._paths())
         undo.callback(setattr, context.view_layer.objects, "active", context.view_layer.objects.active)
-        for path in self._paths():
-            people = self._read(path)
-            for number, (name, points) in enumerate(people.items()):
-                arrivals.append(arrival := self._add(name, points, path, scene))
-                undo.callback(takes.remove, arrival.collection)
-                if self.bake and number >= len(cast):
-                    cast.append(_add_mannequin(context, arrival.collection, arrival.first, arrival.last))
-                    undo.callback(mannequin.remove, cast[-1])
-                arrival.armature = cast[number] if number < len(cast) else None
-            if len(people) > 1 and cast:
-                bodies = [armatures.for_baking(each, each.ikgat.bone_map()) for each in cast[: len(people)]]
-                for arrival in arrivals[-len(people) :]:
-                    arrival.travel_scale = ensemble.travel_scale(list(people.values()), bodies)
-        for each in arrivals if self.bake and (self.everyone or not self.options.is_invoke) else ():
-            job = baking.Job.of_take(each.armature, each.collection, each.first, each.last, each.travel_scale)
-            each.result = finish(baking.prepare(each.armature, scene, job))
-            undo.callback(bpy.data.actions.remove, each.result.action)
+        for done, path in enumerate(paths):
+            name, points, subjects = yield from between(done / len(paths), (done + 0.9) / len(paths), self._read(path))
+            frames = takes.frames_of(points, scene, self.keep_time)[[0, -1]]
+            collection = self._store(name, points, frames[0], path, scene)
+            undo.callback(takes.remove, collection)
+            for subject in subjects[len(cast) :] if self.bake else ():
+                share = (done + 0.9) / len(paths)
+                cast.append(
+                    (yield from between(share, (done + 1) / len(paths), _add_mannequin(context, collection, subject)))
+                )
+                undo.callback(mannequin.remove, cast[-1])
+            bodies = [
+                armatures.for_baking(each, each.ikgat.bone_map()) for each in cast[: len(subjects)] if subjects[1:]
+            ]
+            scale = pipeline.travel_scale(points, Reading(**SETTLED), bodies) if bodies else 0.0
+            arrivals += [] if cast else [_Arrival(timeline.extent(*frames))]
+            for subject, each in zip(subjects, cast, strict=False):
+                entry = self._list(each, collection, subject, scale, scene)
+                arrivals.append(_Arrival(timeline.extent(*frames), each, len(each.ikgat.takes) - 1))
+                undo.callback(each.ikgat.takes.remove, arrivals[-1].number)
+                if self.set_range:
+                    entry.scene_range = arrivals[-1].frames
         return arrivals
 
     def _paths(self) -> Iterator[Path]:
@@ -155,46 +174,45 @@ class IKGAT_OT_import_points(bpy.types.Operator, Overrides):
                 yield path
                 passed.update(formats.sequence.frames(path).values())
 
-    def _read(self, path: Path) -> dict[str, Points]:
-        """Each take in the file, by its name."""
+    def _read(self, path: Path) -> Steps[tuple[str, Points, list[str]]]:
+        """A name for the file's take, its points, and the subjects among them to bake."""
+        yield 0.0
         points = clips.read(path, self.clip)
         name = path.parent.name if path.is_file() and formats.sequence.frames(path) else path.name.removesuffix(".xz")
         name = Path(name).stem + f" {self.clip}" * bool(self.clip)
         if self.all_points:
             scale, turns = UNITS.get(self.unit) or points.unit, {} if points.rest else points.turns
             points = replace(points, turns=turns, kind=None)
-            return {name: replace(points, positions=points.positions * scale, unit=1.0) if scale else points}
+            return name, replace(points, positions=points.positions * scale, unit=1.0) if scale else points, [""]
         point_map = point_maps.load(bpy.path.abspath(self.point_map)) if self.point_map else {}
         reading = Reading(**fields.values(self, Reading), point_map=point_map)
         try:
-            if self.everyone:
-                return {f"{name} {who}".strip(): own for who, own in ensemble.split(points, reading).items()}
-            return {name: points_of(to_landmarks(points, reading))}
+            own = points_of(to_landmarks(points, reading))
+            if (self.everyone or points.camera) and len(subjects := pipeline.people(points, reading)) > 1:
+                chosen = subjects if self.everyone else [people.chosen(points, reading)]
+                return name, people.together(points, reading, subjects), chosen  # Nobody is tracked twice.
+            return name, own, [""]
         except SourceError as error:
             hint = " Import with All Points to do so." * isinstance(error, UnmappedError)
             raise SourceError(f"{path.name}: {error}{hint}") from error
 
-    def _add(self, name: str, points: Points, path: Path, scene: bpy.types.Scene) -> _Arrival:
-        frames = takes.frames_of(points, scene, self.keep_time)
-        collection: Any = takes.add(name, points, frames[0], scene, understood=not self.all_points)
-        collection.ikgat.filepath, collection.ikgat.levelled = str(path), self.everyone or self.level == "off"
+    def _store(self, name: str, points: Points, start: float, path: Path, scene: bpy.types.Scene) -> Any:
+        collection: Any = takes.add(name, points, start, scene, not self.all_points, self.keep_place or self.everyone)
+        take = collection.ikgat
+        take.filepath, take.levelled, take.together = str(path), self.level == "off", self.everyone
         self.report({"INFO"}, f"Imported '{collection.name}': {points.times[-1] - points.times[0]:.2f} s")
-        return _Arrival(collection, math.floor(frames[0] + 1e-3), math.floor(frames[-1] + 1e-3))
+        return collection
 
-    def _adopt(self, arrival: _Arrival, scene: bpy.types.Scene) -> None:
-        if (armature := arrival.armature) and not armature.library:
-            if sources.of(armature).names:
-                take_list.remember(armature, scene)
-            armature.ikgat.source = arrival.collection
-            if arrival.travel_scale:
-                armature.ikgat.retargeting.travel_scale = arrival.travel_scale
-            if self.level == "on":
-                armature.ikgat.reading.level = "on"
-        if self.set_range:
-            scene.frame_start, scene.frame_end = max(arrival.first, 0), max(arrival.last, 0)
-            scene.frame_current = min(max(scene.frame_current, scene.frame_start), scene.frame_end)
-        if arrival.result:
-            baking.apply(armature, scene, arrival.result)
+    def _list(self, armature: Any, collection: Any, subject: str, travel_scale: float, scene: Any) -> Any:
+        if sources.of(armature).names:
+            take_list.remember(armature, scene)
+        entry = take_list.add(armature, collection, scene)
+        entry.reading.subject, entry.name = subject, f"{collection.name} {subject}" * bool(self.everyone and subject)
+        if travel_scale:
+            entry.retargeting.travel_scale = travel_scale
+        if self.level == "on":
+            entry.reading.level = "on"
+        return entry
 
 
 class IKGAT_OT_add_mannequin(bpy.types.Operator):
@@ -208,59 +226,10 @@ class IKGAT_OT_add_mannequin(bpy.types.Operator):
         active = character(context)
         take = (active and active.ikgat.source) or takes.latest(context)
         try:
-            armature = _add_mannequin(context, take, context.scene.frame_start, context.scene.frame_end)
+            armature = finish(_add_mannequin(context, take))
         except IKGATError as error:
             return modal.refuse(self, error)
         armature.ikgat.source = take
-        return {"FINISHED"}
-
-
-class IKGAT_OT_use_take(OnArmature, bpy.types.Operator):
-    """Follow the take that was imported last"""
-
-    bl_idname = "ikgat.use_take"
-    bl_label = "Use Take"
-    bl_options = {"UNDO", "INTERNAL"}
-
-    def execute(self, context: bpy.types.Context) -> set[Any]:
-        character(context).ikgat.source = takes.latest(context)
-        return {"FINISHED"}
-
-
-class IKGAT_OT_delete_take(OnArmature, bpy.types.Operator):
-    """Remove the take from this character with its bake and, if it was imported, with all its points"""
-
-    bl_idname = "ikgat.delete_take"
-    bl_label = "Delete Take"
-
-    def execute(self, context: bpy.types.Context) -> set[Any]:
-        armature = character(context)
-        if (entry := take_list.current(armature.ikgat)) is None:
-            return modal.refuse(self, "There is no take to delete.")
-        source, action = entry.source, entry.action
-        if action and armature.animation_data and armature.animation_data.action == action:
-            output.go_home(armature)
-            rest.reset(armature, rest.animated(armature))
-        take_list.forget(armature)
-        if output.is_as_baked(action) and not action.library:  # One that was edited by hand is the user's work.
-            bpy.data.actions.remove(action)
-        shared = any(each.source == source for other in bpy.data.objects if other.pose for each in other.ikgat.takes)
-        if source and source.ikgat.version and not source.library and not shared:
-            recordings.forget(source.ikgat.recording)
-            takes.remove(source)
-        return {"FINISHED"}
-
-
-class IKGAT_OT_make_empties(OnArmature, bpy.types.Operator):
-    """Turn the take's points into keyed empties, to edit by hand. Image landmarks and bone rotations are lost"""
-
-    bl_idname = "ikgat.make_empties"
-    bl_label = "Make Empties"
-
-    def execute(self, context: bpy.types.Context) -> set[Any]:
-        if captured.load(source := character(context).ikgat.source) is None:
-            return modal.refuse(self, "The source is no imported take, or is empties already.")
-        takes.make_empties(source, context.scene)
         return {"FINISHED"}
 
 
@@ -274,16 +243,17 @@ class IKGAT_FH_points(bpy.types.FileHandler):
         return context.area is not None and context.area.type in {"VIEW_3D", "OUTLINER"}
 
 
-def _add_mannequin(context: bpy.types.Context, take: Any, first: int, last: int) -> bpy.types.Object:
+def _add_mannequin(context: bpy.types.Context, take: Any, subject: str = "") -> Steps[bpy.types.Object]:
     """In the proportions of `take`'s performer. With no take, or one that still has to be mapped, in an adult's."""
     landmarks = None
     if take is not None:
-        source = sources.of_collection(take)
-        frames = source.frames(first, last)
-        if len(frames) and not source.fault:
-            points = finish(source.read(frames, context.scene))
-            with suppress(SourceError):
-                landmarks = finish(pipeline.prepare(points, pipeline.Settings(source.reading(Reading()))))
+        source, scene = sources.of_collection(take), context.scene
+        frames = np.arange(scene.frame_start, scene.frame_end + 1.0) if (own := source.samples()) is None else own
+        with suppress(SourceError):
+            points = yield from between(0, 0.1, source.read(frames, scene))
+            together = bool(source.take and source.take.together)
+            settings = pipeline.Settings(source.reading(Reading(subject=subject)), together=together)
+            landmarks = yield from between(0.1, 1, pipeline.prepare(points, settings))
     return mannequin.add(rigs.mannequin_for(landmarks), context)
 
 
@@ -294,9 +264,6 @@ def _menu_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
 CLASSES = (
     IKGAT_OT_import_points,
     IKGAT_OT_add_mannequin,
-    IKGAT_OT_use_take,
-    IKGAT_OT_delete_take,
-    IKGAT_OT_make_empties,
     IKGAT_FH_points,
 )
 

@@ -38,7 +38,7 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
         _count(self.layout, sources.of(armature).matched(armature.ikgat.reading.subject), by_hand)
 
     def fill(self, layout: Any, armature: Any) -> None:
-        settings, source, other = armature.ikgat, sources.of(armature), sources.performer(armature)
+        settings, source, other = armature.ikgat, sources.of(armature), sources.performer(armature.ikgat)
         layout.prop(settings.reading, "mirror")
         if source.rest or (source.stored and source.stored.kind == "skeleton"):
             layout.prop(settings.reading, "positions_only")
@@ -48,6 +48,7 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
             row.prop(settings, "show_points", toggle=True)
             row.prop(settings, "show_names", toggle=True)
             layout.prop(source.take, "frame_start")
+            layout.prop(source.take, "keep_place")
         header, body = layout.panel("ikgat_reading", default_closed=True)
         header.label(text="Overrides")
         if body:

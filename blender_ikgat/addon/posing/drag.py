@@ -17,7 +17,7 @@ from ...ik.problem import Problem
 from ...posing import Handle, Poser
 from ...posing.methods import QUICK_STEPS
 from .. import compat
-from ..actions import output, take_list
+from ..actions import hand_keys, take_list
 from ..operators import correcting
 from ..scene import armature as reading
 from ..scene import obstacles, sources
@@ -111,7 +111,8 @@ class Drag:
                     self.armature.pose.bones[name].ikgat_pinned = True
             return
         self._before.restore()
-        if self._on_body and plays_its_take(self.armature):
+        on_take = self._on_body and plays_its_take(self.armature)
+        if on_take and not hand_keys.exist(self.armature.animation_data.action, self.armature):  # Else it joins those.
             pins = " ".join(role_of[pin] for pin in self._pins)
             details = {"role": role_of[self.name], "fade": own.fade, "stay": own.stay, "pins": pins, **self._change}
             correcting.add(self.armature, scene, scene.frame_current, own.before, own.after, **details)
@@ -121,7 +122,7 @@ class Drag:
 
 
 def plays_its_take(armature: Any) -> bool:
-    """Whether the action that plays is the current take's bake, untouched, so that a drag can be stored."""
+    """Whether the action that plays is the current take's bake, so that a drag can be stored."""
     entry, data = take_list.current(armature.ikgat), armature.animation_data
     playing = entry and data and not data.use_tweak_mode and data.action == entry.action
-    return bool(playing) and output.is_as_baked(entry.action) and not sources.of(armature).fault
+    return bool(playing) and entry.action is not None and not sources.of(armature).fault

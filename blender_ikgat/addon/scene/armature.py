@@ -23,10 +23,11 @@ _AUTO_RIG_SWITCH = "ik_fk_switch"
 """Auto-Rig Pro's, which is 1 for FK."""
 
 
-def read(armature: bpy.types.Object) -> Rig:
-    """The bones to key, at rest, where the object now stands. For a Rigify rig these are its FK controls."""
+def read(armature: bpy.types.Object, world: Array | None = None) -> Rig:
+    """The bones to key, at rest, with the object at `world` or where it stands. For Rigify, its FK controls."""
+    world = at_home(armature) if world is None else world
     if rigify.is_generated(armature):
-        return rigify.controls(_rig(armature, list(armature.data.bones)))
+        return rigify.controls(_rig(list(armature.data.bones), world))
     # Twist and deform bones that the rig turns by itself are left to it.
     bones = armature.data.bones
     parsed = dict(zip(bones.keys(), names.read(tuple(bones.keys())), strict=True))
@@ -36,12 +37,13 @@ def read(armature: bpy.types.Object) -> Rig:
     families = [[name, *(child.name for child in bones[name].children_recursive)] for name in moved]
     driven = (family for family in families if outer.issuperset(family))
     automatic = {name for family in driven for name in family}
-    return _rig(armature, [bone for bone in bones if bone.name not in automatic])
+    return _rig([bone for bone in bones if bone.name not in automatic], world)
 
 
-def for_baking(armature: bpy.types.Object, bone_map: Mapping[str, str]) -> Rig:
+def for_baking(armature: bpy.types.Object, bone_map: Mapping[str, str], world: Array | None = None) -> Rig:
     """The same, recognised and with its soles."""
-    return skin.with_soles(armature, rigs.recognise(read(armature), bone_map), at_home(armature))
+    world = at_home(armature) if world is None else world
+    return skin.with_soles(armature, rigs.recognise(read(armature, world), bone_map), world)
 
 
 def at_home(armature: bpy.types.Object) -> Array:
@@ -57,11 +59,14 @@ def parent_space(armature: bpy.types.Object) -> Array:
     return np.array(armature.parent.matrix_world @ armature.matrix_parent_inverse) if armature.parent else np.eye(4)
 
 
-def finish(armature: bpy.types.Object, rig: Rig, motion: Motion, settings: Retargeting) -> Motion:
+def finish(
+    armature: bpy.types.Object, rig: Rig, motion: Motion, settings: Retargeting, world: Array | None = None
+) -> Motion:
     """`motion` as this armature needs it keyed, with a warning of whatever will keep it from playing so."""
     notes = tuple(_warnings(armature, motion))
     if settings.rigify_ik and rigify.is_generated(armature):
-        motion = rigify.with_ik_controls(_rig(armature, list(armature.data.bones)), rig, motion)
+        whole = _rig(list(armature.data.bones), at_home(armature) if world is None else world)
+        motion = rigify.with_ik_controls(whole, rig, motion)
     locations = {name: _as_keyed(armature.data.bones[name], offsets) for name, offsets in motion.locations.items()}
     return replace(motion, locations=locations, notes=(*motion.notes, *notes))
 
@@ -84,13 +89,13 @@ def hold(armature: bpy.types.Object) -> None:
     armature.update_tag()
 
 
-def _rig(armature: bpy.types.Object, bones: list[bpy.types.Bone]) -> Rig:
+def _rig(bones: list[bpy.types.Bone], world: Array) -> Rig:
     """Blender lists bones with their parents first."""
     index = {bone.name: number for number, bone in enumerate(bones)}
     return Rig(
         tuple(index),
         tuple(index[bone.parent.name] if bone.parent else -1 for bone in bones),
-        at_home(armature) @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4),
+        world @ np.array([bone.matrix_local for bone in bones]).reshape(-1, 4, 4),
         detached=frozenset(bone.name for bone in bones if bone.parent and not bone.use_inherit_rotation),
         connected=frozenset(bone.name for bone in bones if bone.use_connect),
         has_object=True,

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import uuid
+from dataclasses import replace
 from typing import Any, Final
 
 import bpy
 import numpy as np
 
-from ...core.motion import Points
+from ...core.motion import Camera, Points
 
 KEY: Final = "ikgat_points"
 """The custom property."""
+VERSION: Final = 3
+"""Of all that the add-on stores in a .blend."""
 MOST_CACHED: Final = 4
 
 _cache: dict[str, Points] = {}
@@ -21,7 +24,18 @@ _cache: dict[str, Points] = {}
 def save(collection: bpy.types.Collection, points: Points) -> None:
     arrays = {"positions": points.positions, "confidence": points.confidence, "image": points.image}
     arrays["turns"] = np.stack(list(points.turns.values()), 1) if points.turns else None
-    about = {"names": points.names, "turned": list(points.turns), "kind": points.kind, "id": uuid.uuid4().hex}
+    about: dict[str, Any] = {
+        "names": points.names,
+        "turned": list(points.turns),
+        "kind": points.kind,
+        "id": uuid.uuid4().hex,
+    }
+    about["drifts"] = points.drifts
+    if camera := points.camera:
+        arrays |= {"camera_turns": camera.turns, "camera_travels": camera.travels}
+        cuts = [float(cut - points.times[0]) for cut in camera.cuts]
+        about["camera"] = [[*map(int, camera.size)], float(camera.focal), cuts, camera.footage]
+        about["start"] = float(points.times[0])
     collection[KEY] = {
         "about": json.dumps(about),
         "times": np.ascontiguousarray(points.times - points.times[0], np.float64),
@@ -43,6 +57,11 @@ def load(collection: bpy.types.Collection | None) -> Points | None:
     return _cache[about]
 
 
+def first_second(collection: Any) -> float:
+    """Of a filmed take's first sample, on its file's own clock."""
+    return json.loads(collection[KEY]["about"]).get("start", 0.0)
+
+
 def _points(stored: Any, about: dict[str, Any]) -> Points:
     times = np.array(memoryview(stored["times"]))
 
@@ -51,4 +70,10 @@ def _points(stored: Any, about: dict[str, Any]) -> Points:
 
     turns = dict(zip(about["turned"], array("turns", 3, 3).swapaxes(0, 1), strict=True)) if about["turned"] else {}
     positions, names = array("positions", 3), tuple(about["names"])
-    return Points(names, positions, times, array("confidence"), turns, kind=about["kind"], image=array("image", 3))
+    found = Points(names, positions, times, array("confidence"), turns, kind=about["kind"], image=array("image", 3))
+    if "camera" in about:
+        size, focal, cuts, footage = about["camera"]
+        tracks = array("camera_turns", 3, 3), array("camera_travels")
+        turned, travels = (None if track is None else track[:, 0] for track in tracks)
+        found = replace(found, camera=Camera(tuple(size), focal, turned, travels, tuple(cuts), footage))
+    return replace(found, drifts=about.get("drifts", False))

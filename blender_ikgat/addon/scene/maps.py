@@ -37,7 +37,7 @@ def assign_bones(armature: bpy.types.Object, bone_map: Mapping[str, str]) -> Non
 
 def assign_points(armature: bpy.types.Object, point_map: Mapping[str, str]) -> None:
     """The same for points. A name is looked for in the source, and then among all objects."""
-    other = sources.performer(armature)
+    other = sources.performer(armature.ikgat)
     known = {each.name: Target(each) for each in bpy.data.objects} | sources.of(armature).targets
     known |= {bone.name: Target(other, bone.name) for bone in other.pose.bones} if other else {}
     stored = captured.load(armature.ikgat.source)

@@ -26,7 +26,9 @@ def joints(other: bpy.types.Object) -> tuple[dict[str, str], Rig | None]:
     else:
         tips = {role: name for role, name in match(bones.keys()).items() if role not in roles.JOINT_OF.values()}
     hinges = {bones[own[lower]].parent for _, lower, _ in roles.LIMBS}
-    wanted = {*own.values(), *tips.values(), *(bone.name for bone in hinges if bone)}
+    left, right = (bones[own[role]].parent_recursive for role in roles.both("thigh"))
+    pelvis = next((bone for bone in left if bone in right), None)
+    wanted = {*own.values(), *tips.values(), *(bone.name for bone in (*hinges, pelvis) if bone)}
     kept = [bone for bone in bones if bone.name in wanted]
     names = tuple(bone.name for bone in kept)
     parents = tuple(next((names.index(up.name) for up in b.parent_recursive if up.name in wanted), -1) for b in kept)

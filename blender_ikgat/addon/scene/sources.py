@@ -19,6 +19,7 @@ from ...core.skeleton import Rig
 from ...core.steps import Steps, between
 from ...landmarks import selection
 from ...landmarks.settings import SETTLED, Reading
+from .. import clock
 from ..actions import keys
 from . import captured, performers, sampling
 from .sampling import Target
@@ -47,6 +48,8 @@ class Source:
     """The points of an imported take, which are no objects."""
     rest: Rig | None = None
     """The targets at rest, if they are the bones of a humanoid."""
+    collection: Any = None
+    """The take's source collection, by whose clock its times are counted."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -66,11 +69,9 @@ class Source:
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
-        settled: dict[str, Any] = (
-            SETTLED | ({"level": "off"} if self.take.levelled or self.take.version == 1 else {})
-            if self.understood
-            else {}
-        )
+        settled: dict[str, Any] = SETTLED | ({"level": "off"} if self.take.levelled else {}) if self.understood else {}
+        if self.understood and any(":" in name for name in self.names):  # It holds several people.
+            del settled["subject"]
         return replace(reading, point_map=self.point_map, **settled)
 
     def trackers(self) -> list[str]:
@@ -83,13 +84,6 @@ class Source:
             return [name for name, target in self.targets.items() if target.object.rotation_mode == "QUATERNION"]
         few = len(self.targets) <= MOST_TRACKERS and self.matched().keys().isdisjoint(roles.both("hip", "index1"))
         return list(self.targets) if self.kind == "trackers" or (self.kind == "auto" and few) else []
-
-    def frames(self, first: float, last: float) -> Array:
-        """The frames to read: an imported take's own samples, so that clean-up sees them as captured, or whole ones."""
-        if (own := self.samples()) is None:
-            return np.arange(first, last + 1.0)
-        step = own[1] - own[0] if len(own) > 1 else 1
-        return own[(own >= first - step / 2) & (own < last + max(1, 1.5 * step))]
 
     def samples(self) -> Array | None:
         """The frames of an imported take's samples, wherever the user has moved them, as long as they are even."""
@@ -152,7 +146,8 @@ class Source:
         turns = {name: rotation.frame(turn[..., 0], turn[..., 1]).astype(float) for name, turn in turns.items()}
         for name, turn in turns.items():
             turn[confidence[:, list(self.targets).index(name)] == 0] = np.nan
-        found = Points(tuple(self.targets), positions, frames / keys.rate(scene), confidence, turns)
+        times = clock.of_points(self.collection, scene).seconds(frames)
+        found = Points(tuple(self.targets), positions, times, confidence, turns)
         if self.stored:
             found = self._with_stored(found, frames)
         elif self.rest:
@@ -172,22 +167,22 @@ class Source:
             found,
             names=self.names,
             positions=np.concatenate([found.positions, picked.positions.astype(np.float32)], 1),
-            times=picked.times,
             confidence=np.concatenate([confidence, picked.confidence], 1),
             turns={**found.turns, **picked.turns},
             image=None if found.image is None else np.concatenate([found.image, np.nan * picked.positions], 1),
         )
 
 
-def of(armature: bpy.types.Object) -> Source:
-    """What `armature` follows. It never raises: reading a source with a `fault` does."""
-    settings = armature.ikgat
-    collection, other = settings.source, performer(armature)
+def of(armature: bpy.types.Object, settings: Any = None) -> Source:
+    """What the current take follows, or the one with these `settings`. A `fault` is raised only on reading."""
+    settings = armature.ikgat if settings is None else settings
+    collection, other = settings.source, performer(settings)
     source = of_armature(other) if other else of_collection(collection)
     targets, point_map = dict(source.targets), dict(source.point_map)
-    fault = _assign(armature, source.stored.names if source.stored else (), targets, point_map)
+    fault = _assign(settings, source.stored.names if source.stored else (), targets, point_map)
     fault = fault or (source.fault if targets == source.targets else "")
     rest = source.rest if settings.point_kind == "auto" else None
+    source = replace(source, collection=collection)
     return replace(source, targets=targets, point_map=point_map, kind=settings.point_kind, fault=fault, rest=rest)
 
 
@@ -198,7 +193,7 @@ def of_collection(collection: bpy.types.Collection | None) -> Source:
     stored = captured.load(collection)
     targets = {} if stored else objects(collection)
     fault = "" if targets or stored else f"'{collection.name}' holds no empties."
-    return Source(collection.name, targets, {}, "auto", _take(collection), fault, stored)
+    return Source(collection.name, targets, {}, "auto", _take(collection), fault, stored, None, collection)
 
 
 def of_armature(other: bpy.types.Object) -> Source:
@@ -210,10 +205,10 @@ def of_armature(other: bpy.types.Object) -> Source:
     return Source(other.name, targets, point_map, fault=fault, rest=rest)
 
 
-def performer(armature: bpy.types.Object) -> bpy.types.Object | None:
-    """The armature whose bones are the points: the chosen one, or one that has the source collection to itself."""
-    settings = armature.ikgat
-    members = [member for member in settings.source.all_objects if member != armature] if settings.source else []
+def performer(settings: Any) -> bpy.types.Object | None:
+    """The armature whose bones are a take's points: the chosen one, or one that has the source collection to itself."""
+    in_scene = settings.source and captured.KEY not in settings.source
+    members = [member for member in settings.source.all_objects if member != settings.id_data] if in_scene else []
     others = [member for member in members if member.type == "ARMATURE"]
     alone = len(others) == 1 and sum(member.type == "EMPTY" for member in members) < 3
     return settings.source_armature or (others[0] if alone else None)
@@ -243,14 +238,12 @@ def _take(collection: bpy.types.Collection | None) -> Any:
     return collection.ikgat if collection and collection.ikgat.version else None
 
 
-def _assign(
-    armature: bpy.types.Object, stored: Collection[str], targets: dict[str, Target], point_map: dict[str, str]
-) -> str:
+def _assign(settings: Any, stored: Collection[str], targets: dict[str, Target], point_map: dict[str, str]) -> str:
     """Add the targets that were picked by hand. Returns what is wrong with one of them, if anything."""
-    fault, other = "", performer(armature)
+    fault, other = "", performer(settings)
     names = {target: name for name, target in targets.items()}
     for role in roles.LANDMARKS:
-        choice = getattr(armature.ikgat.points, role)
+        choice = getattr(settings.points, role)
         owner = choice.object or (other if choice.bone else None)
         if not choice.use:
             point_map[role] = ""

@@ -1,0 +1,46 @@
+"""Several people as one stored source, which their takes share along with its camera."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.motion import Points
+from ...core.rotation import Array
+from ...landmarks import interpret, points_of, to_landmarks
+from ...landmarks.settings import Reading
+
+
+def chosen(points: Points, reading: Reading) -> str:
+    """The subject that `reading` means."""
+    return interpret(points, reading).selection.subject
+
+
+def together(points: Points, reading: Reading, subjects: Sequence[str]) -> Points:
+    """Everyone's landmarks, named as "Anna:left_wrist", in the unit and axes that the first subject shows."""
+    main, found = interpret(points, replace(reading, subject=subjects[0])), {}
+    for subject in subjects:
+        own = replace(reading, subject=subject)
+        taken = replace(interpret(points, own), space=main.space, kind=main.kind)
+        found[f"{subject}:" if subject else ""] = points_of(to_landmarks(points, own, taken))
+    longest = max(found.values(), key=lambda each: len(each.times))
+
+    def padded(track: Array, unseen: float = np.nan) -> Array:
+        widths = [(0, len(longest.times) - len(track)), *[(0, 0)] * (track.ndim - 1)]
+        return np.pad(track, widths, constant_values=unseen)
+
+    def joined(name: str, unseen: float = np.nan) -> Array | None:
+        tracks = [getattr(each, name) for each in found.values()]
+        return None if any(track is None for track in tracks) else np.hstack([padded(t, unseen) for t in tracks])
+
+    return replace(
+        longest,
+        names=tuple(prefix + name for prefix, each in found.items() for name in each.names),
+        positions=np.hstack([padded(each.positions) for each in found.values()]),
+        confidence=joined("confidence", 0.0),
+        turns={prefix + name: padded(track) for prefix, each in found.items() for name, track in each.turns.items()},
+        image=joined("image"),
+        notes=tuple(note for note in next(iter(found.values())).notes if note.code != "subject"),
+    )
