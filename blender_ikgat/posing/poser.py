@@ -27,8 +27,9 @@ from .support import Support
 from .twist import NaturalTwist
 
 CREEP = 0.01
-"""A handle that is held out of reach draws the pose on only while that gains this share of the squared miss."""
-MENDINGS = 2
+"""Least share of the squared miss that a solve must gain, while a handle is held out of reach, to be accepted."""
+MENDINGS = 3
+"""Most solves that follow the first, to keep a pose balanced and above the floor."""
 HELD_SQUARE = ("hand", "foot", "head")
 """The parts whose orientation a pin keeps too."""
 
@@ -107,7 +108,8 @@ class Poser:
         """A pose that follows on from the starting one and meets `handles`.
 
         `pins` stay where they started, even when a handle pulls beyond reach. So does the orientation of a pinned
-        hand, foot or head. A drag needs few `steps`, as each solve carries on from the last.
+        hand, foot or head, unless a hand or head is itself moved.
+        A drag needs few `steps`, as each solve carries on from the last.
         """
         pinned = {self._joint(name): name for name in pins}
         before, self._targets = (
@@ -157,6 +159,7 @@ class Poser:
 
     def _gather(self, moved: Mapping[int, Handle], pinned: Iterable[int]) -> Targets:
         square = {self._joint(role) for role in self._roles if role.endswith(HELD_SQUARE)}
+        feet = {self._joint(role) for role in self._roles if role.endswith("foot")}
         placed, positions, frames = self._puppet.chain.place(self._puppet.start), {}, {}
         for joint in pinned:
             positions[joint] = placed.positions[:, joint]
@@ -165,6 +168,8 @@ class Poser:
         for joint, handle in moved.items():
             if handle.position is not None:
                 positions[joint] = _checked(handle.position, (3,), "position")
+                if joint not in feet:  # A hand or head goes with its limb, where a foot stays flat.
+                    frames.pop(joint, None)
             if handle.rotation is not None:
                 axes = _checked(handle.rotation, (3, 3), "rotation")
                 frames[joint] = rotation.nearest(axes) @ self._puppet.own_axes[joint].T

@@ -211,3 +211,38 @@ def test_x_mirror_moves_the_twin(add_armature):
     bpy.ops.ikgat.pose(bone="left_hand", offset=BY)
     assert np.allclose(at(armature, "right_hand"), at(armature, "left_hand") * (-1, 1, 1), atol=1e-3)
     assert Handles(armature).title("left_hand") == "Left Hand"
+
+
+def played_at(armature, name, frames):
+    return np.array([bpy.context.scene.frame_set(frame) or at(armature, name) for frame in frames])
+
+
+@pytest.mark.parametrize(("mode", "auto"), [("QUATERNION", False), ("ZXY", False), ("QUATERNION", True)])
+def test_pinned_feet_hold_between_keyed_poses_however_those_change(add_armature, mode, auto):
+    armature, scene = add_armature(), bpy.context.scene
+    for bone in armature.pose.bones:
+        bone.rotation_mode = mode
+    feet = {name: at(armature, name) for name in ("left_foot", "right_toe")}
+    bpy.ops.ikgat.key_pose()
+    scene.tool_settings.use_keyframe_insert_auto, hips = auto, {}
+    for frame, offset in ((13, (0, 0.2, -0.4)), (25, (0.1, -0.2, 0.25)), (13, (-0.1, 0, 0.1)), (7, (0.1, 0, -0.05))):
+        scene.frame_set(frame)
+        bpy.ops.ikgat.pose(bone="hips", offset=offset)
+        hips[frame] = at(armature, "hips")
+        auto or bpy.ops.ikgat.key_pose()
+        for name, place in feet.items():
+            assert np.abs(played_at(armature, name, range(1, 26)) - place).max() < 0.005
+    assert np.allclose(played_at(armature, "hips", hips), list(hips.values()), atol=1e-4)
+    curves = compat.playing(armature.animation_data)
+    assert {key.co.x for curve in curves for key in curve.keyframe_points if key.type != "GENERATED"} == {1, 7, 13, 25}
+
+
+def test_a_foot_that_steps_between_two_poses_is_left_to_its_curves(add_armature):
+    armature = add_armature()
+    bpy.ops.ikgat.key_pose()
+    bpy.context.scene.frame_set(11)
+    bpy.ops.ikgat.pose(bone="left_foot", offset=(0, -0.3, 0.3))
+    bpy.ops.ikgat.key_pose()
+    assert (np.diff(played_at(armature, "left_foot", range(1, 12))[:, 1]) < 0).all()
+    thigh = armature.pose.bones[Handles(armature).roles["left_thigh"]].path_from_id()
+    assert {len(c.keyframe_points) for c in compat.playing(armature.animation_data) if thigh in c.data_path} == {2}

@@ -21,7 +21,7 @@ from ..actions import hand_keys, take_list
 from ..operators import correcting
 from ..scene import armature as reading
 from ..scene import obstacles, sources
-from . import channels, handles, keying
+from . import channels, handles, in_betweens, keying
 
 
 class Drag:
@@ -106,6 +106,8 @@ class Drag:
             keying.auto_key(context, self._before.changed())
             animated = bool(compat.playing(self.armature.animation_data))
             self.fleeting = animated and not scene.tool_settings.use_keyframe_insert_auto
+            if animated and not self.fleeting and self._on_body:
+                in_betweens.refresh(self.armature, self._rig, self._found.pinned_roles(), scene.frame_current)
             for name in self._starts if own.keep_placed and any(self._change["offset"]) else ():
                 if role_of.get(name) in handles.PINNED_ONCE_PLACED:
                     self.armature.pose.bones[name].ikgat_pinned = True

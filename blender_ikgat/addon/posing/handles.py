@@ -91,6 +91,9 @@ class Handles:
         bone = self.armature.pose.bones[name]
         return bone.ikgat_pinned if bone.is_property_set("ikgat_pinned") else self.body.get(name) in PINNED_AT_FIRST
 
+    def pinned_roles(self) -> list[str]:
+        return [role for name, role in self.body.items() if self.pinned(name)]
+
 
 def _hidden(bone: Any) -> bool:
     collections = bone.bone.collections

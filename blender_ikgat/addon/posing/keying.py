@@ -30,7 +30,7 @@ def auto_key(context: Any, changed: Iterable[tuple[Any, str]]) -> None:
     options = {option for option, on in wanted.items() if on}
     for bone, channel in changed:
         curves = compat.playing(bone.id_data.animation_data)
-        keyed = any(curve.data_path == _path(bone, channel) for curve in curves)
+        keyed = any(curve.data_path == path(bone, channel) for curve in curves)
         if keyed or not options & {"INSERTKEY_REPLACE", "INSERTKEY_AVAILABLE"}:
             bone.keyframe_insert(channel, group=bone.name, options=options, keytype=tools.keyframe_type)
 
@@ -45,7 +45,7 @@ def key_pose(armature: Any, names: Iterable[str]) -> None:
             bone.keyframe_insert('["IK_FK"]', group=bone.name)
 
 
-def _path(bone: Any, channel: str) -> str:
+def path(bone: Any, channel: str) -> str:
     return bone.path_from_id() + ("" if channel.startswith("[") else ".") + channel
 
 
@@ -61,35 +61,47 @@ def check_correctable(armature: Any) -> None:
 def correct(armature: Any, rig: Rig, poser: Poser, frame: int) -> None:
     """Fade the poser's last solve into the action. The pose must be as it was before that solve."""
     settings, data = armature.ikgat_posing, armature.animation_data
-    frame = round(data.nla_tweak_strip_time_to_scene(frame, invert=True))
+    frame = action_frame(armature, frame)
     start, end = data.action.curve_frame_range
     # One untouched frame either side holds the take as it was. Nothing is keyed beyond the take's ends.
     first = max(frame - settings.before - settings.fade - 1, min(int(np.floor(start)), frame))
     last = min(frame + settings.after + settings.fade + 1, max(int(np.ceil(end)), frame))
     if start == end:
         first, last = frame - settings.before - settings.fade - 1, frame + settings.after + settings.fade + 1
-    frames, curves = np.arange(first, last + 1), _curves(armature)
-
-    def sample(bone: Any, channel: str) -> Array:
-        values = np.repeat(channels.now(bone, channel), len(frames), 0)
-        for index in range(values.shape[1]):
-            if (curve := curves.get((_path(bone, channel), index))) and not curve.mute:
-                values[:, index] = [curve.evaluate(each) for each in frames.tolist()]
-        return values
-
+    frames, curves = np.arange(first, last + 1), curves_of(armature)
+    sample = sampler(armature, frames)
     whole = max(frame - settings.before, first) - first, min(frame + settings.after, last) - first
     take = poser.correct(channels.read(armature, rig, sample), *whole, settings.fade, settings.stay)
     changes = [(*each, sample(*each[:2])) for each in channels.values(armature, take, sample)]
     for bone, channel, new, old in changes:
         if np.abs(new - old).max() > 1e-5:
             for index, values in enumerate(new.T):
-                if (_path(bone, channel), index) not in curves:
+                if (path(bone, channel), index) not in curves:
                     bone.keyframe_insert(channel, index=index, frame=bpy.context.scene.frame_current, group=bone.name)
-                    curves = _curves(armature)
-                _splice(curves[_path(bone, channel), index], frames, values)
+                    curves = curves_of(armature)
+                _splice(curves[path(bone, channel), index], frames, values)
 
 
-def _curves(armature: Any) -> dict[tuple[str, int], Any]:
+def action_frame(armature: Any, frame: int) -> int:
+    """The action's own frame for one of the scene. They differ while an NLA strip is tweaked."""
+    return round(armature.animation_data.nla_tweak_strip_time_to_scene(frame, invert=True))
+
+
+def sampler(armature: Any, frames: Array) -> channels.Sampler:
+    """Reads channels as the action plays them on its `frames`, or as they stand where it has no curve."""
+    curves = curves_of(armature)
+
+    def sample(bone: Any, channel: str) -> Array:
+        values = np.repeat(channels.now(bone, channel), len(frames), 0)
+        for index in range(values.shape[1]):
+            if (curve := curves.get((path(bone, channel), index))) and not curve.mute:
+                values[:, index] = [curve.evaluate(each) for each in frames.tolist()]
+        return values
+
+    return sample
+
+
+def curves_of(armature: Any) -> dict[tuple[str, int], Any]:
     return {(curve.data_path, curve.array_index): curve for curve in compat.playing(armature.animation_data)}
 
 

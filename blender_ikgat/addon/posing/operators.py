@@ -14,7 +14,7 @@ from ...core.errors import IKGATError
 from ..modal import refuse
 from ..operators.base import OnArmature, character
 from ..scene import armature as reading
-from . import handles, keying
+from . import channels, handles, in_betweens, keying
 from .drag import Drag
 
 RADIANS_PER_PIXEL = 0.01
@@ -177,8 +177,12 @@ class IKGAT_OT_key_pose(OnArmature, bpy.types.Operator):
         armature = character(context)
         found = handles.Handles(armature)
         names = {*found.body, *(bone for tip in found.shown() for bone in found.chain(tip))}
+        rig = channels.scaled(armature, reading.read(armature))
         if found.body:
-            names |= {*rigs.Binding(rigs.recognise(reading.read(armature), armature.ikgat.bone_map())).names}
+            rig = rigs.recognise(rig, armature.ikgat.bone_map())
+            names |= {*rigs.Binding(rig).names}
         keying.key_pose(armature, sorted(names))
+        if found.body:
+            in_betweens.refresh(armature, rig, found.pinned_roles(), context.scene.frame_current)
         self.report({"INFO"}, f"Keyed {len(names)} bones")
         return {"FINISHED"}

@@ -70,6 +70,7 @@ def script(window: Window) -> Waits:
     yield from _drag_and_pin(window)
     yield from _cancel_and_undo(window)
     yield from _rotate_and_key(window)
+    yield from _between_keys(window)
     yield from _correct(window)
 
 
@@ -134,6 +135,19 @@ def _rotate_and_key(window: Window) -> Waits:
     assert compat.playing(_armature().animation_data), "I keys the pose with no bone selected"
 
 
+def _between_keys(window: Window) -> Waits:
+    scene, foot, hips = bpy.context.scene, _at("left_foot"), _at("hips")
+    scene.frame_set(13)
+    yield from _look(window, np.pi / 2)
+    yield from _drag(window, "hips", (0, 0.2, -0.4))
+    yield from window.press("I")
+    scene.frame_set(7)
+    yield from _look(window, 1.0)
+    yield from window.screenshot("posing_7_between_keys")
+    assert 0.1 < hips.z - _at("hips").z < 0.3, "halfway to the squat"
+    assert (_at("left_foot") - foot).length < 2e-3, "a pinned foot holds between two keyed poses"
+
+
 def _correct(window: Window) -> Waits:
     armature, scene = _armature(), bpy.context.scene
     rig = rigs.recognise(reading.read(armature))
@@ -156,7 +170,7 @@ def _correct(window: Window) -> Waits:
     window.view.spaces.active.show_region_tool_header = True
     yield from _look(window, np.pi / 2)
     yield from _drag(window, "left_hand", (0, -0.3, 0.4))
-    yield from window.screenshot("posing_7_corrected")
+    yield from window.screenshot("posing_8_corrected")
     change = np.linalg.norm(path() - before, axis=1)
     assert abs(change[29] - 0.5) < CLOSE and 0.1 < change[24] < 0.4, "the correction fades in"
     assert change[:19].max() < 1e-6 and change[40:].max() < 1e-6, "and leaves the rest of the take alone"
