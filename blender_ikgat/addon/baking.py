@@ -170,7 +170,7 @@ def apply(armature: Any, scene: Any, result: Result, destination: str = "") -> N
     if (scene.frame_start, scene.frame_end) == on_timeline and armature.animation_data.action == action:
         _follow(scene, result)
     report.record(armature, scene, result.bake, result.job.source, notes)
-    timeline.mark(armature, action, scene)
+    timeline.refresh(armature, action, scene)
     settings.report.seconds = time.perf_counter() - result.started
 
 

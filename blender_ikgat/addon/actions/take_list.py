@@ -136,7 +136,7 @@ def choose(armature: Any, number: int) -> None:
     _copy_take(entry, settings)
     timeline.set_range(scene, *entry.scene_range)
     _play(armature, entry.action)
-    timeline.mark(armature, entry.action, scene)
+    timeline.refresh(armature, entry.action, scene)
 
 
 def forget(armature: Any) -> None:
@@ -146,7 +146,7 @@ def forget(armature: Any) -> None:
     settings.takes.remove(number)
     settings.current, settings.source, settings.source_armature = -1, None, None
     _start_afresh(settings)
-    timeline.mark(armature, None, bpy.context.scene)
+    timeline.refresh(armature, None, bpy.context.scene)
     choose(armature, min(number, len(settings.takes) - 1))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any, Final
 
 from .. import clock, lists
@@ -14,6 +15,8 @@ MARK: Final = "IK-GAT? "
 """How the names of the markers for doubtful frames start."""
 CORRECTION: Final = "IK-GAT: "
 """The same for corrections."""
+FOLLOWERS: Final[list[Callable[[Any, Any], None]]] = []
+"""Each is called with the armature and the scene when its take has been baked, or another has become current."""
 
 
 def shown(armature: Any, action: Any, scene: Any, near: float = -math.inf) -> Clock:
@@ -35,7 +38,14 @@ def shown(armature: Any, action: Any, scene: Any, near: float = -math.inf) -> Cl
     return Clock(strip.frame_start + passes * length + (keyed.origin - begins) * scale, keyed.rate * scale)
 
 
-def mark(armature: Any, action: Any, scene: Any) -> None:
+def refresh(armature: Any, action: Any, scene: Any) -> None:
+    """Bring what goes with the current take, whose bake is `action`, up to date."""
+    _mark(armature, action, scene)
+    for follow in FOLLOWERS:
+        follow(armature, scene)
+
+
+def _mark(armature: Any, action: Any, scene: Any) -> None:
     """Put the current take's markers in place of any other's."""
     settings = armature.ikgat
     for marker in [marker for marker in scene.timeline_markers if marker.name.startswith((MARK, CORRECTION))]:
