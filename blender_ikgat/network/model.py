@@ -86,14 +86,30 @@ def _load(path: Path, stamp: tuple[int, int]) -> Model:
     return Model(path)
 
 
-def _session(data: bytes, path: Path) -> Any:
-    """None if onnxruntime cannot be loaded."""
+@lru_cache(maxsize=8)
+def session(path: Path) -> Any:
+    """onnxruntime's own session, for a network that is not ours and that numpy cannot run."""
+    try:
+        return _session(path.read_bytes(), path)
+    except OSError as error:
+        raise ModelError(f"The model {path.name} is missing. Install IK-GAT again, or run `make models`.") from error
+
+
+def runtime() -> Any:
+    """The onnxruntime module, or None if it cannot be loaded."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Newer builds report to their maker from the moment they are imported.
     try:
         import onnxruntime
     except (ImportError, OSError):  # On Windows, Blender's own C++ runtime can be too old for it.
         return None
     onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def _session(data: bytes, path: Path) -> Any:
+    """None if onnxruntime cannot be loaded."""
+    if (onnxruntime := runtime()) is None:
+        return None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
