@@ -21,7 +21,9 @@ STANCE = 0.6
 """The share of a stride for which a foot is planted."""
 
 
-def walk(seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, heading: float = 0.0) -> Pose:
+def walk(
+    seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, heading: float = 0.0, stride: float = STRIDE_LEGS
+) -> Pose:
     """A straight walk whose planted feet stand exactly still. `heading` turns it from -Y, in radians."""
     body = body or default_body()
     strides = np.arange(round(seconds * fps)) / fps / STRIDE_SECONDS
@@ -30,7 +32,7 @@ def walk(seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, head
     turns[:, 0] = rotation.about(UP, -0.08 * sway)
     turns[:, body.index("chest")] = rotation.about(UP, 0.06 * sway)
     bounce = -0.085 - 0.015 * np.cos(4 * np.pi * strides)
-    hips = body.rest[0] + body.leg_length * (np.outer(STRIDE_LEGS * strides, FORWARD) + np.outer(bounce, UP))
+    hips = body.rest[0] + body.leg_length * (np.outer(stride * strides, FORWARD) + np.outer(bounce, UP))
     joints = body.positions(turns, hips)
 
     for (upper, lower, end), side in zip(body.limbs[:2], (1, -1), strict=True):
@@ -40,18 +42,18 @@ def walk(seconds: float = 4.0, fps: float = 30.0, body: Body | None = None, head
             turns[:, bone] = hinge @ rotation.about(LEFT, flexion) @ body.frames[bone].T
     for limb, lag in ((2, 0.0), (3, 0.5)):
         upper, lower, end = body.limbs[limb]
-        ankle = body.rest[end] + body.leg_length * _step(strides, lag)
+        ankle = body.rest[end] + body.leg_length * _step(strides, lag, stride)
         turns[:, upper], turns[:, lower] = two_bone.bend_limb(body, limb, ankle - joints[:, upper], FORWARD)
 
     turn = rotation.about(UP, heading)
     return Pose(body, turn @ turns, hips @ turn.T, fps=fps)
 
 
-def _step(strides: Array, lag: float) -> Array:
+def _step(strides: Array, lag: float, stride: float) -> Array:
     """A foot's offset from its rest, in leg lengths."""
     whole, part = np.divmod(strides - lag, 1)
     flight = (1 - np.cos(np.pi * np.clip((part - STANCE) / (1 - STANCE), 0, 1))) / 2
-    ahead = STRIDE_LEGS * (whole + lag + flight + STANCE / 2)
+    ahead = stride * (whole + lag + flight + STANCE / 2)
     return np.outer(ahead, FORWARD) + np.outer(0.48 * flight * (1 - flight), UP)
 
 

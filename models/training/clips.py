@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import csv
 import hashlib
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,10 +16,16 @@ from blender_ikgat.core.errors import IKGATError
 from blender_ikgat.core.motion import Pose
 from blender_ikgat.core.roles import opposite
 from blender_ikgat.core.skeleton import Body
-from blender_ikgat.formats import bvh
+from blender_ikgat.formats import atomic, bvh
+
+from . import generated
 
 CACHE = Path("build/clips")
 FPS = 30.0
+NO_MOCAP = (
+    "No motion capture was named, so generated walks and gestures stand in. They show that everything runs, but are "
+    "too plain for a good model. Name a folder of BVH with MOCAP=. models/README.md says where to get some."
+)
 
 
 @dataclass(frozen=True)
@@ -34,21 +39,43 @@ class Clip:
 
 
 def listing(folder: Path, split: str = "train") -> list[tuple[Path, str]]:
-    """Each file with its family. A clips.tsv gives both and the split; without one, a subfolder is a family."""
+    """Each file with its family. A clips.tsv gives both and the split; without one, a subfolder is a family.
+
+    Files that a faulty.tsv beside it names are not trained on.
+    """
     if (index := folder / "clips.tsv").exists():
-        rows = csv.DictReader(index.read_text().splitlines(), delimiter="\t")
+        faulty = {row["file"] for row in _rows(folder / "faulty.tsv") if split == "train"}
+        rows = (row for row in _rows(index) if row["file"] not in faulty)
         return [(folder / row["file"], row["family"]) for row in rows if row["split"] == split]
     paths = sorted(path for path in folder.rglob("*") if path.name.lower().endswith((".bvh", ".bvh.xz")))
     return [(path, path.parent.name) for path in paths]
 
 
-def load(folder: Path, split: str = "train") -> Iterator[Clip]:
-    """The clips of `listing`. A file that holds no humanoid is named and passed over."""
-    for path, family in listing(folder, split):
+def _rows(table: Path) -> Iterable[dict[str, str]]:
+    return csv.DictReader(table.read_text().splitlines(), delimiter="\t") if table.exists() else ()
+
+
+def load(*folders: Path) -> list[Clip]:
+    """The clips to train on, or generated ones if no folder is named."""
+    if not folders:
+        print(NO_MOCAP, file=sys.stderr)
+    found = []
+    for folder in folders or [generated.folder()]:
+        if not (own := readable(listing(folder))):
+            raise IKGATError(f"{folder} holds no humanoid BVH. Name a folder that does.")
+        found += own
+    return found
+
+
+def readable(files: Iterable[tuple[Path, str]]) -> list[Clip]:
+    """A file that holds no moving humanoid is named and passed over."""
+    found = []
+    for path, family in files:
         try:
-            yield read(path, family)
+            found.append(read(path, family))
         except IKGATError as error:
             print(f"Skipping {path.name}: {error}", file=sys.stderr)
+    return found
 
 
 def read(path: Path, family: str) -> Clip:
@@ -58,12 +85,12 @@ def read(path: Path, family: str) -> Clip:
         pose = rigs.pose_of(rigs.recognise(rig), motion)
         stride = max(1, round(motion.fps / FPS))
         floor = np.percentile(pose.positions()[..., 2].min(1), 5) - pose.body.rest[:, 2].min()
-        CACHE.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(f".{os.getpid()}.npz")
+        if len(pose) <= stride:
+            raise IKGATError("It has no motion.")
         turns, hips = pose.turns[::stride].astype(np.float32), pose.hips[::stride] - (0, 0, floor)
         roles, rest = [*pose.body.roles, *pose.body.knuckles], [*pose.body.rest, *pose.body.knuckles.values()]
-        np.savez(partial, roles=roles, rest=rest, turns=turns, hips=hips, fps=motion.fps / stride)
-        partial.replace(cached)
+        with atomic.replacing(cached) as draft:
+            np.savez(draft, roles=roles, rest=rest, turns=turns, hips=hips, fps=motion.fps / stride)
     with np.load(cached) as saved:
         body = Body.of(dict(zip(saved["roles"].tolist(), saved["rest"], strict=True)))
         return Clip(path.name, family, Pose(body, saved["turns"], saved["hips"]), float(saved["fps"]))

@@ -11,6 +11,9 @@ from pathlib import Path
 import onnx
 import torch
 
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.formats import atomic
+from blender_ikgat.network import onnx_file
 from blender_ikgat.network.fallback import OPERATORS
 
 IR_VERSION, OPSET = 8, 17
@@ -41,7 +44,14 @@ def save(module: torch.nn.Module, example: torch.Tensor, path: Path, kind: str, 
     digest = hashlib.sha256(model.graph.SerializeToString()).hexdigest()
     onnx.helper.set_model_props(model, {**metadata, "kind": kind, "sha256": digest})
     onnx.checker.check_model(model)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".part")
-    partial.write_bytes(model.SerializeToString())
-    partial.replace(path)
+    with atomic.replacing(path) as draft:
+        draft.write_bytes(model.SerializeToString())
+
+
+def restore(module: torch.nn.Module, path: Path) -> None:
+    """Give `module` the weights that `save` wrote to `path`."""
+    weights = onnx_file.parse(path.read_bytes()).weights
+    try:
+        module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
+    except (KeyError, RuntimeError) as error:
+        raise IKGATError(f"{path.name} has another shape than this network. Train from scratch instead.") from error

@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024): momentum whose update to each weight matrix is made orthogonal.
 
-PyTorch's own takes no stacks of matrices, and works in bfloat16, which most processors only emulate.
+PyTorch's own takes no stacks of matrices, and always works in bfloat16, which many processors only emulate.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 MOMENTUM = 0.95
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
@@ -39,7 +40,8 @@ def _orthogonal(x: Tensor) -> Tensor:
     if x.shape[-2] > x.shape[-1]:
         return _orthogonal(x.mT).mT
     x = x / (x.norm(dim=(-2, -1), keepdim=True) + 1e-7)
+    x = x.bfloat16() if HAS_BFLOAT16 else x
     for _ in range(5):
         gram = x @ x.mT
         x = _NEWTON_SCHULZ[0] * x + (_NEWTON_SCHULZ[1] * gram + _NEWTON_SCHULZ[2] * gram @ gram) @ x
-    return x
+    return x.float()

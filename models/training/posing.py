@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import argparse
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -16,16 +14,15 @@ from blender_ikgat.core.roles import both
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP, default_body
 from blender_ikgat.network import posing
-from blender_ikgat.network.model import MODELS
 from blender_ikgat.network.posing import NODES
 
-from . import clips, export, loop, variations, vr_samples
+from . import clips, command, export, loop, variations, vr_samples
 from .muon import Muon
 
 WIDTH, HEADS, LAYERS = 64, 4, 4
 BATCH, RATE, DECAY, EXAMPLES = 128, 4e-3, 0.1, 120_000
 FAST = 0.6
-"""Metres a second. People pose what can be held, so a frame in which the hips are this fast counts a third."""
+"""The hips' speed, in metres a second, at which a frame's sampling weight falls to a third. People pose slow frames."""
 TURNED = np.radians(25)
 """How far the hips may end up turned from where they faced when the drag began."""
 FRAME_WEIGHT = 0.12
@@ -150,19 +147,16 @@ def train(learned: Sequence[clips.Clip], checked: Sequence[clips.Clip], steps: i
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m models.training.posing", description=__doc__)
-    parser.add_argument("folder", type=Path, help="BVH files; each subfolder is a family")
-    parser.add_argument("--out", type=Path, default=MODELS / "posing.onnx")
+    parser = command.parser("models.training.posing", __doc__, "out/posing.onnx")
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY", help="validate on these instead")
     parser.add_argument("--steps", type=int, default=4000)
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(argv)
-    everything = [clip for clip in clips.load(options.folder) if len(clip.pose) > 1]
-    learned, checked = ([c for c in everything if (c.family in options.leave_out) == out] for out in (False, True))
+    command.begin(options, options.output)
+    learned, checked = command.leaving_out(clips.load(*options.mocap), options.leave_out)
     prior = train(learned, checked, options.steps, options.seed)
     metadata = {"features": posing.VERSION, "steps": str(options.steps), "seed": str(options.seed)}
-    export.save(prior, torch.zeros(2, len(NODES), posing.INPUTS), options.out, "posing", metadata)
+    export.save(prior, torch.zeros(2, len(NODES), posing.INPUTS), options.output, "posing", metadata)
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main)

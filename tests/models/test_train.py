@@ -10,7 +10,7 @@ from blender_ikgat.edits.settings import Retargeting
 from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.fitting import retarget
 from blender_ikgat.formats import bvh
-from models.training import clips, losses
+from models.training import clips, generated, losses
 from models.training.__main__ import parse, train
 from tools import synthetic
 
@@ -48,6 +48,22 @@ def test_an_empty_folder_is_refused(tmp_path):
 def test_only_the_train_split_is_trained_on(tmp_path):
     (tmp_path / "clips.tsv").write_text("file\tfamily\tsplit\na.bvh\tx\ttrain\nb.bvh\tx\ttest\nc.bvh\tx\tscored\n")
     assert clips.listing(tmp_path) == [(tmp_path / "a.bvh", "x")]
+
+
+def test_faulty_clips_are_not_trained_on(tmp_path):
+    (tmp_path / "clips.tsv").write_text("file\tfamily\tsplit\na.bvh\tx\ttrain\nb.bvh\tx\ttrain\n")
+    (tmp_path / "faulty.tsv").write_text("file\tfault\na.bvh\tbelow the floor\n")
+    assert clips.listing(tmp_path) == [(tmp_path / "b.bvh", "x")]
+
+
+def test_with_no_folder_generated_clips_stand_in_and_it_says_so(monkeypatch, capsys):
+    monkeypatch.setattr(generated, "SPLITS", ("train", "test"))
+    found = clips.load()
+    assert "MOCAP=" in capsys.readouterr().err
+    assert [clip.family for clip in found] == list(generated.FAMILIES)
+    expected = generated.performed((random := np.random.default_rng(0)).uniform(1.0, 1.5), random)
+    assert rotation.distance(found[0].pose.turns, expected.turns).max() < 0.01
+    assert abs(found[0].pose.positions()[..., 2].min()) < 0.1
 
 
 def test_the_loss_is_the_geodesic_angle():
