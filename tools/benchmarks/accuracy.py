@@ -24,6 +24,7 @@ def run(mocap: Path) -> str:
     solvers |= {"upc-pymotion": peers.pymotion, "mink": peers.differential}
     scores = {name: [scoring.score(solver, takes) for takes in sets] for name, solver in solvers.items()}
     _plot(scores)
+    usual, usual_noisy = (scoring.score(scoring.on_another_rig(solvers[SHIPPED]), takes).mean for takes in sets)
 
     # The pose prior is too slow for whole takes. It gets a few frames of some, and IK-GAT is scored on those again.
     sets = [takes[::WINDOW_EVERY] for takes in sets]
@@ -46,10 +47,13 @@ def run(mocap: Path) -> str:
 ![Error by bone, and error against speed](images/accuracy.png)
 
 Mean degrees between solved and true world rotation, from exact joint positions, on {len(held)} test clips of
-{", ".join(sorted({clip.family for clip in held}))}; each family counts equally, and no performer was trained on.
+{", ".join(sorted({clip.family for clip in held}))}; each family counts equally.
 *New skeleton* is the mean over the families that no training clip has ({", ".join(unseen) or "none here"}). *Noisy*
 is the mean with {100 * NOISE} cm of noise, and *Jitter* is how much a bone's error then changes from frame to frame.
 Every method gets the same smoothed points and the performer's own skeleton, on one thread.
+
+A character is seldom the performer's own skeleton. On another rig, IK-GAT's mean is {usual:.1f} degrees from exact
+joints and {usual_noisy:.1f} from noisy ones.
 
 - upc-pymotion's `from_root_positions` is handed each frame turned to face as the rest pose does.
 - mink has hinges with limits for elbows and knees, a task on every joint and a weak pull to rest. It takes

@@ -28,7 +28,7 @@ SHORT_LEGS = 0.6
 
 def run(mocap: Path) -> str:
     random, rows = np.random.default_rng(0), []
-    for title, walks in (("Generated", [(synthetic.walk(20), 30.0)]), ("Captured", list(_captured(mocap)))):
+    for title, walks in (("Generated", [(synthetic.walk(20), 30.0)]), ("From clips", list(_captured(mocap)))):
         for build, reshape in (("the performer's", lambda body: body), ("short-legged", _short_legged)):
             slides = [_slides(pose, fps, reshape(pose.body), random) for pose, fps in walks]
             if slides:
@@ -52,8 +52,7 @@ def run(mocap: Path) -> str:
 
 def _captured(mocap: Path) -> Iterator[tuple[Pose, float]]:
     walks = [(path, family) for path, family in clips.listing(mocap) if "walk" in path.name.lower()]
-    for path, family in walks[:: max(len(walks) // WALKS, 1)][:WALKS]:
-        clip = clips.read(path, family)
+    for clip in clips.readable(walks[:: max(len(walks) // WALKS, 1)][:WALKS]):
         if "left_toe" in clip.pose.body:
             yield clip.pose, clip.fps
 

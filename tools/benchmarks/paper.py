@@ -28,8 +28,8 @@ from .peers import differential, heading
 SHAPE = Shape(inputs=6, width=228, layers=5, heads=4)
 FAMILY = "cmu"
 ROUND_STEPS, LEAST_GAIN = 1500, 0.02
-"""It trains in rounds, each at half the rate of the last, until one lowers the validation error by less than this."""
-CACHE = Path("build/bench")
+"""The steps in a round of training, and the least relative gain in validation error for which another follows."""
+EXPORTS = Path("build/bench")
 _ONWARD = {"hips": "spine", "chest": "neck", "head": "neck", "left_foot": "left_toe", "right_foot": "right_toe"}
 """A second point for the nodes that are beside a joint which is no node."""
 
@@ -93,37 +93,37 @@ def run(mocap: Path) -> str:
         [name, *(f"{error:.1f}" for error in (*known.parts, known.mean, new.mean))]
         for name, (known, new) in scores.items()
     ]
+    families = ", ".join(sorted({clip.family for clip in learned}))
     parts = (part.replace("_", " ").capitalize() for part in scoring.PARTS)
     return f"""## The paper's form
 
 {scoring.table(["Method", *parts, "Mean", "New performers"], rows)}
 
 Mean degrees from exact joints, in the paper's setting: one skeleton and unseen clips. The paper's form takes positions
-alone and is not refined. It was trained on {len(learned)} {FAMILY} clips and scored on the {len(sets[0])} that were
-kept back, which the shipped model has trained on. *New performers* is the mean on {len(held)} clips new to all.
+alone and is not refined. It was trained on {len(learned)} clips of {families}, and scored on the {len(sets[0])} that
+were kept back. The shipped model has trained on those if they are of its own data.
+*New performers* is the mean on {len(held)} clips new to all.
 Training went in rounds of {ROUND_STEPS:,} steps of 128 frames, each at half the last one's rate, until a round gained
 less than {LEAST_GAIN:.0%} on the kept-back clips: {" and ".join(rounds)} steps."""
 
 
 def _trained(graph: bool, learned: Sequence[Clip], checked: Sequence[Clip]) -> network.Model:
-    if not (path := CACHE / f"paper_{'graph' if graph else 'mlp'}.onnx").exists():
-        torch.manual_seed(0)
-        module, samples, errors = IKGAT(SHAPE) if graph else _mlp(), _samples(learned), [np.inf]
-        takes = scoring.takes(checked, observe.LAYOUTS["joints"], 0)
+    path = EXPORTS / f"paper_{'graph' if graph else 'mlp'}.onnx"
+    torch.manual_seed(0)
+    module, samples, errors = IKGAT(SHAPE) if graph else _mlp(), _samples(learned), [np.inf]
+    takes = scoring.takes(checked, observe.LAYOUTS["joints"], 0)
 
-        def answer(shown: Array) -> Array:
-            return module(torch.from_numpy(shown).float()).detach().numpy()
+    def answer(shown: Array) -> Array:
+        return module(torch.from_numpy(shown).float()).detach().numpy()
 
-        while len(errors) < 3 or errors[-1] < (1 - LEAST_GAIN) * errors[-2]:
-            rate = 4e-3 / 2 ** len(errors)
-            fit.fit(
-                module, samples, fit.Recipe(ROUND_STEPS, rate=rate, decay=0.1, habits=0, blur=0.02, seed=len(errors))
-            )
-            errors.append(scoring.score(partial(_solve, answer), takes).mean)
-            print(f"{path.name}: {errors[-1]:.2f} degrees", flush=True)
-        size = sum(parameter.numel() for parameter in module.parameters())
-        about = {"steps": str(ROUND_STEPS * (len(errors) - 1)), "parameters": str(size)}
-        export.save(module, torch.zeros(2, len(NODES), SHAPE.inputs), path, "paper", about)
+    while len(errors) < 3 or errors[-1] < (1 - LEAST_GAIN) * errors[-2]:
+        rate = 4e-3 / 2 ** len(errors)
+        fit.fit(module, samples, fit.Recipe(ROUND_STEPS, rate=rate, decay=0.1, habits=0, blur=0.02, seed=len(errors)))
+        errors.append(scoring.score(partial(_solve, answer), takes).mean)
+        print(f"{path.name}: {errors[-1]:.2f} degrees", flush=True)
+    size = sum(parameter.numel() for parameter in module.parameters())
+    about = {"steps": str(ROUND_STEPS * (len(errors) - 1)), "parameters": str(size)}
+    export.save(module, torch.zeros(2, len(NODES), SHAPE.inputs), path, "paper", about)
     return network.load(path, "paper")
 
 

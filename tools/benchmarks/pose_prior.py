@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,7 +12,7 @@ from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP, Body, default_body
-from models.training import losses
+from models.training import loop, losses
 from models.training.clips import Clip, mirrored
 
 from .peers import heading, joints
@@ -24,8 +23,7 @@ LATENT, WIDTH = 32, 512
 TRAINING_STEPS, BATCH, DIVERGENCE = 3000, 128, 0.005
 COLD_ITERATIONS, WARM_ITERATIONS = 100, 25
 PRIOR = 3e-6
-"""The weight of the latent's square, beside the mean squared distance in metres."""
-CACHE = Path("build/bench/pose_prior.pt")
+"""The weight of the latent's squared norm in the fit, relative to the joints' mean squared distance in metres."""
 
 
 class Prior(nn.Module):
@@ -54,25 +52,20 @@ def _stand_ins(roles: Sequence[str], body: Body) -> list[int]:
 
 def trained(clips: Sequence[Clip]) -> Prior:
     torch.manual_seed(0)
-    prior = Prior()
-    if not CACHE.exists():
-        poses = []
-        for pose in (pose for clip in clips for pose in (clip.pose, mirrored(clip.pose))):
-            frames = pose.turns[::5, _stand_ins(BODY.roles, pose.body)] @ _frames(pose.body)
-            poses.append(BODY.to_local(frames)[:, 1:].astype(np.float32))
-        data, optimiser = torch.from_numpy(np.concatenate(poses)), torch.optim.Adam(prior.parameters(), fused=True)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=TRAINING_STEPS)
-        for _ in range(TRAINING_STEPS):
-            batch = data[torch.randint(len(data), (BATCH,))]
-            mean, log = prior.encode(batch[..., :2].flatten(1)).chunk(2, -1)
-            error = losses.geodesic(prior.pose(mean + torch.randn_like(mean) * (log / 2).exp()), batch).mean()
-            optimiser.zero_grad()
-            (error + DIVERGENCE * (mean**2 + log.exp() - log - 1).mean() * LATENT / 8).backward()
-            optimiser.step()
-            schedule.step()
-        CACHE.parent.mkdir(parents=True, exist_ok=True)
-        torch.save(prior.state_dict(), CACHE)
-    prior.load_state_dict(torch.load(CACHE, weights_only=True))
+    prior, poses = Prior(), []
+    for pose in (pose for clip in clips for pose in (clip.pose, mirrored(clip.pose))):
+        frames = pose.turns[::5, _stand_ins(BODY.roles, pose.body)] @ _frames(pose.body)
+        poses.append(BODY.to_local(frames)[:, 1:].astype(np.float32))
+    data = torch.from_numpy(np.concatenate(poses))
+
+    def loss(_: int, random: np.random.Generator) -> dict[str, Tensor]:
+        batch = data[random.integers(len(data), size=BATCH)]
+        mean, log = prior.encode(batch[..., :2].flatten(1)).chunk(2, -1)
+        error = losses.geodesic(prior.pose(mean + torch.randn_like(mean) * (log / 2).exp()), batch).mean()
+        return {"rotation": error, "divergence": DIVERGENCE * (mean**2 + log.exp() - log - 1).mean() * LATENT / 8}
+
+    optimiser, schedule = torch.optim.Adam(prior.parameters(), fused=True), loop.Schedule(TRAINING_STEPS, 2e-3)
+    loop.train(prior, [optimiser], loss, schedule, (data, BATCH, DIVERGENCE))
     return prior.requires_grad_(False)
 
 

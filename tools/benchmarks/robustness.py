@@ -21,7 +21,7 @@ MISSING = (0, 0.1, 0.2, 1 / 3)
 
 
 def run(mocap: Path) -> str:
-    _, held = scoring.split(mocap)
+    held = scoring.held_out(mocap)
     joints = LAYOUTS["joints"]
     cases = {"Every joint, exact": scoring.takes(held, joints, 0)}
     for title, layout in (("Every joint", "joints"), ("COCO WholeBody", "wholebody"), ("COCO 17", "coco17")):

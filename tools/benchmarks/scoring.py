@@ -15,7 +15,7 @@ from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks, Pose
 from blender_ikgat.core.roles import both
 from blender_ikgat.core.rotation import Array
-from blender_ikgat.core.skeleton import Body
+from blender_ikgat.core.skeleton import Body, default_body
 from blender_ikgat.core.steps import finish
 from blender_ikgat.estimators.points.cleanup.smoothing import smooth
 from blender_ikgat.estimators.settings import Solving
@@ -66,19 +66,31 @@ class Score:
         return float(np.mean([self.families[family] for family in families]))
 
 
-def split(mocap: Path) -> tuple[list[clips.Clip], list[clips.Clip]]:
-    """The clips to train on, and those to score. A folder that marks no `test` clips gives every fifth."""
+def listed(mocap: Path) -> tuple[list[tuple[Path, str]], list[tuple[Path, str]]]:
+    """The files to train on, and those to score. A folder that marks no `test` clips gives every fifth."""
     training = clips.listing(mocap)
     held = list(dict.fromkeys([*clips.listing(mocap, "test"), *clips.listing(mocap, "scored")]))
-    if held == training:
-        training, held = [entry for index, entry in enumerate(training) if index % 5], training[::5]
+    if not held or held == training:
+        training, held = [entry for index, entry in enumerate(training) if index % 5] or training, training[::5]
+    return training, held
+
+
+def held_out(mocap: Path) -> list[clips.Clip]:
+    """Some of each family's clips to score."""
+    _, held = listed(mocap)
     families = defaultdict(list)
     for path, family in held:
         families[family].append(path)
     # A family of one or two clips would count as much as any other.
     ample = {family: paths for family, paths in families.items() if len(paths) >= 3} or families
     chosen = [(paths[i], family) for family, paths in ample.items() for i in _spread(len(paths), PER_FAMILY)]
-    return [clips.read(*entry) for entry in training], [clips.read(*entry) for entry in chosen]
+    if not (found := clips.readable(chosen)):
+        raise SystemExit(f"{mocap} holds no humanoid BVH. Name a folder that does.")
+    return found
+
+
+def split(mocap: Path) -> tuple[list[clips.Clip], list[clips.Clip]]:
+    return clips.readable(listed(mocap)[0]), held_out(mocap)
 
 
 def _spread(count: int, most: int) -> Array:
@@ -96,6 +108,17 @@ def takes(held: Iterable[clips.Clip], roles: Collection[str], noise: float, turn
 
 def ours(name: str) -> Solver:
     return lambda landmarks, body: finish(estimators.solve(landmarks, body, Solving(name))).turns
+
+
+def on_another_rig(solver: Solver) -> Solver:
+    """`solver` is given the default body, and so knows nothing of the performer's proportions or rest pose."""
+    other = default_body()
+
+    def solve(landmarks: Landmarks, body: Body) -> Array:
+        bones = [other.index(role) if role in other else 0 for role in body.roles]
+        return solver(landmarks, other)[:, bones] @ other.frames[bones] @ rotation.inverse(body.frames)
+
+    return solve
 
 
 def score(solver: Solver, some: Sequence[Take], window: Callable[[int], slice] = lambda count: slice(None)) -> Score:

@@ -22,10 +22,9 @@ from blender_ikgat.ik import body_chain, joint_limits
 from blender_ikgat.ik.problem import Goals, Problem, reach
 from blender_ikgat.posing import Handle, Poser
 from blender_ikgat.posing.methods import QUICK_STEPS, method_of
-from models.training import clips
 from tools import synthetic
 
-from . import slsqp
+from . import scoring, slsqp
 
 HANDLES = ("head", *both("hand", "foot"))
 SUITS = {
@@ -40,8 +39,7 @@ SUITS = {
 
 
 def run(mocap: Path) -> str:
-    files = clips.listing(mocap, "test")
-    takes = [clips.read(*each).pose for each in files[:: max(len(files) // 40, 1)]]
+    takes = [clip.pose for clip in scoring.held_out(mocap)]
     # Captures hold a few poses that no joint within its limits could take, and those have no solution to find.
     takes = [replace(take, turns=joint_limits.clamp(take.body, take.turns.astype(float))) for take in takes]
     baked, rig = sorted(takes, key=len)[-2:], _rig_of_65()
