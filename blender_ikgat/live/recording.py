@@ -10,7 +10,7 @@ from ..core.motion import Motion
 from ..core.rotation import Array
 
 LONGEST_GAP_SECONDS = 0.25
-"""Through a longer silence the pose is held, as it was on the screen."""
+"""Longest gap that is interpolated. Through a longer one the pose is held, as it was on the screen."""
 
 
 class Recording:

@@ -10,8 +10,9 @@ from ..core import rotation
 from ..core.rotation import Array
 
 MEMORY_SECONDS, NOISE_SECONDS = 0.07, 1.0
+"""Time constants of the filter, and of its estimate of the noise."""
 SURPRISE = 5.0
-"""A vector that is so many standard deviations from where it was expected has really moved."""
+"""Innovation, in standard deviations of the noise, above which the filter lets the input through."""
 _MEDIAN_JERK = 0.6745 * math.sqrt(20)
 """The median size of the third difference of unit white noise."""
 

@@ -14,6 +14,7 @@ from .numbered import USUAL_HEAD_HEIGHT
 from .osc import IMMEDIATELY
 
 MOST_POINTS, LARGEST_MESSAGE, MOST_IGNORED = 640, 512, 8
+"""Limits on the names that are kept, the bytes in a message, and the ignored addresses that are listed."""
 STALE_SECONDS: Final = 0.25
 """A position or a rotation is lost when other messages have gone on for so long without it."""
 FORGET_SECONDS: Final = 10.0

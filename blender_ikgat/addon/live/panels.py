@@ -15,6 +15,7 @@ from .feeds import OscFeed
 from .session import Session
 
 SILENCE_SECONDS = 1.0
+"""Time without a frame after which the panel says that nothing arrives."""
 
 
 class IKGAT_PT_live(Section, bpy.types.Panel):

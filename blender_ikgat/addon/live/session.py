@@ -24,7 +24,7 @@ from .feeds import OscFeed, SceneFeed
 from .preview import Preview
 
 REVIEW_SECONDS = 0.5
-"""How often the settings are looked at for changes."""
+"""Interval at which the settings are checked for changes."""
 
 
 class Session:
@@ -45,7 +45,7 @@ class Session:
         """How the last calibration went."""
         self._first_key, self._refusal = 1, ""
         self.notes: tuple[Note, ...] = ()
-        """On the pose that is showing."""
+        """Notes on the pose that is showing."""
         choices = armature.ikgat_live
         self.feed = OscFeed(choices.port, choices.host) if choices.input == "osc" else SceneFeed()
         try:

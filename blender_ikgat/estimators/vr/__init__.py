@@ -35,7 +35,11 @@ __all__ = [
 ]
 
 BLOCK = 1024
-RUN_UP_SECONDS, BLINK_SECONDS = 0.3, 0.1
+"""Frames solved between two reports of progress."""
+RUN_UP_SECONDS = 0.3
+"""Length of the extrapolated lead-in that is solved before the first frame."""
+BLINK_SECONDS = 0.1
+"""A shorter dropout is not reported."""
 
 
 class FrameSolver:
@@ -98,7 +102,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
 
 
 def _run_up(tracking: Tracking) -> Tracking:
-    """The take's first moments turned about its first frame, so that a take which begins in motion starts in stride."""
+    """A lead-in: the take's start reflected through its first frame, so that a moving take starts in stride."""
     start, count = tracking[:1], int(np.searchsorted(tracking.times, tracking.times[0] + RUN_UP_SECONDS + 1e-4))
     later = tracking[np.arange(count - 1, 0, -1)]
     whole = (later.turned == start.turned).all() and (later.seen == start.seen).all()

@@ -17,18 +17,19 @@ from ...landmarks.settings import UNITS, Reading
 from .calibration import FITS, Calibration, Mount
 from .tracking import BONE_OF, ESSENTIAL, TRACKERS
 
-# An adult's proportions, in body heights.
 STATURE = 1.75
-"""Of `default_body`, in metres."""
+"""Height of `default_body`, in metres. The lengths below are an adult's, as shares of their height."""
 EYES = np.array([0, -0.05, 0.936])
+"""Position of a headset, from the floor under the head joint."""
 PALM, FINGERS, BELT = 0.035, 0.055, 0.58
-"""From the wrist to a controller, from there to the fingertips, and from the floor to a waist tracker."""
+"""Distances from the wrist to a controller, from there to the fingertips, and from the floor to a waist tracker."""
 UPPER_ARM = 0.54
-"""Its share of the arm."""
+"""The upper arm's share of the arm's length."""
 FURTHEST = 0.17
-"""A tracker further than this from every place on the body is not worn."""
+"""Greatest distance of a worn tracker from its place on the body."""
 _POSE = "Stand straight with your arms out level, and calibrate again."
 _SAMPLES = 600
+"""Frames searched for a T pose."""
 
 
 def calibrate(

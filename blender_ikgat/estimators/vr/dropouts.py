@@ -16,6 +16,7 @@ from ...core.skeleton import Body
 from .tracking import ESSENTIAL, TRACKERS, Tracking, standing
 
 BLEND_SECONDS = 0.5
+"""Length of the blend after a tracker is lost or found."""
 _HEAD, _PELVIS = TRACKERS.index("head"), TRACKERS.index("pelvis")
 
 

@@ -21,22 +21,30 @@ from .tracking import Slew, Target, head_height, standing
 
 # Lengths are in head heights.
 STRAY, TWIST = 0.09, math.radians(22)
-"""A planted foot steps once it is so far from where it is wanted; further for the prior, which is less sure."""
+"""Distance and yaw from its target at which a planted foot steps. Learned legs tolerate more."""
 STIR = 0.02
-"""The prior's word that a foot is lifted counts only if it also wants the foot so far away."""
+"""Least displacement for accepting a predicted lift."""
 LIFT_BELOW, PLANT_ABOVE = 0.6, 0.7
+"""Hysteresis thresholds on the predicted probability of contact."""
 CLEARANCE, ARCH = 0.012, 0.03
-"""The least height of a foot in the air, and what a full step adds to it."""
-SETTLE_SECONDS, CATCH_UP_SECONDS, VELOCITY_SECONDS = 0.08, 0.2, 0.12
+"""Least height of a swinging foot, and the further height at the middle of a full step."""
+SETTLE_SECONDS, CATCH_UP_SECONDS = 0.08, 0.2
+"""Time for a planted foot to come flat, and for a lifted one to reach its target."""
+VELOCITY_SECONDS = 0.12
+"""Time constant of the filter on the body's velocity."""
 FLAT, TIPTOE = math.radians(8), math.radians(50)
-TOE_OUT, TURN_RATE = math.radians(7), math.radians(540)
+"""Pitch below which a planted foot lies flat, and the greatest pitch of a raised heel."""
+TOE_OUT = math.radians(7)
+"""Outward yaw of each foot in a procedural stance."""
+TURN_RATE = math.radians(540)
+"""Greatest angular speed of a foot, in radians a second."""
 _SIDES = np.array([1, -1])
 
 
 @dataclass
 class _Foot:
     place: complex
-    """Of the ball: where it is planted, or where it was lifted."""
+    """Where the ball of the foot is planted, or where it was lifted."""
     yaw: float
     planted: bool
     weight: float
@@ -85,7 +93,7 @@ class Stepper:
         centre = _flat(0.6 * guess.pelvis + 0.4 * joints[:, body.index("head")])
         rule = np.zeros(len(times))
 
-        if self._procedural:  # One who sits, kneels or lies has no balance to keep, and is left to the prior.
+        if self._procedural:  # Sitting, kneeling and lying need no balance, and are left to the prior.
             rest = standing(body)
             rule = ease((guess.pelvis[:, 2] / rest[body.limbs[2:, 0], 2].mean() - 0.6) / 0.2)
             share, facing = rule[:, None], rotation.heading(turns[:, :1])
@@ -152,7 +160,7 @@ class Stepper:
             left = (1 + math.cos(math.pi * foot.phase)) / 2
             arch = ARCH * math.sin(math.pi * foot.phase) * min(abs(foot.place - place) / self._size / (2 * STRAY), 1)
             place, yaw = place + left * (foot.place - place), yaw + left * math.remainder(foot.yaw - yaw, math.tau)
-            if foot.phase > 1 - 1e-6:  # Not by a rounding error's whim, where a step lasts a whole number of frames.
+            if foot.phase > 1 - 1e-6:  # The tolerance is for a step that lasts a whole number of frames.
                 foot.place, foot.yaw, foot.planted = place, yaw, contact > PLANT_ABOVE
                 return place.real, place.imag, yaw, foot.weight, CLEARANCE
         foot.weight = min(max(foot.weight + (elapsed if foot.planted else -2 * elapsed) / SETTLE_SECONDS, 0), 1)

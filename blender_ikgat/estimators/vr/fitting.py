@@ -12,11 +12,13 @@ from .calibration import Calibration
 from .tracking import BONE_OF, TRACKERS, Tracking, head_height, standing, t_pose
 
 STANDING_PERCENTILE = 95
+"""Percentile of the head's heights that is taken as the standing height."""
 USUAL_HEAD_HEIGHTS = 0.9, 2.1
-"""Metres. A head that never rises into this range belongs to someone who sits or lies, and shows no size."""
+"""Range of plausible standing head heights, in metres. Outside it, an adult's is assumed."""
 ADULT_HEAD_HEIGHTS = 1.3, 1.8
+"""Range of adult head heights, in metres. A head that stays below it is taken to crouch or sit."""
 MISMATCH = 1.08
-"""A user who is so much taller than the body is scaled. A shorter one gets twice the room, for bent knees."""
+"""Ratio of heights above which a taller user is scaled. It is squared for a shorter one, whose knees may be bent."""
 
 
 def needed_scale(body: Body, head_heights: Array) -> float:

@@ -15,14 +15,15 @@ from .features import Guess
 from .tracking import Target, head_height
 
 HINGE_WEIGHT = 0.05
-"""A hinge axis says as much about the bend as an elbow does that juts by so many head heights."""
+"""Weight of the predicted hinge axis, against the predicted elbow's offset from a straight limb in head heights."""
 SURE_JUT = 0.015
-"""A tracked elbow or knee that juts by less leaves the bend to the prior, or a straight limb would spin."""
+"""Offset from a straight limb, in head heights, at which an elbow or knee tracker outweighs the prior."""
 KNEE_HEIGHT = 0.035
-"""Of one who kneels, in head heights."""
+"""Height of a knee joint that rests on the floor, in head heights."""
 BENT_RATE, STRAIGHT_RATE, STRETCH = np.radians(450), np.radians(110), (0.88, 0.97)
-"""How far a limb may swivel in a second, and at which shares of its length it counts as bent and as straight."""
+"""Greatest swivel speeds of a bent and a straight limb, and the extensions at which each applies."""
 SWIVEL_STEPS, SWIVEL_PROBE, SWIVEL_DAMPING = 4, 0.01, 0.05
+"""Gauss-Newton steps that swivel a limb into its joint limits, their finite difference and their damping."""
 
 
 def guessed_hinges(body: Body, guess: Guess, targets: Mapping[str, Target]) -> Array:

@@ -16,19 +16,23 @@ from .tracking import ESSENTIAL, TRACKERS, Tracking, head_height
 
 # Lengths are in head heights.
 LOW, UPRIGHT = 0.7, 0.9
+"""Heights of the head below which the guess is fully damped, and above which it is not damped at all."""
 STIRRING, CREEP = 0.06, 0.1
-"""Near the floor, a guess takes a second to change with the head at this speed, and ten with a still one.
+"""Speed of the head at which the damping's rate rises by one a second, and its rate with a still head.
 
 Crouching, kneeling and sitting look alike to a headset, and no one goes from one to another with a still head.
 """
-STILL, STILL_SECONDS, CERTAIN = 0.025, np.array([0.15, 0.3, 0.5]), 8.0
+STILL, STILL_SECONDS = 0.025, np.array([0.15, 0.3, 0.5])
+"""A user is standing if the head is within this distance of where it was at each of these times before."""
+CERTAIN = 8.0
+"""Added to the contact logits of a standing user."""
 SMOOTHING = 0.09
-"""Seconds on either side over which a bake evens out the guess."""
+"""Radius of the moving average over the guess in a bake, in seconds."""
 _NO_HANDS = [0, *range(len(ESSENTIAL), len(TRACKERS))]
 _SOLES = slice(-4, None)
-"""Among a guess's vectors, the axes of the feet, which are level in one who stands."""
+"""Indices of the feet's axes among a guess's vectors. They are made level for a standing user."""
 _ON_THE_FLOOR = [8, 9, 11, 12]
-"""Among a guess's points, the knees and ankles. The others go up and down with the head."""
+"""Indices of knees and ankles among a guess's points. Their heights are damped over the floor, not under the head."""
 
 
 class Prior:

@@ -22,7 +22,7 @@ from .tracking import BONE_OF, TRACKERS, Slew, Target, Tracking
 from .trunk import Trunk
 
 LEG_RATE = np.radians(660)
-"""A second, for the bones of a leg that has no tracker, which spin when a foot passes close to its hip."""
+"""Greatest angular speed of an untracked leg's bones, which would spin when the foot passes close to its hip."""
 _FEET = tuple(limb[2] for limb in LIMBS[2:])
 
 

@@ -15,7 +15,7 @@ from ...core.rotation import Array
 from ...core.skeleton import LEFT, UP, Body
 
 TRACKERS = ("head", *both("wrist"), "pelvis", *both("ankle"), "chest", *both("elbow"), *both("knee"), *both("shoulder"))
-"""The landmarks that can carry a tracker. The first three must."""
+"""The landmarks that can carry a tracker. The first three are the headset and the controllers."""
 ESSENTIAL = TRACKERS[:3]
 BONE_OF = {joint: bone for bone, joint in JOINT_OF.items() if joint in TRACKERS}
 

@@ -21,18 +21,21 @@ from .features import FRAMES, Guess
 from .tracking import Target, head_height, standing
 
 GIVE = {"hips": 0.25, "spine": 0.25, "neck": 0.35, "clavicle": 0.2}
-"""Radians by which each part is expected to stray from the prior."""
+"""Standard deviation of each part's rotation about the prior's, in radians."""
 PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.015
-"""How far the prior's points are expected to be off, in head heights."""
+"""Standard deviation of the prior's pelvis and shoulders, in head heights."""
 STEPS, DAMPING = 16, 0.008
-"""A tracker's variance is this times its miss: enough for a spine that is pulled straight not to overshoot."""
+"""Most iterations, and the damping per unit of residual, which keeps a straightened spine from overshooting."""
 LEAN = 0.08
-"""The most, in head heights, that the trunk moves to help a limb to a target that is out of reach."""
+"""Greatest shift of a shoulder or hip towards a target that is out of reach, in head heights."""
 FOLDED = np.radians(158)
+"""Greatest flexion of an elbow or knee."""
 LIMIT_ROUNDS, OVERSHOOT = 4, 1.5
+"""Rounds of clamping to the joint limits, and the over-relaxation with which the spine then follows the head."""
 TOLERANCE, LARGEST_STEP = 2e-4, 0.25
+"""Residual at which the fit stops, in metres, and the largest rotation of one iteration, in radians."""
 PELVIS = "pelvis"
-"""Stands for the point midway between the hip joints, among the bones' names."""
+"""The name of the point midway between the hip joints."""
 
 
 @dataclass(frozen=True)
