@@ -29,6 +29,7 @@ _READERS = {
     ".pt": "arrays",
     ".pth": "arrays",
     ".bvh": "bvh",
+    ".skeleton": "ntu",
 }
 SUFFIXES = tuple(_READERS)
 SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".blend")
@@ -67,6 +68,8 @@ def _reader(path: Path) -> str:
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
     if what := next((what for suffixes, what in _FOREIGN.items() if path.suffix.lower() in suffixes.split()), None):
         raise SourceError(f"This is {what}.")
+    if start.startswith(b"version https://git-lfs"):
+        raise SourceError("This is a Git LFS pointer, and not the take itself. Fetch that with git lfs pull.")
     if start.startswith((b"\x93NUMPY", b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
         return "arrays"
     if text.upper().startswith(b"HIERARCHY") or path.name.lower().endswith(".bvh.xz"):

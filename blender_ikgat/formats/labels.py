@@ -41,7 +41,7 @@ _COUNTER = word_set("id idx index no nr num number name type")
 _RATES = word_set(
     "fps rate framerate framespersecond frequency freq hz datarate samplerate samplingrate samplingfrequency"
 )
-_RATES |= word_set("exportframerate mocapframerate pointrate videofps")
+_RATES |= word_set("exportframerate mocapframerate pointrate videofps nominalrate streamnominalrate")
 
 _WORD = re.compile(r"[23][dD](?![a-z])|\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")

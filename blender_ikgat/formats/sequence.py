@@ -11,6 +11,7 @@ from typing import Any
 from ..core.errors import SourceError
 from ..core.motion import Points
 from . import document, json_files, size_limits
+from .document.frames import PEOPLE
 
 LARGEST_FRAME = 200_000
 """In bytes."""
@@ -46,7 +47,7 @@ def _is_frame(file: Path) -> bool:
     if file.stat().st_size < LARGEST_FRAME:
         with suppress(SourceError):
             content = json_files.load(file)
-            if isinstance(content, dict) and "people" in content:
+            if isinstance(content, dict) and not PEOPLE.isdisjoint(content):
                 return not isinstance(content.get("frames"), list)
             if isinstance(content, list) and all(isinstance(each, dict) and "id" in each for each in content):
                 return len({str(each["id"]) for each in content}) == len(content) < 20

@@ -170,7 +170,8 @@ def _of_picture(points: Points, reading: Reading, frames: Array) -> Interpretati
     estimate = reading.kind == "camera" or _wobbles(first, by_role, sample(len(first.times)), picture.UNEVENNESS)
     if estimate and one_camera.is_mediapipe(roles) and not found.metric:
         found = replace(found, depth=1 / picture.DEPTH_GAIN / found.size[0])
-    text = f"The points are places in a picture, {found.aspect:.2f} times as wide as high, with depth from the hips."
+    shape = f", {found.aspect:.2f} times as wide as high," if found.size[0] == 1 else ","
+    text = f"The points are places in a picture{shape} with depth from the hips."
     places = gather(points, roles, frames)
     tracks, image = found.centred(Tracks.of(roles, places)), Tracks.of(roles, found.image(places))
     where = space.of_camera(tracks, image, replace(first, unit=1.0), reading)

@@ -21,7 +21,7 @@ FREE_FORM = ("named joints", "mapped by hand", "skin markers")
 """The layouts in which a point with no role may be one that the user meant to be used."""
 FEWEST_JOINTS = 5
 GUESSED = 0.1
-"""A point with less than this share of the highest confidence says nothing of the layout."""
+"""Least confidence, as a share of the highest, of a point that counts towards the layout."""
 LIMB_PARTS = {"arm": ("elbow", "wrist"), "leg": ("knee", "ankle")}
 HALVES = (both("shoulder", "elbow", "wrist"), both("hip", "knee", "ankle"))
 
@@ -104,8 +104,10 @@ def select(points: Points, reading: Reading) -> Selection:
 
 def _of_subject(points: Points, subject: str, names: list[str]) -> Selection:
     parts = matching.parts_of(names)
-    if matching.has_markers(parts):
-        return Selection(subject, "skin markers", parts)
+    if matching.has_markers(parts):  # A lab's template lists joint centres and markers that a trial may not have.
+        there = dict(zip(points.names, seen(points.positions[sample(len(points.times))]).any(0), strict=True))
+        present = matching.parts_of([name for name in names if there[name]])
+        return Selection(subject, "skin markers", present if matching.has_markers(present) else parts)
     if not _has_limbs(parts) and points.rest and (joints := skeletons.joints(points.rest)):
         return Selection(subject, "a skeleton", joints)
     only_hands = hands.alone(parts) and len(names) < len(parts) + len(LIMB_JOINTS)

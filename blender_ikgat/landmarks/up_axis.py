@@ -11,13 +11,18 @@ from .settings import AXES
 DIRECTIONS = np.repeat(np.eye(3), 2, 0) * np.tile([1, -1], 3)[:, None]
 """Of `AXES`."""
 CUSTOM = np.array([-0.5, -1.0, 1.0, 0.3, 1.0, -0.7])
-"""How usual it is for each of `AXES` to be up, as a log of odds."""
+"""Log prior of each of `AXES` being up."""
 WEIGHTS = np.array([1.1, 2.7, 0.6, 2.0, 2.6, -2.4, -1.8, -1.8, 2.7])
-"""Of the signs in `signs`, as `python -m models.training.up_axis` fits them."""
+"""Weight of each of `signs`, as `python -m models.training.up_axis` fits them."""
 DEVICE_WEIGHTS = np.array([14, 5, 4, 3, -5, 20])
-"""Of the cues in `device_axes`."""
+"""Weight of each cue in `device_axes`."""
 ROAMING = 0.4
-"""Metres. Feet that spread so far have half a say in where the vertical is."""
+"""Spread of the feet, in metres, at which the ground that they cover has half the weight in the vertical."""
+NEAREST_CAMERA = 0.8
+"""Least distance of a performer from a camera, in metres."""
+NO_CAMERA = 2.0
+"""Log odds against a camera's -y being up, unless the body is before the origin, held at it, or on a floor there."""
+_AT_ZERO = 3
 
 
 def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
@@ -25,6 +30,9 @@ def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
     found, nearest = signs(tracks)
     *scores, tilted = WEIGHTS @ found
     scores[nearest] = np.logaddexp(scores[nearest], tilted)
+    down, in_front = AXES.index("-y"), quantile(tracks.hips()[:, 2]) > NEAREST_CAMERA
+    if not (in_front or found[_AT_ZERO, down] or pinned_axes(tracks, 1.0).any()):
+        scores[down] -= NO_CAMERA
     return ranked(CUSTOM + scores)
 
 

@@ -14,7 +14,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 FILLER = _words(
-    "pose body world landmark landmarks lm kp kpt keypoint keypoints joint jnt marker bone pos position tracker face"
+    "pose body world landmark landmarks lm kp kpt keypoint keypoints joint jnt marker bone pos position tracker face "
+    "v virtual"
 )
 """Pieces of a name that say nothing."""
 
@@ -114,11 +115,11 @@ SIDED_MARKERS = {
     "heel_back": "hee hel fcc heelback heelfoot cal ca calc calcaneus calcstudy",
     "forefoot": "smh toestudy" + _on(_METATARSAL, "2 second"),
     "forefoot_in": "fmh" + _on(_METATARSAL, "1 first") + _on("forefoot toe", "in med"),
-    "forefoot_out": "vmh 5metastudy" + _on(_METATARSAL, "5 fifth") + _on("forefoot toe", "out lat"),
+    "forefoot_out": "vmh 5metastudy latfoot" + _on(_METATARSAL, "5 fifth") + _on("forefoot toe", "out lat"),
     "toe_tip": "toetip",
     **{
         f"{segment}_cluster{number}": _on(stems, aspects) + "".join(f" {stem}{number}" for stem in stems.split())
-        for segment, stems in (("thigh", "thigh th thi"), ("shank", "shank sk shk"))
+        for segment, stems in (("thigh", "thigh th thi"), ("shank", "shank sk shk tb tib"))
         for number, aspects in enumerate(("upper sup", "front ant", "rear post", "lower inf"), 1)
     },
     "acromion": "saj sae acromium acromion acrom acro acr ac caj shouldertop shoulderstudy",

@@ -81,6 +81,14 @@ def test_keypoints_win_over_markers():
     assert takes.worst(takes.only(result, LIMB_JOINTS), WALK) < 1e-9
 
 
+def test_a_templates_virtual_markers_count_only_if_the_trial_has_them():
+    centres = {f"V_{side[0].upper()}.{joint.title()}_JC": WALK[f"{side}_{joint}"] + 0.01
+               for side in ("left", "right") for joint in ("hip", "knee", "ankle")}  # fmt: skip
+    empty = read(markers() | {name: np.nan * track for name, track in centres.items()})
+    assert takes.worst(empty, read(markers())) == 0 and "Subject" not in takes.said(empty)
+    assert np.allclose(read(markers() | centres)["left_knee"], centres["V_L.Knee_JC"])
+
+
 def test_the_map_that_the_panel_shows_keeps_the_regressions():
     shown = match(list(markers()))
     assert shown["left_hip"] == "LASI"

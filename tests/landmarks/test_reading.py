@@ -8,7 +8,8 @@ from blender_ikgat.core import rotation
 from blender_ikgat.core.errors import SourceError
 from blender_ikgat.core.motion import Landmarks, Points
 from blender_ikgat.core.roles import HAND_POINTS, LIMB_JOINTS, both, opposite
-from blender_ikgat.landmarks import axes, interpret, layouts, to_landmarks
+from blender_ikgat.core.tracks import Tracks
+from blender_ikgat.landmarks import axes, interpret, layouts, to_landmarks, up_axis
 from blender_ikgat.landmarks.settings import AXES, UNITS, Reading
 
 from . import takes
@@ -57,6 +58,14 @@ def lying(shift):
 
 def test_the_floor_shows_which_way_is_up_for_a_lying_body():
     assert interpret(lying(np.array([1, 2, 0.08])), Reading()).space.up == "+z"
+
+
+def test_a_cameras_axes_are_unlikely_for_a_body_that_is_not_in_front_of_the_origin():
+    def chance(depth):
+        joints = BODY.positions @ axes("-y") + (0, 3, depth)
+        return dict(up_axis.up_axes(Tracks.of(BODY.roles, joints)))["-y"]
+
+    assert 1 - chance(-9) > 5 * (1 - chance(9)) > 0
 
 
 def test_a_sensor_halfway_between_two_axes_is_levelled():

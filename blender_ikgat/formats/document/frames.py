@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -30,8 +30,8 @@ _OTHER = labels.word_set(
     "angles velocity velocities vel betas camera cam vertices verts faces edges links connections colors score scores "
     "conf confidence visibility error trans transl"
 )
-_PEOPLE = frozenset(("people", "persons", "bodies", "instances", "skeletons", "subjects"))
-_FILLER = POINTS | WORLD | _PEOPLE | {"data", "result", "results", "pose", "poses", "body", "multi"}
+PEOPLE = frozenset(("people", "persons", "bodies", "instances", "skeletons", "subjects"))
+_FILLER = POINTS | WORLD | PEOPLE | {"data", "result", "results", "pose", "poses", "body", "multi"}
 _PICTURE = frozenset(("image", "normalized", "normalised", "screen"))
 _POSITION = frozenset(("position", "pos", "translation", "location", "coordinates", "coords", "xyz", "point", "p"))
 _ROTATION = frozenset(("rotation", "rot", "orientation", "quaternion", "quat"))
@@ -106,8 +106,9 @@ def table(frames: list[Any]) -> tuple[Block, header.Layout]:
 def _about(frames: list[Any], rows: list[tuple[int, str]]) -> tuple[list[Label], np.ndarray]:
     """The time, frame and body of each row."""
     sample = next((frame for frame in frames if isinstance(frame, dict)), {})
-    clocks = {key: label for key in sample if (label := labels.parse(key)).part in ("time", "frame")}
-    columns = [[_moment(frame.get(key)) if isinstance(frame, dict) else np.nan for frame in frames] for key in clocks]
+    inner = [(key, name) for key, value in sample.items() if isinstance(value, dict) for name in value]
+    clocks = _clocks([(key,) for key in sample]) or _clocks(inner)
+    columns = [[_moment(reduce(_field, path, frame)) for frame in frames] for path in clocks]
     per_frame = np.array([*columns, range(len(frames))], float).T
     bodies = {body: number for number, body in enumerate(dict.fromkeys(body for _, body in rows if body), 1)}
     whose = [int(body) if all(map(str.isdecimal, bodies)) and body else bodies.get(body, 0) for _, body in rows]
@@ -115,6 +116,14 @@ def _about(frames: list[Any], rows: list[tuple[int, str]]) -> tuple[list[Label],
     whose = [number if body else first for number, (_, body) in zip(whose, rows, strict=True)]
     beside = np.column_stack([per_frame[[index for index, _ in rows]], np.array(whose, float)])
     return [*clocks.values(), Label("frame"), Label("body")], beside
+
+
+def _clocks(paths: list[Any]) -> dict[tuple[str, ...], Label]:
+    return {path: label for path in paths if (label := labels.parse(path[-1])).part in ("time", "frame")}
+
+
+def _field(item: Any, key: str) -> Any:
+    return item.get(key) if isinstance(item, dict) else None
 
 
 def _moment(value: Any) -> float:
@@ -153,7 +162,7 @@ def _walk(item: Any, body: str, group: tuple[str, ...], depth: int) -> Iterator[
     if depth > MOST_DEPTH:
         return
     item = item.tolist() if isinstance(item, np.ndarray) else item
-    if people := bool(group) and labels.key(group[-1]) in _PEOPLE:
+    if people := bool(group) and labels.key(group[-1]) in PEOPLE:
         group = group[:-1]
     if isinstance(item, dict):
         for key, value in item.items():

@@ -231,11 +231,11 @@ def _settle_hands(hands: Array, fields: Mapping[str, Any]) -> list[Note]:
         text = "The hands are principal components, which need the model's own file, so the fingers were left out."
         return [Note("assumed", text, code="hands")] * given
     known = np.isfinite(hands[..., 0, 0, 0])
-    vectors = rotation.to_vector(hands[known].reshape(-1, 30, 3, 3))
+    vectors = rotation.to_vector(hands[known])
     curls = vectors[..., 2].reshape(-1, 2, 5, 3)[:, :, :4, 1] * [[-1], [1]]  # No middle joint bends backwards.
     flat = fields.get("flat_hand_mean")
     if flat if flat is not None else not np.mean(curls < -0.25) > 0.1:
         return []
-    hands[known] = rotation.from_vector(vectors + np.vstack([MEAN_CURL, MEAN_CURL * (1, -1, -1)])).reshape(-1, 3, 3)
+    hands[known] = rotation.from_vector(vectors + np.vstack([MEAN_CURL, MEAN_CURL * (1, -1, -1)]))
     text = "The hands count from the model's mean pose, for which a relaxed hand stood in."
     return [Note("assumed", text, code="hands")]

@@ -15,6 +15,8 @@ from .header import Layout
 from .sheet import Block, number
 
 SAMPLE_ROWS = 2_000
+MOST_SKIPPED = 5
+"""Largest usual step of an uneven whole-number clock that counts frames, and not milliseconds."""
 RECORDS = (
     (*XYZ, "confidence", *QUATERNION),
     (*XYZ, *QUATERNION, "confidence"),
@@ -99,7 +101,11 @@ def _ticks(column: Array) -> bool:
 
 def _whole(values: Array, few: bool = False) -> bool:
     known = values[np.isfinite(values)]
-    return bool(len(known) and (known == known.round()).all() and not (few and len(np.unique(known)) > 6))
+    return bool(
+        len(known)
+        and (known == known.round()).all()
+        and not (few and len(np.unique(known)) > np.clip(len(known) / 4, 1, 6))
+    )
 
 
 def _fits(records: Array, record: tuple[str, ...]) -> bool:
@@ -129,7 +135,9 @@ def _purpose(block: Block, column: int) -> str:
     if not _ticks(values):
         return "body"
     steps = np.diff(values[np.isfinite(values)])
-    return "frame" if _whole(values) and np.median(steps[steps > 0]) == 1 else "time"
+    steps = steps[steps > 0]
+    skipping = np.median(steps) <= MOST_SKIPPED and steps.max() >= 2 * steps.min()
+    return "frame" if _whole(values) and (np.median(steps) == 1 or skipping) else "time"
 
 
 def _row_a_point(block: Block, numeric: list[int], known: Layout) -> Layout | None:
