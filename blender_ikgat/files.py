@@ -12,30 +12,40 @@ from types import ModuleType
 
 import numpy as np
 
-from . import formats, pipeline, rigs
+from . import formats, pipeline, rigs, video
 from .core.errors import IKGATError, RigError
 from .core.motion import Points
 from .core.skeleton import Rig, default_body
 from .core.steps import Steps, finish
-from .formats import smpl, vrma
+from .formats import angles, smpl, vrma
 from .pipeline import Bake, Settings
 from .rigs import t_pose
 
 BLENDER_OUTPUTS = (".blend", ".fbx", ".glb")
 """These hold any number of takes."""
-OUTPUTS = (".bvh", ".npz", ".vrma", *BLENDER_OUTPUTS)
+OUTPUTS = (".bvh", ".npz", ".csv", ".vrma", *BLENDER_OUTPUTS)
+
+SOURCES = (*video.SUFFIXES, *formats.SUFFIXES)
+"""Of the files that can be nothing but a take."""
 
 Take = tuple[Points, Settings]
 
 
 def read(path: str | Path, clip: str = "") -> Points:
     """The source in a file of any format. `clip` names one of several animations in an FBX, GLB or .blend file."""
-    if Path(path).suffix.lower() not in formats.SCENES:
+    return finish(read_steps(Path(path), clip))
+
+
+def read_steps(path: Path, clip: str = "") -> Steps[Points]:
+    """`read`, a step at a time. Only a video takes any."""
+    if video.is_video(path):
+        return (yield from video.read_steps(path))
+    if path.suffix.lower() not in formats.SCENES:
         return formats.read(path)
     check_blender()
     from .addon.scene import clips
 
-    return clips.read(Path(path), clip)
+    return clips.read(path, clip)
 
 
 def export(
@@ -57,6 +67,10 @@ def export_steps(
     ((name, (points, settings)),) = takes.items()
     if suffix == ".npz":
         return {name: export_smpl(points, path, settings, model)}
+    if suffix == ".csv":
+        bake = yield from pipeline.bake_steps(points, None, settings.for_another_rig())
+        angles.write(path, bake.performance)
+        return {name: bake}
     rig = read_rig(character, settings) if character else None
     if suffix == ".vrma":
         return {name: (yield from _export_vrma(points, path, settings, rig, name))}
@@ -107,6 +121,8 @@ def check_output(path: Path, character: Path | None, takes: int = 1) -> None:
         check_rig(character)
     if character and suffix == ".npz":
         raise IKGATError("An .npz output holds SMPL's own skeleton. Leave out the rig.")
+    if character and suffix == ".csv":
+        raise IKGATError("A .csv output holds the performer's own joint angles. Leave out the rig.")
     if suffix in BLENDER_OUTPUTS or (character and not is_bvh(character)):
         check_blender()
     formats.atomic.check(path)

@@ -12,7 +12,7 @@ import blender_ikgat
 PACKAGE = Path(blender_ikgat.__file__).parent
 LAYERS = [
     "core", "formats", "network", "video", "rigs", "landmarks", "ik", "grounding", "estimators", "posing", "edits",
-    "fitting", "pipeline", "joining", "ensemble", "report", "live", "addon", "files", "cli",
+    "fitting", "pipeline", "joining", "report", "live", "addon", "files", "cli",
 ]  # fmt: skip
 BLENDER = {"bpy", "bpy_extras", "mathutils", "gpu", "gpu_extras", "bmesh", "addon_utils"}
 NOT_IN_BLENDER = {"scipy", "torch", "onnx", "matplotlib", "threading", "blender_ikgat"}

@@ -19,7 +19,8 @@ from ..formats import atomic, bvh
 from ..rigs.tree import Tree
 from . import compat, quiet
 from . import export as exporter
-from .actions import clip, keys, mannequin, output, rest
+from .actions import clip, keys, mannequin, nla, output, rest
+from .actions.take_list import Clip
 from .scene import armature as armatures
 from .scene import clips
 
@@ -29,10 +30,11 @@ def export(
 ) -> Steps[dict[str, pipeline.Bake]]:
     """Make the character in `rig_path`, or else a mannequin, perform each take, and save it with a clip for each."""
     points, first = next(iter(takes.values()))
+    landmarks = None if rig_path else (yield from between(0, 0, pipeline.prepare(points, first)))
     with quiet.quietly():
         if rig_path is None:
             _clear()
-            character = mannequin.add(rigs.mannequin_for(finish(pipeline.prepare(points, first))), bpy.context)
+            character = mannequin.add(rigs.mannequin_for(landmarks), bpy.context)
         else:
             character = open_character(rig_path, first)
     bakes: dict[str, pipeline.Bake] = {}
@@ -45,20 +47,22 @@ def export(
             raise SourceError(f"{name}: {error}" if len(takes) > 1 else str(error)) from error
         motions[name] = armatures.finish(character, bake.rig, bake.motion, settings.retargeting)
         bakes[name] = replace(bake, motion=replace(bake.motion, notes=motions[name].notes))
-    if is_scene := out_path.suffix.lower() == ".blend":  # A scene has one rate. A clip for an engine keeps its own.
+    is_scene = out_path.suffix.lower() == ".blend"
+    if is_scene and not (bpy.data.filepath and bpy.data.actions):  # A .blend with animation in it keeps its rate.
         _set_rate(max(motion.fps for motion in motions.values()))
-    clips_made, posed = [], rest.animated(character)
+    made, posed = [], rest.animated(character)
     for name, motion in motions.items():
-        rate = keys.rate(bpy.context.scene) if is_scene else motion.fps
+        # A scene plays all at one rate. A clip for an engine keeps its own.
+        rate, loop = keys.rate(bpy.context.scene) if is_scene else motion.fps, takes[name][1].retargeting.loop
         frames = 1 + np.arange(len(motion)) * round(rate / motion.fps, 6)
-        action, bones = finish(clip.new(name, character, rig, replace(motion, fps=rate), frames))
-        clips_made.append(exporter.Clip(name, action, rate, takes[name][1].retargeting.loop))
+        action, bones = finish(clip.new(name, character, rig, replace(motion, fps=rate), frames, loop=loop))
+        made.append(Clip(name, action, rate, loop))
         posed.update(bones)
     rest.reset(character, posed)
     if is_scene:
-        _save(character, clips_made, out_path)
+        _save(character, made, out_path)
     else:
-        exporter.write(character, rig.roles["hips"], clips_made, out_path, first.exporting)
+        exporter.write(character, rig.roles["hips"], made, out_path, first.exporting)
     return bakes
 
 
@@ -140,13 +144,13 @@ def _set_rate(fps: float) -> None:
                 curve.keyframe_points.foreach_set(handle, (pairs * (stretch, 1)).astype(np.float32).ravel())
 
 
-def _save(character: bpy.types.Object, made: Sequence[exporter.Clip], path: Path) -> None:
+def _save(character: bpy.types.Object, made: Sequence[Clip], path: Path) -> None:
     """With the last clip playing, and each on a muted track, so that the character keeps them all."""
     output.activate(character, made[-1].action)
     for each in made:
-        track = character.animation_data.nla_tracks.new()
-        compat.assign(track.strips.new(each.name, 1, each.action), each.action)
-        track.name, track.mute = each.name, True
+        compat.assign(nla.add(character.animation_data, each.action), each.action)
+        track = character.animation_data.nla_tracks[-1]
+        track.name, track.mute = nla.STASH, True
     character.data.pose_position, scene = "POSE", bpy.context.scene
     scene.frame_start, scene.frame_end = 1, round(made[-1].action.frame_range[1])
     scene.frame_set(1)

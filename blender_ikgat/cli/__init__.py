@@ -34,7 +34,7 @@ class _Version(argparse.Action):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. The status is 0 for success, 1 for input that was refused and 2 for a wrong command line."""
     words = _with_axes_joined(sys.argv[1:] if argv is None else argv)
-    parser = _Parser(prog="ikgat", description="Turn tracked 3D positions into bone rotations on any humanoid rig.")
+    parser = _Parser(prog="ikgat", description="Turn a video, or tracked 3D positions, into bone rotations on any rig.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [word for word in words[:1] if word in COMMANDS] or COMMANDS:

@@ -1,4 +1,4 @@
-"""`ikgat bake`: from files of positions to files of rotations."""
+"""`ikgat bake`: from videos and files of positions to files of rotations."""
 
 from __future__ import annotations
 
@@ -34,15 +34,16 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "bake",
         help="bake takes onto a rig",
         usage="%(prog)s SOURCE... [--rig RIG] -o OUT [options]",
-        description="Bake takes onto a rig. Unit, axes, rate and the points' roles are worked out unless given.",
+        description="Bake videos and other takes onto a rig. Unit, axes, rate and roles are worked out unless given.",
     )
-    add, suffixes = parser.add_argument, " ".join((*formats.SUFFIXES, *formats.SCENES))
+    add, suffixes = parser.add_argument, " ".join((*files.SOURCES, *formats.SCENES))
     add("sources", nargs="+", type=Path, metavar="SOURCE", help=f"A folder, or a file: {suffixes}")
     add("--rig", type=Path, help=f"The character: .bvh {' '.join(formats.SCENES)}; a mannequin if left out")
     add("-o", "--output", required=True, metavar="OUT", help=f"A folder, or a file: {' '.join(OUTPUTS)}")
     add("--fps", type=_rate, help="The output's frames a second (default: the source's)")
     add("--frames", type=_range, default=(1, None), metavar="FIRST-LAST", help="The source's frames, counted from 1")
     add("--clip", default="", help="Which animation of an FBX, GLB or .blend source (default: the one that plays)")
+    add("--join", action="store_true", help="Make one take of the sources, each carrying on from the one before")
     add("--smpl-model", choices=("smpl", "smplx"), default="smpl", help="The body of an .npz output (default: smpl)")
     add("--report", nargs="?", const="", metavar="PAGE", help="Write an HTML report, by default beside the output")
     add("-q", "--quiet", action="store_true", help="Print errors only")
@@ -67,14 +68,15 @@ def run(arguments: argparse.Namespace) -> int:
     names_a_file = output.suffix.lower() in OUTPUTS or files.is_bvh(output)
     many = len(sources) > 1 or batch.is_folder_of_takes(sources[0])
     if output.is_dir() or arguments.output.endswith(("/", os.sep)) or not output.suffix or (many and not names_a_file):
+        if arguments.join:
+            raise IKGATError("--join makes one take. Give -o a file, such as joined.bvh.")
         return _run_folder(first, arguments)
-    if many and arguments.report is not None:
+    if many and arguments.report is not None and not arguments.join:
         raise IKGATError("A report is of one take. Bake into a folder to get one for each.")
-    takes = batch.plan(sources, output.parent, "", _inputs(arguments) | {output.resolve()}) if many else {}
-    named = {clip.name: source for source, clip in takes.items()} or {output.stem: sources[0]}
-    if len(named) < len(takes):
-        named = {str(clip.relative_to(output.parent)).replace(os.sep, "_"): source for source, clip in takes.items()}
-    whole = replace(first, sources=named, report=_page(output, arguments.report))
+    named = _clips(sources, output, _inputs(arguments)) if many else {output.stem: sources[0]}
+    if arguments.join and not any(map(batch.is_folder_of_takes, sources)):  # A take may be named twice.
+        named = {str(number): source for number, source in enumerate(sources)}
+    whole = replace(first, sources=named, report=_page(output, arguments.report), join=arguments.join)
     if whole.is_for_everyone and len(named) > 1:
         raise IKGATError("Each person needs a file of their own. Give -o a folder, or choose one subject.")
     _check([whole], _inputs(arguments))
@@ -84,6 +86,15 @@ def run(arguments: argparse.Namespace) -> int:
             console.say(f"{note.kind}: {flags.with_remedy(note)}")
         console.say(f"{result.written[0]}: {result.summary}")
     return 0
+
+
+def _clips(sources: Sequence[Path], output: Path, others: set[Path]) -> dict[str, Path]:
+    """Each take by the name of its clip, which has its subfolder in it only if two would be alike."""
+    takes = batch.plan(sources, output.parent, "", others | {output.resolve()})
+    named = {clip.name: source for source, clip in takes.items()}
+    if len(named) == len(takes):
+        return named
+    return {str(clip.relative_to(output.parent)).replace(os.sep, "_"): source for source, clip in takes.items()}
 
 
 def _run_folder(first: Job, arguments: argparse.Namespace) -> int:
@@ -120,7 +131,7 @@ def _check(jobs: Sequence[Job], others: set[Path]) -> None:
     """Refuse, before any work, what could not succeed or would destroy an input."""
     inputs = {_identity(path) for path in others.union(*(each.sources.values() for each in jobs))}
     for each in jobs:
-        files.check_output(each.output, each.rig, len(each.sources))
+        files.check_output(each.output, each.rig, 1 if each.join else len(each.sources))
         for path in each.written:
             formats.atomic.check(path)
             if _identity(path) in inputs:

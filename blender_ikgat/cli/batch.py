@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from .. import formats
+from .. import files, formats
 from ..core.errors import IKGATError
 from . import console, flags, workers
 from .job import Job, Outcome, attempt
@@ -30,7 +30,7 @@ def plan(sources: Sequence[Path], folder: Path, suffix: str, passed_over: set[Pa
         for path in _takes(source, folder if suffix else source, passed_over) if many else [source]:
             takes.setdefault(path.resolve(), (path, path.relative_to(source) if many else Path(path.resolve().name)))
     if not takes:
-        raise IKGATError(f"No takes were found. They are files that end in {', '.join(formats.SUFFIXES)}.")
+        raise IKGATError(f"No takes were found. They are files that end in {', '.join(files.SOURCES)}.")
     outputs: dict[Path, Path] = {}
     stems = Counter(_stem(inner).casefold() for _, inner in takes.values())
     used: set[str] = set()
@@ -57,7 +57,7 @@ def _takes(source: Path, folder: Path, passed_over: set[Path]) -> Iterator[Path]
         ours = path.resolve() in passed_over or (nested and folder.resolve() in path.resolve().parents)
         if hidden or ours or path in sequences:
             continue
-        if path.is_file() and path.name.lower().endswith((*formats.SUFFIXES, *_ANIMATIONS, ".bvh.xz")):
+        if path.is_file() and path.name.lower().endswith((*files.SOURCES, *_ANIMATIONS, ".bvh.xz")):
             sequences.update(frames := formats.sequence.frames(path).values())
             yield path.parent if frames and path.parent != source else path
 

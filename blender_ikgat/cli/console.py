@@ -7,7 +7,12 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
-from typing import TextIO
+from contextlib import closing
+from typing import TextIO, TypeVar
+
+from ..core.steps import Steps
+
+T = TypeVar("T")
 
 REDRAW_SECONDS = 0.1
 ESTIMATE_SECONDS = 2.0
@@ -36,6 +41,17 @@ def progress(label: str) -> Callable[[float], None]:
             print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
 
     return draw
+
+
+def follow(steps: Steps[T], show: Callable[[float], None]) -> T:
+    """Run to the end, showing the share that is done."""
+    with closing(steps):  # On Ctrl-C, work in progress is cleared away at once.
+        show(0.0)
+        while True:
+            try:
+                show(next(steps))
+            except StopIteration as done:
+                return done.value
 
 
 def _duration(seconds: float) -> str:

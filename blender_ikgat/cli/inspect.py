@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _source(path: Path, settings: Settings, facts: Facts, clip: str) -> None:
-    points = files.read(path, clip)
+    points = console.follow(files.read_steps(path, clip), console.progress(path.name))
     facts |= {"frames": len(points.times), "start": round(float(points.times[0]), 6), "points": list(points.names)}
     facts["missing"] = round(float(np.isnan(points.positions[..., 0]).mean()), 4)
     facts["subjects"] = list(filter(None, subjects(points.names)))

@@ -8,12 +8,16 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .. import files, formats, pipeline, rigs
+from .. import files, formats, joining, pipeline, rigs, video
 from ..core.corrections import Correction
 from ..core.errors import IKGATError, SourceError
 from ..core.motion import Note, Points
 from ..core.steps import Steps, between
 from ..pipeline import Bake, Settings
+from . import console
+
+TRACKING_SHARE = 0.9
+"""Of the time from a video to its output."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Job:
     smpl_model: str = "smpl"
     report: Path | None = None
     clip: str = ""
+    join: bool = False
+    """Whether the sources become one take. `frames` and the corrections then count the frames of that."""
 
     @property
     def name(self) -> str:
@@ -63,13 +69,7 @@ class Outcome:
 
 def run(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
     """Bake and write. Raises `IKGATError` if a source or the rig is refused."""
-    steps = _steps(job)
-    progress(0.0)
-    while True:
-        try:
-            progress(next(steps))
-        except StopIteration as done:
-            return Outcome(tuple(done.value))
+    return Outcome(tuple(console.follow(_steps(job), progress)))
 
 
 def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Outcome:
@@ -83,8 +83,23 @@ def attempt(job: Job, progress: Callable[[float], None] = lambda _: None) -> Out
 
 
 def _steps(job: Job) -> Steps[list[Result]]:
-    started, results = time.perf_counter(), []
-    takes = {name: _take(job, files.read(source, job.clip), source.name) for name, source in job.sources.items()}
+    started, sources = time.perf_counter(), {}
+    reading = TRACKING_SHARE if any(map(video.is_video, job.sources.values())) else 0.0
+    for number, (name, source) in enumerate(job.sources.items()):
+        start, end = (reading * done / len(job.sources) for done in (number, number + 1))
+        sources[name] = yield from between(start, end, files.read_steps(source, job.clip))
+    return (yield from between(reading, 1, _baked(job, sources, started)))
+
+
+def _baked(job: Job, sources: Mapping[str, Points], started: float) -> Steps[list[Result]]:
+    results = []
+    if job.join:
+        rig = files.read_rig(job.rig, job.settings) if job.rig else None
+        with _naming(job.name):
+            points, settings = yield from between(0, 0, joining.take(list(sources.values()), rig, job.settings))
+        takes = {job.output.stem: _take(replace(job, settings=settings), points, job.name)}
+    else:
+        takes = {name: _take(job, points, job.sources[name].name) for name, points in sources.items()}
     with _naming(job.name):
         outputs = list(_for_each_person(job, takes)) if job.is_for_everyone else [(job, takes)]
         for number, (own, clips) in enumerate(outputs):

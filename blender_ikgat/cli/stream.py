@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from .. import files, formats, pipeline
+from .. import files, pipeline
 from ..core.steps import finish
 from ..live import Sender
 from ..live.protocols import HOST, PORT, PROTOCOLS
@@ -20,7 +20,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         description="Replay a take over OSC in its own time, as a tracker would send it.",
     )
     add = parser.add_argument
-    add("source", type=Path, metavar="FILE", help=f"The take: {' '.join(formats.SUFFIXES)}")
+    add("source", type=Path, metavar="FILE", help=f"The take: {' '.join(files.SOURCES)}")
     add("--protocol", choices=list(PROTOCOLS), default="points", help="The messages to send (default: points)")
     add("--host", default=HOST, help=f"Where to send them (default: {HOST})")
     add("--port", type=int, default=PORT, help=f"(default: {PORT})")

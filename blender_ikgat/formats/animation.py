@@ -26,7 +26,7 @@ class Transform(NamedTuple):
     scale: Array
 
     def matrix(self) -> Array:
-        return _affine(rotation.from_quaternion(self.rotation) * self.scale[..., None, :], self.translation)
+        return affine(rotation.from_quaternion(self.rotation) * self.scale[..., None, :], self.translation)
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,15 @@ def keys(
     found: dict[int, Transform] = {}
     to_file = to_file @ np.diag([unit, unit, unit, 1.0])
     to_blender = np.linalg.inv(to_file)
-    waiting = [(index, np.eye(4), np.eye(4)) for index, node in enumerate(nodes) if node.parent < 0]
+    waiting = [(index, np.eye(4), to_file) for index, node in enumerate(nodes) if node.parent < 0]
     while waiting:
         index, parent_at_rest, to_parent = waiting.pop()
         node = nodes[index]
         local, at_rest = node.rest, parent_at_rest @ node.rest.matrix()
         if node.name in played:
-            world = played[node.name] @ (np.linalg.inv(rest[node.name]) @ to_blender @ at_rest)
-            local = _decomposed(to_parent @ (to_file @ world), np.sign(node.rest.scale))
+            own_axes = np.linalg.inv(rest[node.name]) @ to_blender @ at_rest
+            world = (played[node.name].reshape(-1, 4) @ own_axes).reshape(-1, 4, 4)
+            local = _decomposed(to_parent @ world, np.sign(node.rest.scale))
             metres = unit * rotation.length((to_blender @ parent_at_rest)[:3, 0])
             slack = (TOLERANCE + ROUNDING * unit * np.abs(world[:, :3, 3]).max()) / metres
             found[index] = local = Transform(*map(_compact, local, node.rest, (slack, TOLERANCE, 5 * TOLERANCE)))
@@ -105,17 +106,19 @@ def _decomposed(matrices: Array, signs: Array) -> Transform:
 
 def _compact(values: Array, rest: Array, tolerance: float) -> Array:
     """One row, if `values` stay at rest or at their first value."""
-    low, high = values.min(0), values.max(0)
+    columns = np.ascontiguousarray(values.T)
+    low, high = columns.min(1), columns.max(1)
     return next((row[None] for row in (rest, values[0]) if np.maximum(high - row, row - low).max() < tolerance), values)
 
 
 def _inverse(local: Transform) -> Array:
     scale = np.where(np.abs(local.scale) > 1e-9, local.scale, 1e-9)  # A clip may hide a part by a scale of zero.
     linear = rotation.inverse(rotation.from_quaternion(local.rotation)) / scale[..., None]
-    return _affine(linear, -rotation.rotate(linear, local.translation))
+    return affine(linear, -rotation.rotate(linear, local.translation))
 
 
-def _affine(linear: Array, translation: Array) -> Array:
+def affine(linear: Array, translation: Array) -> Array:
+    """(..., 4, 4) from (..., 3, 3) and (..., 3)."""
     matrices = np.zeros((*np.broadcast_shapes(linear.shape[:-2], translation.shape[:-1]), 4, 4))
     matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = linear, translation, 1
     return matrices

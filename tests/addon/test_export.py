@@ -12,9 +12,11 @@ import blender_ikgat as ikgat
 from blender_ikgat import rigs
 from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import mannequin
-from blender_ikgat.addon.scene import clips
+from blender_ikgat.addon.export import curves
+from blender_ikgat.addon.scene import clips, sampling
 from blender_ikgat.core import rotation
 from blender_ikgat.core.skeleton import Body, default_body
+from blender_ikgat.core.steps import finish
 from blender_ikgat.formats import fbx, glb
 from tests.cli.files import write_take
 from tools import synthetic
@@ -250,3 +252,63 @@ def test_a_full_disk_leaves_the_earlier_file_and_the_scene(hero, bake, save, tmp
         signal.signal(signal.SIGXFSZ, usual)
     assert (snapshot(), sorted(tmp_path.iterdir())) == before
     assert (tmp_path / f"hero.{suffix}").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_curves_give_what_blender_evaluates_or_leave_it_to_blender(hero, scene, seed):
+    random, frames = np.random.default_rng(seed), np.arange(1, 9, 0.5)
+    hero.parent, hat = block("Platform", (0, 0, 0)), block("Hat", (0, 0, 0))
+    hat.parent, hat.parent_type, hat.parent_bone = hero, "BONE", "Head"
+    hat.matrix_parent_inverse = hero.matrix_parent_inverse = Matrix.Rotation(1, 4, "X")
+    bpy.ops.object.mode_set(mode="EDIT")
+    hero.data.edit_bones["LeftLeg"].use_connect = True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for owner in (hero.parent, hero, hat, *hero.pose.bones):
+        owner.rotation_mode = random.choice(["QUATERNION", "AXIS_ANGLE", "XYZ", "ZXY"])
+        for name in ("location", "scale", "rotation_quaternion", "rotation_axis_angle", "rotation_euler"):
+            for frame in (1, 8)[: random.integers(3)]:
+                setattr(owner, name, random.uniform(0.6, 1.2, len(getattr(owner, name))))
+                owner.keyframe_insert(name, frame=frame)
+    hero.data.bones["LeftForeArm"].use_inherit_rotation = False
+    hero.pose.bones["RightForeArm"].constraints.new("LIMIT_ROTATION").use_limit_x = True
+    targets = [sampling.Target(hat), *(sampling.Target(hero, bone.name) for bone in hero.data.bones)]
+    found = list(map(curves.Player(frames).world, targets))
+    left = {target.bone for target, each in zip(targets, found, strict=True) if each is None}
+    assert left == {"LeftForeArm", "LeftHand", "RightForeArm", "RightHand"}
+    for ours, theirs in zip(found, finish(sampling.evaluate(targets, frames, scene)).swapaxes(0, 1), strict=True):
+        assert ours is None or np.allclose(ours, theirs, atol=1e-4)
+
+
+def test_rigify_is_exported_as_its_deform_bones_in_one_hierarchy(bake, save, played):
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_basic_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    rig = bpy.context.object
+    deforming = {bone.name for bone in rig.data.bones if bone.use_deform}
+    bake()
+    shown = played(rig, FRAMES)
+    rig = reopen(save())
+    assert {bone.name for bone in rig.data.bones["root"].children_recursive} == deforming
+    assert len(rig.data.bones) == len(deforming) + 1
+    assert {"DEF-spine", "DEF-shoulder.L"} < {bone.name for bone in rig.data.bones["DEF-hand.L"].parent_recursive}
+    for name, matrices in played(rig, FRAMES).items():
+        assert matrices[:, :3, 3] == pytest.approx(shown[name][:, :3, 3], abs=1e-3)
+
+
+def test_a_clip_of_the_face_alone_is_kept_and_stays_out_of_the_takes(hero, bake, save, tmp_path):
+    face = block("Face", (0, 0, 1.6), hero, "Head")
+    face.shape_key_add(name="Basis")
+    (blink := face.shape_key_add(name="Blink")).data[0].co.z += 0.1
+    for frame, blink.value in ((1, 0), (7, 1)):
+        blink.keyframe_insert("value", frame=frame)
+    data = blink.id_data.animation_data
+    data.action.name = "Blink"
+    data.nla_tracks.new().strips.new("Blink", 1, data.action)
+    data.nla_tracks[0].mute = True
+    bake()
+    ikgat.export({"Again": synthetic.points_of(synthetic.walk(1))}, out := tmp_path / "again.glb", save())
+    found = {c["name"]: c["channels"] for c in glb.Model.read(out).document["animations"]}
+    with_face = {name for name, channels in found.items() if any(c["target"]["path"] == "weights" for c in channels)}
+    assert found.keys() == {"Again", "Walk", "Blink"}
+    assert with_face == {"Blink"}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat import files, formats, rigs
-from blender_ikgat.cli import flags
+from blender_ikgat.cli import console, flags
 from blender_ikgat.core import rotation
 from blender_ikgat.landmarks import axes, point_maps
 from blender_ikgat.pipeline import Settings
@@ -134,3 +134,35 @@ def test_other_formats_go_through_blender(ikgat):
     for words in ("walk.csv -o rig.glb", "walk.csv --rig rig.glb -o out.bvh"):
         subprocess.run([sys.executable, "-m", "blender_ikgat.cli", "bake", *words.split()], check=True, timeout=120)
     assert_walks("out.bvh")
+
+
+def test_joined_takes_are_one_longer_take_in_any_format(ikgat):
+    for output in ("out.bvh", "out.vrma"):
+        status, said, _ = ikgat(
+            "bake", "walk.csv", "walk.csv", "--join", "-o", output, "--report", "--solver", "analytic"
+        )
+        assert status == 0
+        assert 30 < int(said.splitlines()[-1].split()[1]) <= 60
+    assert "Give -o a file" in ikgat("bake", "walk.csv", "walk.csv", "--join", "-o", "out/")[2]
+    assert "two takes" in ikgat("bake", "walk.csv", "--join", "-o", "out.bvh")[2]
+
+
+def test_joint_angles_go_beside_a_csv_take_and_never_over_it(ikgat):
+    take = Path("walk.csv").read_bytes()
+    assert "is an input" in ikgat("bake", "walk.csv", "-o", "walk.csv")[2]
+    assert ikgat("bake", ".", "-o", ".", "--format", "csv", "--solver", "analytic")[0] == 0
+    assert Path("walk.csv").read_bytes() == take
+    assert np.ptp(np.genfromtxt("walk_csv.csv", delimiter=",", names=True)["knee_angle_r"]) > 20
+
+
+def test_the_bar_shows_the_time_left(monkeypatch, capsys):
+    times = iter([0.0, 1.0, 10.0, 10.01])
+    monkeypatch.setattr(console.time, "monotonic", lambda: next(times))
+    monkeypatch.setattr(console.sys.stderr, "isatty", lambda: True)
+    draw = console.progress("take.mp4")
+    for share in (0.1, 0.25, 0.5):
+        draw(share)
+    assert [line.partition("]")[2] for line in capsys.readouterr().err.split("\r")[1:]] == [
+        "  10%  take.mp4",
+        "  25%, 30 s left  take.mp4",
+    ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from blender_ikgat import files, formats
+from blender_ikgat import formats
 from blender_ikgat.cli import batch, job, journal
 
 from .files import WALK, write_take
@@ -117,7 +117,7 @@ def test_everyone_is_baked_from_one_reading_and_past_a_stray_file(ikgat, monkeyp
     write_take(Path("takes/pair.csv"), np.hstack([WALK.positions, WALK.positions + np.array([2, 0, 0])]), names)
     Path("takes/notes.txt").write_text("Call at nine.")
     reads, read = [], formats.read
-    monkeypatch.setattr(files.formats, "read", lambda path: reads.append(Path(path).name) or read(path))
+    monkeypatch.setattr(formats, "read", lambda path: reads.append(Path(path).name) or read(path))
     assert ikgat("bake", "takes", "-o", "out", "--subject", "*", *QUICK)[0] == 1
     assert reads == ["notes.txt", "pair.csv"]
     bakes = [formats.bvh.read(f"out/pair_{who}.bvh") for who in ("Ann", "Bo")]

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final
 
@@ -20,10 +19,10 @@ from ...core.skeleton import Rig
 from ...formats import animation, atomic, fbx, glb, validation, vrma
 from ...formats.settings import Exporting
 from ...rigs import t_pose
+from ..actions.take_list import Clip
 from ..scene import rigify
 from ..scene.sampling import Target
 from . import clips, members, model, skeleton
-from .clips import Clip
 
 _GODOT_LOOP: Final = re.compile(r"[-_$](loop|cycle)[\d\s_]*$", re.IGNORECASE)
 """Godot loops a clip whose name ends so, and drops that ending."""
@@ -86,6 +85,6 @@ def _named(listed: Sequence[Clip], engine: str) -> list[Clip]:
         raise IKGATError("The character has no clip to export. Bake a take first.")
     names = validation.distinct([clip.name for clip in listed])
     return [
-        replace(clip, name=name + "-loop" * (engine == "godot" and clip.loop and not _GODOT_LOOP.search(name)))
+        clip._replace(name=name + "-loop" * (engine == "godot" and clip.loop and not _GODOT_LOOP.search(name)))
         for clip, name in zip(listed, names, strict=True)
     ]

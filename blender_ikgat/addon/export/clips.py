@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, Final, TypeVar
 
 import bpy
@@ -13,25 +12,18 @@ import numpy as np
 from ...core.rotation import Array
 from ...core.steps import finish
 from .. import compat
-from ..actions import keys, output, rest, stamps
+from ..actions import keys, rest, stamps
+from ..actions.take_list import Clip
 from ..scene import clips as clip_files
-from ..scene import sampling
+from ..scene import placement, sampling
 from ..scene.sampling import Target
+from . import curves
 from .temporary import Changes
 
 K = TypeVar("K")
 
 EVEN_SPACING: Final = 0.01
 """Keys whose gaps differ by less than this many frames are a capture's own samples."""
-
-
-@dataclass(frozen=True)
-class Clip:
-    name: str
-    action: Any
-    rate: float
-    """The frames in a second that the action was keyed for."""
-    loop: bool = False
 
 
 def others(armature: Any, parts: Sequence[Any], takes: Sequence[Clip], scene: Any) -> list[Clip]:
@@ -41,10 +33,11 @@ def others(armature: Any, parts: Sequence[Any], takes: Sequence[Clip], scene: An
     fitting = [each for each in dict.fromkeys([*held, *unused]) if compat.moves_bones(each, armature)]
     found = {action: clip_files.title(action, armature) for action in fitting}
     for owner in _animated(parts):
-        if isinstance(owner, bpy.types.Key):  # A clip of the face alone.
+        if isinstance(owner, bpy.types.Key):  # Clips of the face alone. An action that is only active plays along.
             companions = {_part_in(owner, each, name)[0] for each, name in found.items()}
-            found |= {action: action.name for action in _held(owner) if action not in companions}
-    return [Clip(name, action, keys.rate(scene)) for action, name in found.items() if action not in listed]
+            stored = (user.action for user, track in _users(owner) if track)
+            found |= {action: action.name for action in stored if action not in companions}
+    return [_clip(name, action, scene) for action, name in found.items() if action not in listed]
 
 
 def timing(clip: Clip) -> tuple[Array, float]:
@@ -52,8 +45,9 @@ def timing(clip: Clip) -> tuple[Array, float]:
     first, last = clip.action.frame_range
     densest = max(compat.curves(clip.action), key=lambda curve: len(curve.keyframe_points), default=None)
     keyed = keys.read(densest)[:, 0].astype(float) if densest else np.zeros(0)
-    gaps = np.diff(keyed)
-    step = min(gaps.mean(), 1.0) if len(gaps) > 2 and np.ptp(gaps) < EVEN_SPACING + 3e-7 * abs(last) else 1.0
+    gaps = np.diff(keyed) if len(keyed) > 3 else np.ones(1)
+    usual = np.abs(gaps - np.median(gaps)) < EVEN_SPACING + 3e-7 * abs(last)
+    step = min(gaps[usual].mean(), 1.0) if usual.mean() > 0.9 else 1.0
     count = max(round((last - first) / step), int(last > first))
     return np.linspace(first, last, count + 1), clip.rate * (count / (last - first) if count else 1)
 
@@ -84,8 +78,12 @@ def playing(clip: Clip, armature: Any, parts: Sequence[Any], clips: Sequence[Cli
 
 def matrices(targets: Mapping[K, Target], frames: Array, scene: Any) -> dict[K, Array]:
     """(T, 4, 4) where each target is in the world."""
-    sampled = finish(sampling.evaluate(list(targets.values()), frames, scene))
-    return dict(zip(targets, sampled.swapaxes(0, 1), strict=True))
+    player = curves.Player(frames)
+    found = {name: known for name, target in targets.items() if (known := player.world(target)) is not None}
+    if left := [name for name in targets if name not in found]:
+        sampled = finish(sampling.evaluate([targets[name] for name in left], frames, scene))
+        found |= dict(zip(left, sampled.swapaxes(0, 1), strict=True))
+    return {name: np.broadcast_to(each, (len(frames), 4, 4)) for name, each in found.items()}
 
 
 def weights(shapes: Mapping[K, Any], frames: Array, scene: Any) -> dict[K, Array]:
@@ -101,6 +99,11 @@ def weights(shapes: Mapping[K, Any], frames: Array, scene: Any) -> dict[K, Array
                 driver.type, source = "SUM", driver.variables.new().targets[0]
                 source.id_type, source.id, source.data_path = "KEY", block.id_data, path
         return {name: each[:, 0, 3] for name, each in matrices(gauges, frames, scene).items()} if gauges else {}
+
+
+def _clip(name: str, action: Any, scene: Any) -> Clip:
+    stamp = stamps.of(action)
+    return Clip(name, action, (stamp and stamp.rate) or keys.rate(scene), bool(stamp and stamp.loop))
 
 
 def _is_wanted(unused: Any) -> bool:
@@ -147,9 +150,10 @@ def _stop(changes: Changes, armature: Any, parts: Sequence[Any], clips: Sequence
             channel, values := np.empty(len(armature.pose.bones) * len(rest.AT_REST[channel]), np.float32)
         )
         changes.callback(armature.pose.bones.foreach_set, channel, values)
-    output.go_home(armature)
     data = armature.animation_data
     sounding = [data, *(strip for track in data.nla_tracks if not track.mute for strip in track.strips)]
+    if (home := placement.basis_at_rest(armature, sounding)) is not None:
+        armature.matrix_basis = home
     moved = {curve.data_path.rpartition(".")[0] for user in sounding for curve in compat.playing(user)}
     rest.reset(armature, [bone.name for bone in armature.pose.bones if bone.path_from_id() in moved])
     sharing = [owner for owner in _animated(parts) if any(_part_in(owner, c.action, c.name)[0] for c in clips)]

@@ -60,7 +60,7 @@ class IKGAT_OT_export(OnArmature, bpy.types.Operator, ExportHelper):  # type: ig
     def _write(self, armature: Any, scene: Any, path: Path) -> int:
         if reason := baking.hindrance(armature):
             raise IKGATError(reason)
-        takes = [export.Clip(*each) for each in take_list.clips(armature)]
+        takes = take_list.clips(armature)
         rig = armatures.for_baking(armature, armature.ikgat.bone_map())
         if path.suffix.lower() != ".vrma":
             return export.write(
