@@ -4,44 +4,41 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import ufbx
+
+from blender_ikgat.core import rotation
 
 TOLERANCE = 0.002
 """In metres."""
 
 
-def worst_error(scene: Any, shown: dict[str, Any]) -> float:
-    (clip,) = (each.anim for each in scene.anim_stacks if each.name == shown["clip"])
-    nodes, errors = {node.name: node for node in scene.nodes}, []
+def check(path: Path, shown: dict[str, Any], held: list[Any]) -> bool:
+    """The binding crashes if an element is looked up again after Python has freed it, so all are put in `held`."""
+    scene = ufbx.load_file(str(path), strict=True, target_axes=ufbx.axes_right_handed_y_up, target_unit_meters=1.0)
+    nodes, clips = {node.name: node for node in scene.nodes}, {each.name: each for each in scene.anim_stacks}
+    parents, clip, errors = {name: node.parent for name, node in nodes.items()}, clips[shown["clip"]].anim, []
+    held += [scene, nodes, clips, parents, clip]
     for moment in shown["moments"]:
         for name, head in moment["bones"].items():
-            node, at = nodes[name], ufbx.Vec3(0.0, 0.0, 0.0)
+            node, at = nodes[name], np.zeros(3)
             while node is not None:
-                at = ufbx.transform_position(
-                    ufbx.transform_to_matrix(ufbx.evaluate_transform(clip, node, moment["time"])), at
-                )
-                node = node.parent
+                local = node.evaluate_transform(clip, moment["time"])
+                turned = rotation.from_quaternion(np.roll(local.rotation, 1)) @ (at * local.scale)
+                node, at = parents[node.name], turned + local.translation
             errors.append(math.dist(at, head))
-    return max(errors)
-
-
-def main(folder: Path) -> bool:
-    shown, passed, scenes = json.loads((folder / "shown.json").read_text()), True, []
-    for path in sorted(folder.glob("*.fbx")):
-        scenes.append(
-            scene := ufbx.load_file(
-                str(path), strict=True, target_axes=ufbx.axes_right_handed_y_up, target_unit_meters=1.0
-            )
-        )
-        error, warnings = worst_error(scene, shown), len(scene.metadata.warnings)
-        print(f"{path.name}: ufbx has {warnings} warnings, and plays it within {1000 * error:.2f} mm", flush=True)
-        passed &= error < TOLERANCE and not warnings
-    return passed
+    warnings = len(scene.metadata.warnings)
+    print(f"{path.name}: ufbx has {warnings} warnings, and plays it within {1000 * max(errors):.2f} mm", flush=True)
+    return max(errors) < TOLERANCE and not warnings
 
 
 if __name__ == "__main__":
-    sys.exit(not main(Path(sys.argv[1])))
+    folder, held = Path(sys.argv[1]), list[Any]()
+    shown = json.loads((folder / "shown.json").read_text())
+    passed = [check(path, shown, held) for path in sorted(folder.glob("*.fbx"))]
+    os._exit(not (passed and all(passed)))
