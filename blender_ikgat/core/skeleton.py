@@ -22,6 +22,18 @@ _PAIRED_BEND, _LONE_BEND = np.radians([20, 35])
 """A limb that rests bent by more than this shows which way it bends: with its twin bent alike, and without."""
 
 
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """An even sample of the vertices of a character's body, on its `Body` at rest. Hair and props are left out."""
+
+    points: Array
+    """(N, 3)"""
+    weights: Mapping[str, Array]
+    """(N,) for each role of the body or the fingers that moves some of them. They add up to 1."""
+    stand_in: bool = False
+    """Whether it is the mannequin's, which stands for the performer and is no character of its own."""
+
+
 @dataclass(frozen=True)
 class Rig:
     """An armature at rest, in a world with Z up, measured in metres."""
@@ -43,6 +55,7 @@ class Rig:
     """(N, 3) by the name of a bone near the floor: the outermost points of its skin, in the world."""
     has_object: bool = False
     """Whether the bones belong to an object that can be keyed too, as a BVH file's do not."""
+    skin: Skin | None = None
 
     def index(self, name: str) -> int:
         return self.names.index(name)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from .. import edits
 from ..core.motion import Landmarks, Motion, Pose
 from ..core.performance import Performance
 from ..core.roles import SIDES, both
 from ..core.skeleton import Rig
+from ..edits import offsets
 from ..edits.settings import Retargeting
+from ..ik.draft import Draft
 from ..rigs import Binding
-from . import feet, hands, keying, soles, standing
+from . import feet, keying, quality, skin, standing
 from .transfer import transfer
 
-__all__ = ["bind", "fit", "keys", "retarget", "transfer"]
+__all__ = ["bind", "fit", "keys", "measure", "retarget", "transfer"]
 
 SKINNED_TWIST = 0.5
 """The share of a hand's twist that a skinned forearm takes unasked, so that the wrist does not pinch."""
@@ -27,26 +31,45 @@ def retarget(pose: Pose, landmarks: Landmarks, rig: Rig, settings: Retargeting |
     return keys(clip.place(fitted, binding), binding, clip.performance)
 
 
+_last_binding: list[tuple[float, Binding]] = []
+
+
 def bind(rig: Rig, performance: Performance, settings: Retargeting) -> Binding:
-    unasked = SKINNED_TWIST if rig.soles and not performance.authored else 0.0
-    return Binding(rig, settings.forearm_twist or unasked)
+    """The steps of one bake ask for the same binding, so the last one is kept."""
+    twist = settings.forearm_twist or (SKINNED_TWIST if rig.soles and not performance.authored else 0.0)
+    if not any(share == twist and binding.rig is rig for share, binding in _last_binding):
+        _last_binding[:] = [(twist, Binding(rig, twist))]
+    return _last_binding[0][1]
 
 
 def fit(performance: Performance, pose: Pose, binding: Binding, settings: Retargeting) -> Pose:
-    """`pose`, which is `performance` on the rig's body, with its feet on the floor and its contacts kept."""
-    pose = edits.adapt(pose, settings)
+    """`pose`, which is `performance` on the rig's body, with its feet planted and its skin fitted."""
     if performance.placed:
-        return pose
-    if performance.seen.keys().isdisjoint(both("leg")):
-        pose = standing.stand(pose)
-    elif not settings.lock_feet:
-        pose = feet.stand(pose)
-    else:
-        pose = feet.lock(pose, performance=performance, user_locked=settings.contacts or ())
-        if skin := binding.rig.soles:
-            points = {role: skin[name] for role, name in binding.rig.roles.items() if name in skin}
-            pose = soles.keep_above_floor(pose, {role: binding.stance.to_body(at) for role, at in points.items()})
-    return hands.keep_contacts(pose, performance.landmarks) if settings.keep_contacts else pose
+        return edits.adapt(pose, settings)
+    pose, has_legs = edits.adapt(pose, replace(settings, arm_spacing=0)), bool(performance.seen.keys() & both("leg"))
+    pose = standing.where_unseen(pose, performance.seen) if has_legs else standing.stand(pose)
+    draft, notes, locks = Draft(pose), [], has_legs and settings.lock_feet
+    shape = skin.shape_of(binding, pose, settings, performance.measured and not performance.authored)
+    body = skin.Fit(shape, performance.pose, settings, has_legs) if shape and not performance.hands_alone else None
+    whole = settings.fit_skin or settings.keep_contacts
+    if has_legs:
+        feet.stand(draft, pose.contacts)
+    if body and whole:
+        body.settle(draft)
+    if locks:
+        feet.lock(draft, pose.contacts, performance, settings.contacts or ())
+    if body and whole:
+        body.finish(draft)
+        notes += body.notes(pose)
+    elif body and locks:
+        body.clear_soles(draft)
+    return offsets.add(draft.pose(), Retargeting(arm_spacing=settings.arm_spacing)).noted(*notes)
+
+
+def measure(performance: Performance, played: Pose, rig: Rig, settings: Retargeting) -> quality.Quality:
+    """Of keys that play as `played`."""
+    shape = skin.Shape.of(rig.skin, bind(rig, performance, settings), played.fingers) if rig.skin else None
+    return quality.measure(performance, played, settings.root_motion == "in_place", shape)
 
 
 def keys(pose: Pose, binding: Binding, performance: Performance) -> Motion:

@@ -1,13 +1,14 @@
-"""Legs that were never seen: they stand still, a little apart, and the hips stay over them."""
+"""Legs that are not seen: they stand still, a little apart, and the hips stay over them."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Final
 
 import numpy as np
 
-from ..core import rotation
+from ..core import filters, rotation
 from ..core.motion import Pose
 from ..core.roles import SIDES, both
 from ..core.rotation import Array
@@ -21,7 +22,29 @@ APART, TURNED_OUT = 0.02, np.radians(7)
 SWAY, SWIVEL = 0.2, np.radians(45)
 """How far the hips go from the feet, in leg lengths, and how far they turn. Beyond that the feet come along."""
 RISE: Final = 0.03
-"""Hips that are within so many leg lengths of their highest are those of someone who stands."""
+"""Drop of the hips below their highest, in leg lengths, that still counts as standing straight."""
+SHORTEST_SECONDS: Final = 1.0
+"""Legs that are out of sight for less than this keep the estimator's motion."""
+BLEND_SECONDS: Final = 0.3
+
+
+def where_unseen(pose: Pose, seen: Mapping[str, Array]) -> Pose:
+    """With `stand` in each long span in which neither leg is `seen`, blended in within that span."""
+    unseen = ~np.any([seen[leg] for leg in both("leg") if leg in seen], 0)
+    unseen &= ~filters.brief(unseen, SHORTEST_SECONDS * pose.fps)
+    if not unseen.any():
+        return pose
+    turns, hips = pose.turns.copy(), pose.hips.copy()
+    contacts = {foot: pose.contacts.get(foot, np.zeros(len(pose), bool)).copy() for foot in both("foot")}
+    for first, end in zip(*filters.runs(unseen), strict=True):
+        part, frames = pose[first:end], np.arange(first, end)
+        edge = np.minimum(frames - first + 1 if first else np.inf, end - frames if end < len(pose) else np.inf)
+        standing, share = stand(part), filters.ease(edge / (BLEND_SECONDS * pose.fps)) * np.ones(len(part))
+        turns[first:end] = rotation.blend(part.turns, standing.turns, share[:, None])
+        hips[first:end] += share[:, None] * (standing.hips - part.hips)
+        for foot, planted in contacts.items():
+            planted[first:end] = standing.contacts[foot] & (share == 1)
+    return replace(pose, turns=turns, hips=hips, contacts=contacts)
 
 
 def stand(pose: Pose, spot: Array | None = None, facing: float | None = None) -> Pose:

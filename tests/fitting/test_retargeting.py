@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs
+from blender_ikgat import fitting, pipeline, rigs
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.performance import Performance
@@ -112,10 +112,31 @@ def test_the_mannequin_has_the_performers_proportions():
 
 def test_the_mannequin_is_as_tall_as_a_vr_user():
     landmarks = Landmarks.of({"head": np.tile((0, 0, 1.4), (5, 1))}, 30)
-    body = rigs.body_of(rigs.mannequin_for(replace(landmarks, kind="trackers")))
+    body = rigs.body_of(rigs.mannequin_for(replace(landmarks, turns={"head": np.tile(np.eye(3), (5, 1, 1))})))
     assert body.rest[body.index("head"), 2] == pytest.approx(1.4)
 
 
 def test_the_mannequins_names_give_its_roles():
     rig = rigs.rig_of(default_body(), fingers=True)
     assert rigs.recognise(replace(rig, roles={})).roles == rig.roles
+
+
+def test_travel_scale_sets_how_far_the_take_goes_whatever_the_legs():
+    points, rig = synthetic.points_of(synthetic.walk(4)), rigs.rig_of(rebuilt(legs=0.5))
+    performed = rotation.length(np.subtract(*points.positions[[0, -1], 0, :2]))
+    for scale, share in ((0, 0.5), (0.6, 0.6)):
+        motion = pipeline.bake(points, rig, pipeline.Settings(retargeting=Retargeting(travel_scale=scale))).motion
+        travel = rotation.length(np.subtract(*heads(rig, motion)["hips"][[0, -1], :2]))
+        assert travel / performed == pytest.approx(share, abs=0.01)
+
+
+def test_legs_stand_still_while_they_are_out_of_sight_and_walk_once_they_are_seen():
+    walk, rig = synthetic.walk(4), rigs.rig_of(default_body())
+    walk.hips[:60, :2] = walk.hips[60, :2]
+    whole = Performance.of(walk, synthetic.landmarks_of(walk))
+    seen = dict(whole.seen) | dict.fromkeys(("left_leg", "right_leg"), np.arange(120) >= 60)
+    pose = fitting.fit(replace(whole, seen=seen), whole.pose, rigs.Binding(rig), Retargeting())
+    ankles = pose.positions()[:, pose.body.limbs[2:, 2]]
+    assert np.ptp(ankles[:45], axis=0).max() < 0.01 and ankles[:45, :, 2] == pytest.approx(0.08, abs=0.01)
+    assert np.allclose(ankles[75:], walk.positions()[75:, walk.body.limbs[2:, 2]], atol=0.03)
+    assert rotation.length(np.diff(ankles, axis=0)).max() < 0.2

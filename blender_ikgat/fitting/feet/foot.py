@@ -16,9 +16,9 @@ LEDGE: Final = 0.08
 SOLE: Final = 0.007
 """A foot this little above the floor is on it."""
 BALL_AHEAD: Final = 0.15
-"""Of the ankle, in a foot with no toe bone."""
+"""Distance of the ball ahead of the ankle, in a foot with no toe bone."""
 HEEL_BEHIND: Final = 0.3
-"""Of the ankle, as a share of how far the ball is ahead."""
+"""Distance of the heel behind the ankle, as a share of the ball's distance ahead."""
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from ...ik.draft import Draft
 from .foot import SOLE, Foot
 
 SECONDS: Final = 0.1
-"""Over which the hips rise and sink."""
+"""Radius of the moving average over the change in the hips' height."""
 STIFFNESS, STRAIGHT_KNEE = 12.0, 50.0
-"""The hips' reluctance to rise and sink for a leg, and a straight knee's to bend. At a right angle a knee's is 2."""
+"""Weights against moving the hips and against bending a straight knee. A knee at a right angle weighs 2."""
 STEEP: Final = 0.5
-"""A leg whose direction has less than this upwards cannot be reached by lowering the hips."""
+"""Least upward share of a leg's direction at which lowering the hips helps it reach."""
 
 
 def lift(draft: Draft, feet: Sequence[Foot], goals: Sequence[Array], weights: Sequence[Array], fps: float) -> Array:

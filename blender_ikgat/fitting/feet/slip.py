@@ -2,48 +2,27 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Final
 
 import numpy as np
 
-from ...core import proportions, rotation
+from ...core import rotation
 from ...core.filters import ease
 from ...core.motion import Landmarks
-from ...core.roles import JOINT_OF, SIDES, both
 from ...core.rotation import Array
-from ...core.skeleton import Body
-from ...core.tracks import Tracks
 from ...ik.draft import Draft
 from .foot import LEDGE, SOLE, Foot
 from .spans import ContactSpans
 from .tilt import Footing
 
 LEASH: Final = 0.25
-"""The furthest that a foot is held from where the take has it."""
+"""Largest correction of a planted foot's position."""
 ROLL: Final = 0.02
-"""A foot whose heel or ball has risen by this much stands on the other."""
+"""Rise of the heel or the ball at which the other becomes the pivot."""
 GIVE: Final = 0.025
-"""Real feet slip by this much as they bear weight."""
-SAME_LENGTH: Final = 0.03
-"""The performer's own skeleton has each bone of its legs within this share of the measured length."""
+"""Slip of a real foot as it takes weight, which an exact source keeps."""
 SAME_PATH: Final = 0.0025
-"""A character's foot that keeps this many metres near to the performer's does as the performer's did."""
-
-
-def is_own(body: Body, landmarks: Landmarks) -> bool:
-    """Whether `body` is the performer's own skeleton. Only then does a tilt mean the same in its feet as in theirs."""
-    tracks, legs = (
-        Tracks.sampled(landmarks),
-        [[f"{s}_{part}" for part in ("thigh", "shin", "foot", "toe")] for s in SIDES],
-    )
-    for pair in (both("thigh"), *pairwise(legs[0]), *pairwise(legs[1])):
-        if all(role in body for role in pair):
-            ours = rotation.length(np.subtract(*body.rest[[body.index(role) for role in pair]]))
-            theirs = proportions.span(tracks[JOINT_OF[pair[0]]], tracks[JOINT_OF[pair[1]]], 0.0)
-            if abs(theirs - ours) > SAME_LENGTH * ours + 0.4 * landmarks.noise:
-                return False
-    return True
+"""Mean distance in metres within which the character's ankle counts as following the performer's exactly."""
 
 
 def tolerance(ankle: Array, landmarks: Landmarks, side: str) -> float:

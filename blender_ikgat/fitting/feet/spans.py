@@ -11,12 +11,12 @@ from ...core.filters import ease
 from ...core.rotation import Array
 
 RELEASE_SECONDS = 0.2
-"""Over which a foot is led into a contact, and out of it."""
+"""Time over which a correction fades in before a contact span, and out after it."""
 
 
 @dataclass(frozen=True)
 class ContactSpans:
-    """The runs of frames in which a foot is planted. Values come and go for those frames alone."""
+    """The runs of frames in which a foot is planted. Arrays have one row for each planted frame."""
 
     planted: Array
     fps: float

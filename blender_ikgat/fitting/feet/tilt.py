@@ -18,7 +18,7 @@ FLAT: Final = np.radians(12)
 """A planted foot that is tilted by less than this is flat, and one tilted by twice as much is not."""
 TOE_BEND: Final = np.radians(60)
 CALM_SPEED: Final = 0.1
-"""Leg lengths a second. An ankle that moves at this speed counts a quarter as much as a still one."""
+"""Ankle speed, in leg lengths a second, at which a frame's weight falls to a quarter."""
 
 
 class Footing(NamedTuple):
@@ -31,7 +31,7 @@ class Footing(NamedTuple):
 
 
 def steady(draft: Draft, foot: Foot, spans: ContactSpans, doubt: float, flatten: bool) -> Footing:
-    """Give a foot its span's usual turn wherever it strays by less than `doubt` radians."""
+    """Give a foot its span's usual rotation wherever it strays by less than `doubt` radians."""
     steps = spans.steps(draft.position(foot.joint)[spans.frames])
     speed = rotation.length(steps) * spans.fps / draft.body.leg_length
     stillness = 1 / (CALM_SPEED + np.where(spans.is_first, np.roll(speed, -1), speed)) ** 2
@@ -65,6 +65,6 @@ def raise_tip(draft: Draft, joint: int, tip: Array, rest_height: float, most: fl
 
 
 def _levelling(normals: Array, within: float) -> Array:
-    """The turns that lay soles flat where they tilt by less than `within`, and leave those that tilt twice as much."""
+    """Rotations that lay soles flat where they tilt by less than `within`, and leave those at twice as much."""
     tilt = rotation.angle_between(normals, UP)
     return rotation.about(rotation.unit(rotation.cross(normals, UP)), tilt * ease(2 - tilt / within))

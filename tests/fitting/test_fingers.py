@@ -3,64 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs
+from blender_ikgat import rigs
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.roles import FINGERS, SIDES
-from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, default_body
+from blender_ikgat.core.skeleton import FORWARD, UP, default_body
 from blender_ikgat.edits.settings import Retargeting
 from blender_ikgat.estimators import fingers
 from blender_ikgat.fitting import retarget
-from blender_ikgat.ik.two_bone import bend_limb
 from tests.rigs.builds import JOINTS, build, placed
-from tests.rigs.takes import heads, rebuilt, still
+from tests.rigs.takes import heads, still
 from tools import synthetic
-
-BUILDS = {
-    "short": {"legs": 0.6, "arms": 0.75, "trunk": 0.7},
-    "tall": {"legs": 1.25, "arms": 1.3, "trunk": 1.2},
-    "ape": {"arms": 1.4},
-}
-
-
-def hands_at(left_wrist, seated=False):
-    """A second of a pose with the left wrist there, and the right one at its mirror image."""
-    pose = still(default_body(), 30)
-    body = pose.body
-    if seated:
-        pose.turns[:, body.limbs[2:, 0]] = rotation.about(LEFT, -np.pi / 2)
-    for limb, sign in enumerate((1, -1)):
-        upper, lower, hand = body.limbs[limb]
-        reach = np.multiply(left_wrist, (sign, 1, 1)) - body.rest[upper]
-        pose.turns[:, upper], pose.turns[:, lower] = bend_limb(body, limb, reach, np.array([sign, 1, -1.0]))
-        pose.turns[:, hand] = pose.turns[:, lower]
-    return synthetic.points_of(pose)
-
-
-def baked(points, kind, keep):
-    rig = rigs.rig_of(rebuilt(**BUILDS[kind]))
-    motion = pipeline.bake(points, rig, pipeline.Settings(retargeting=Retargeting(keep_contacts=keep))).motion
-    assert list(motion.locations) == ["Hips"]  # So no bone stretches.
-    return {role: track[15] for role, track in heads(rig, motion).items()}
-
-
-@pytest.mark.parametrize("kind", BUILDS)
-def test_hands_meet_in_a_clap(kind):
-    free, kept = (baked(hands_at((0.04, -0.38, 1.3)), kind, keep) for keep in (False, True))
-    assert kept["left_hand"] - kept["right_hand"] == pytest.approx(0.08 * LEFT, abs=0.012)
-    assert abs((free["left_hand"] - free["right_hand"])[0] - 0.08) > 0.03
-
-
-@pytest.mark.parametrize("kind", BUILDS)
-def test_hands_stay_on_the_thighs(kind):
-    at = baked(hands_at((0.13, -0.17, 1.01), seated=True), kind, True)
-    on_thigh = at["left_thigh"] + 0.17 / 0.42 * (at["left_shin"] - at["left_thigh"]) + (0.04, 0, 0.09)
-    assert rotation.length(at["left_hand"] - on_thigh) < 0.025
-
-
-def test_hands_that_touch_nothing_keep_their_directions():
-    free, kept = (baked(hands_at((0.6, -0.2, 1.6)), "ape", keep) for keep in (False, True))
-    assert kept["left_hand"] == pytest.approx(free["left_hand"], abs=1e-5)
 
 
 def curled(degrees):
