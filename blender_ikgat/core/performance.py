@@ -50,6 +50,8 @@ class Performance:
     viewpoint: Viewpoint | None = None
     tilt: float = 0.0
     """The degrees of the sensor's tilt that were taken out."""
+    exact: bool = False
+    """Whether the source is a laboratory's measurement, which no default may change."""
 
     @classmethod
     def of(cls, pose: Pose, landmarks: Landmarks) -> Performance:

@@ -92,6 +92,7 @@ def perform(landmarks: Landmarks, known: Body | None, settings: Solving) -> Step
         Performance.of(pose, replace(landmarks, contacts=pose.contacts).noted(*doubt.stretch_notes(landmarks))),
         doubt=doubt.of_limbs(landmarks),
         measured=landmarks.kind != "camera",
+        exact=landmarks.kind == "markers",
         authored=landmarks.kind == "skeleton",
         placed=landmarks.kind == "trackers",
     )

@@ -48,22 +48,22 @@ def fit(performance: Performance, pose: Pose, binding: Binding, settings: Retarg
         return edits.adapt(pose, settings)
     pose, has_legs = edits.adapt(pose, replace(settings, arm_spacing=0)), bool(performance.seen.keys() & both("leg"))
     pose = standing.where_unseen(pose, performance.seen) if has_legs else standing.stand(pose)
-    draft, notes, locks = Draft(pose), [], has_legs and settings.lock_feet
+    draft, locks = Draft(pose), has_legs and settings.lock_feet
     shape = skin.shape_of(binding, pose, settings, performance.measured and not performance.authored)
     body = skin.Fit(shape, performance.pose, settings, has_legs) if shape and not performance.hands_alone else None
     whole = settings.fit_skin or settings.keep_contacts
     if has_legs:
-        feet.stand(draft, pose.contacts)
+        feet.stand(draft)
     if body and whole:
         body.settle(draft)
     if locks:
-        feet.lock(draft, pose.contacts, performance, settings.contacts or ())
+        feet.lock(draft, performance, settings.contacts or ())
     if body and whole:
         body.finish(draft)
-        notes += body.notes(pose)
     elif body and locks:
         body.clear_soles(draft)
-    return offsets.add(draft.pose(), Retargeting(arm_spacing=settings.arm_spacing)).noted(*notes)
+    pose = offsets.add(draft.pose(), Retargeting(arm_spacing=settings.arm_spacing))
+    return pose.noted(*body.notes(pose)) if body else pose
 
 
 def measure(performance: Performance, played: Pose, rig: Rig, settings: Retargeting) -> quality.Quality:

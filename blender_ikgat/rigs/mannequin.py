@@ -43,7 +43,7 @@ def mannequin_for(landmarks: Landmarks | None = None) -> Rig:
     """A recognised rig with the performer's limb lengths, widths and height, and fingers if they were tracked."""
     if landmarks is None:
         return rig_of(default_body())
-    if "head" in landmarks and "left_hip" not in landmarks and landmarks.turns:  # VR trackers, which never show the hip joints.
+    if "head" in landmarks and "left_hip" not in landmarks and landmarks.turns:  # As only VR trackers do.
         return rig_of(_under_headset(landmarks))
     fingers = any(f"{side}_index2" in landmarks for side in SIDES)
     return rig_of(_fitted(landmarks), fingers)

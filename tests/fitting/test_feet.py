@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blender_ikgat import pipeline, rigs
+from blender_ikgat import fitting, pipeline, rigs
 from blender_ikgat.core import rotation
+from blender_ikgat.core.performance import Performance
 from blender_ikgat.core.roles import both
 from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, default_body
 from blender_ikgat.edits.settings import Retargeting
@@ -121,3 +122,15 @@ def test_a_knee_never_snaps_straight_or_bends_back_however_far_the_foot_is_pulle
     bend = np.degrees(draft.bend(2))
     assert bend.min() > 5
     assert np.abs(np.diff(bend)).max() < 1.1
+
+
+@pytest.mark.parametrize(
+    ("exact", "legs", "locked", "untouched"),
+    [(True, 1, (), True), (False, 1, (), False), (True, 0.7, (), False), (True, 1, ("left_foot",), False)],
+)
+def test_an_exact_source_passes_through_on_its_own_build_down_any_slope(exact, legs, locked, untouched):
+    pose = replace(WALK, hips=WALK.hips + np.outer(np.arange(len(WALK)) / 30, 0.06 * LEFT - 0.05 * UP))
+    performance = replace(Performance.of(pose, synthetic.landmarks_of(WALK)), exact=exact)
+    rig, settings = rigs.rig_of(rebuilt(legs)), Retargeting(contacts=dict.fromkeys(locked, ()))
+    pose = fitting.transfer(performance, rigs.body_of(rig))
+    assert np.allclose(fitting.fit(performance, pose, rigs.Binding(rig), settings).turns, pose.turns) == untouched

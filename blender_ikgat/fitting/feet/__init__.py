@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Final
 
 import numpy as np
@@ -11,7 +11,7 @@ from ...core import rotation
 from ...core.filters import ease
 from ...core.performance import Performance
 from ...core.rotation import Array
-from ...core.skeleton import UP
+from ...core.skeleton import UP, Body
 from ...core.tracks import quantile, sample
 from ...estimators.points import performer
 from ...ik.draft import Draft
@@ -26,31 +26,35 @@ SQUAT: Final = 0.6
 """Least distance from hip to ankle, in leg lengths, at which a planted heel is taken to be on the floor."""
 WOBBLE: Final = 11.0
 """Expected error of a foot's rotation, in radians for each metre of noise in the source."""
+SAME_BUILD: Final = 0.01
+"""Largest difference in thigh, shin or hip width, in leg lengths, between two bodies of one build."""
 FLOOR_SAMPLE: Final = 600
 """The most frames from which the floor's height is found."""
 
 
-def stand(draft: Draft, contacts: Mapping[str, Array]) -> None:
+def stand(draft: Draft) -> None:
     """Raise or lower the whole take, so that planted feet are as high as they rest."""
-    body, level = draft.body, _floor(draft, contacts)
+    body, level = draft.body, _floor(draft)
     draft.hips[:, 2] -= ANKLE_HEIGHT * body.leg_length - body.rest[body.limbs[2, 2], 2] if level is None else level
 
 
-def lock(draft: Draft, contacts: Mapping[str, Array], performance: Performance, user_locked: Collection[str]) -> None:
+def lock(draft: Draft, performance: Performance, user_locked: Collection[str]) -> None:
     """After `stand`: hold the point on which each planted foot stands, and keep both feet above the floor.
 
-    Feet in `user_locked` are held exactly, with no slip allowed.
+    Feet in `user_locked` are held exactly. No other is touched where an exact source has the legs that made it.
     """
-    if not any(planted.any() for planted in contacts.values()):
+    feet, contacts, landmarks = Foot.both(draft.body), draft.pose().contacts, performance.landmarks
+    if performance.exact and _has_legs_of(draft.body, performance.pose.body):
+        feet = [foot for foot in feet if foot.role in user_locked]
+    if not any(contacts[foot.role].any() for foot in feet if foot.role in contacts):
         return
-    feet, landmarks = Foot.both(draft.body), performance.landmarks
     own = performance.measured and draft.body.is_like(performance.pose.body) and performer.is_own(landmarks, draft.body)
     spans = [ContactSpans(contacts[foot.role], draft.fps) for foot in feet]
     footings = [
         tilt.steady(draft, foot, each, WOBBLE * landmarks.noise, flatten=not own) if each.planted.any() else None
         for foot, each in zip(feet, spans, strict=True)
     ]
-    draft.hips[:, 2] -= _floor(draft, contacts) or 0.0  # Feet that were laid flat stand a little differently.
+    draft.hips[:, 2] -= _floor(draft) or 0.0  # Feet that were laid flat stand a little differently.
     goals = []
     for foot, each, footing in zip(feet, spans, footings, strict=True):
         exact = own and foot.role not in user_locked
@@ -68,6 +72,15 @@ def lock(draft: Draft, contacts: Mapping[str, Array], performance: Performance, 
             tilt.raise_tip(draft, draft.body.index(toe), foot.ball * (0.5, 0.5, 0), foot.ball_height, tilt.TOE_BEND)
 
 
+def _has_legs_of(body: Body, performer: Body) -> bool:
+    """At any size."""
+    ours, theirs = (rotation.length(each.offsets[each.limbs[2:, 1:]]) / each.leg_length for each in (body, performer))
+    widths = [
+        rotation.length(np.subtract(*each.rest[each.limbs[2:, 0]])) / each.leg_length for each in (body, performer)
+    ]
+    return bool(np.allclose(ours, theirs, atol=SAME_BUILD) and np.isclose(*widths, atol=SAME_BUILD))
+
+
 def _goal(draft: Draft, foot: Foot, spans: ContactSpans, footing: tilt.Footing | None, allowed: float) -> Array:
     """(T, 3) where an ankle belongs. A foot that is far below the floor has gone down a stair, and is left there."""
     ankle = draft.position(foot.joint)
@@ -77,9 +90,9 @@ def _goal(draft: Draft, foot: Foot, spans: ContactSpans, footing: tilt.Footing |
     return ankle + np.outer(sunk * ease(3 - sunk / (LEDGE * draft.body.leg_length)), UP)
 
 
-def _floor(draft: Draft, contacts: Mapping[str, Array]) -> float | None:
+def _floor(draft: Draft) -> float | None:
     """The height of the lowest level on which the character stands, if it ever does."""
-    frames = sample(len(draft), FLOOR_SAMPLE)
+    frames, contacts = sample(len(draft), FLOOR_SAMPLE), draft.pose().contacts
     body, draft, planted = draft.body, draft.part(frames), [np.zeros(0)]
     for foot in (foot for foot in Foot.both(body) if foot.role in contacts):
         stands = contacts[foot.role][frames] & (draft[body.parents[foot.joint]][:, 2, 2] > UPRIGHT_SHIN)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -41,6 +42,7 @@ class Fit:
         self._shape, self._performer = shape, performer
         self._parts = touches.ALWAYS + touches.ON_REQUEST * settings.keep_contacts
         self._support = Support.of(performer, shape.body.leg_length, legs)
+        self._stride = max(round(performer.fps / RATE), 1)
         self._down = np.zeros(0, int)
         self._buried = np.zeros((len(performer), 2), bool)
 
@@ -53,7 +55,7 @@ class Fit:
     def finish(self, draft: Draft, guess: Array | None = None) -> Array:
         """The rest. It gives the arms' angles (F, 2, 6), and takes only one step from a `guess` at them."""
         floor.within(self._down, floor.rest_hands, draft, self._shape, self._support)
-        stride, count = max(round(draft.fps / RATE), 1), len(draft)
+        stride, count = self._stride, len(draft)
         frames = np.minimum(np.arange(0, count + stride - 1, stride), count - 1)
         angles, depths = np.zeros((len(frames), 2, 6), np.float32), np.zeros((len(frames), 2), np.float32)
         for first in range(0, len(frames) if len(self._shape.solids.names) else 0, BLOCK):
@@ -80,7 +82,7 @@ class Fit:
     def _solve(self, draft: Draft, frames: Array, guess: Array | None) -> tuple[Array, Array]:
         """Each step starts from the mean of neighbouring frames, so the arms swing out ahead of need, and smoothly."""
         pose, performer = draft.part(frames).pose(), Draft(self._performer).part(frames).pose()
-        found = touches.find(performer, pose, self._shape, self._parts)
+        found = touches.find(replace(performer, fps=draft.fps / self._stride), pose, self._shape, self._parts)
         problem = arms.Arms(pose, self._shape, found, self._support.ground[frames])
         angles = np.zeros((6, 2, len(frames)), np.float32) if guess is None else guess.T
         for _ in range(STEPS if guess is None else 1):

@@ -42,7 +42,8 @@ def of(body: Body, points: Array, weights: Array) -> dict[str, Outline]:
     """By region, for `points` (N, 3) at rest and their `weights` (J, N). A region with no skin has its joint alone."""
     owners, along = weights.argmax(0), sampling.tips(body) - body.rest
     far = rotation.dot(points - body.rest[owners], along[owners]) > rotation.dot(along, along)[owners] / 2
-    blended, members = weights.max(0) < 0.85, defaultdict(list)  # Blended vertices stand out where a joint bends.
+    blended = weights.max(0) < 0.85  # Such vertices come to stand out where a joint bends.
+    members: dict[str, list[Array]] = defaultdict(list)
     for joint in np.unique(owners):
         side, _, part = body.roles[joint].replace("_", " ", 1).rpartition(" ")
         first, second = (n if n in REGIONS else f"{side}_{n}" for n in _HALVES.get(part, ("back", "back")))
@@ -77,7 +78,8 @@ class Heights:
         body, self._outlines = draft.body, outlines
         self._rows = rows = np.empty((len(body.roles), 4, len(draft)), np.float32)
         rows[:, :3], rows[0, 3] = draft.pose().turns[:, :, 2].transpose(1, 2, 0), draft.hips[:, 2] - ground
-        for joint, (parent, offset) in enumerate(zip(body.parents[1:], np.float32(body.offsets[1:]), strict=True), 1):
+        offsets = body.offsets[1:].astype(np.float32)
+        for joint, (parent, offset) in enumerate(zip(body.parents[1:], offsets, strict=True), 1):
             rows[joint, 3] = rows[parent, 3] + offset @ rows[parent, :3]
 
     @property

@@ -28,7 +28,7 @@ _LOOSE: Final = re.compile(
     r"|\b(cape|pack|bag|tail|wing|prop|staff|gun|rifle|bow|axe)s?\b"
 )
 _WORD_BREAK: Final = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
-_ADULT: Final = {
+_ADULT: Final[dict[str, float | tuple[float, float]]] = {
     "hips": (0.16, 0.11), "spine": (0.14, 0.1), "chest": (0.15, 0.11), "neck": 0.05, "head": (0.078, 0.096),
     "upper_arm": 0.045, "forearm": 0.036, "hand": (0.014, 0.042), "thigh": 0.075, "shin": 0.05,
 }  # fmt: skip

@@ -30,6 +30,8 @@ PALMS: Final = 0.05
 """Metres between the middles of an adult's palms when they are pressed together."""
 PALM, FINGERS = 0.085, 0.08
 """Metres from an adult's wrist to the middle of the hand, and from there to the fingertips."""
+PASSING: Final = 0.35
+"""Metres a second up to which a hand can rest on the trunk. At twice this it only passes by."""
 BENT: Final = np.radians(35)
 """An arm that is straighter than this hangs beside the trunk, and does not rest on it."""
 
@@ -79,6 +81,9 @@ def find(performer: Pose, pose: Pose, shape: Shape, parts: tuple[str, ...]) -> T
     palms = theirs[:, hands].swapaxes(0, 1) + PALM * size * along
     bones = rotation.unit(np.diff(theirs[:, body.limbs[:2]], axis=2).swapaxes(0, 1))
     bent = ease(2 * (np.arccos(rotation.clip(rotation.dot(bones[:, :, 0], bones[:, :, 1]), -1, 1)) / BENT - 1))
+    if len(pose) > 1:  # A hand that swings past the trunk does not rest on it.
+        beside = rotation.rotate(rotation.inverse(performer.turns[:, 0]), palms - theirs[:, 0])
+        bent = bent * ease(2 - rotation.length(np.gradient(beside, axis=1)) * performer.fps / (PASSING * size))
     (weights, total, gaps), goals = np.zeros((3, 2, len(pose))), np.zeros((2, len(pose), 3))
     names, draft = np.full(weights.shape, "", "U16"), Draft(pose)
     for part in parts:
