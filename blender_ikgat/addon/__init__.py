@@ -14,13 +14,14 @@ MODULES = (
     "operators.bake",
     "operators.importing",
     "operators.takes",
+    "operators.joining",
     "operators.editing",
     "operators.correcting",
     "operators.exporting",
     "panels.main",
-    "panels.corrections",
-    "panels.mapping",
+    "panels.editing",
     "panels.settings",
+    "panels.mapping",
 )
 """Each lists its `CLASSES`."""
 WITH_HOOKS = ("properties", "operators.importing", "overlay", "posing", "live")

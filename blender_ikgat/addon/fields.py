@@ -35,7 +35,7 @@ LABELS = {
     "ground": "Stand on the Floor",
     "repair": "Repair Glitches",
     "positions_only": "Ignore Its Rotations",
-    "hand_pose": "Hands",
+    "hand_pose": "If Untracked",
     "keep": "Leave Alone",
     "rate": "Frame Rate (0: Auto)",
     "level": "Level the Camera",
@@ -44,6 +44,7 @@ LABELS = {
     "forearm_twist": "Forearm Twist",
     "mesh": "Include Mesh",
     "generic": "Any",
+    "fingers": "Key Fingers",
     "same": "Unchanged",
     "fit_skin": "Fit to the Skin",
 }

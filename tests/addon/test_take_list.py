@@ -180,3 +180,16 @@ def test_a_linked_characters_takes_are_baked_and_added_to_through_an_override(dr
     assert heads(armature, "RightHand", FRAMES) == pytest.approx(wanted, abs=1e-4)
     settings.active_take = 0
     assert [(each.first, each.last) for each in lists.used(settings.corrections)] == [(5, 13)]
+
+
+def test_a_clip_is_cut_from_a_take_that_stays_whole(drop, scene):
+    armature = drop(Amble=3)
+    before = snapshot()
+    with pytest.raises(RuntimeError):
+        bpy.ops.ikgat.cut_clip(first=200, last=300)
+    assert snapshot() == before and titles(armature) == ["Amble"]
+    bpy.ops.ikgat.cut_clip(name="Step", first=31, last=50)
+    assert keyed_range(armature) == (scene.frame_start, scene.frame_end) == (31, 50)
+    armature.ikgat.active_take = 0
+    assert keyed_range(armature) == (scene.frame_start, scene.frame_end) == (1, 90)
+    assert titles(armature) == bpy.data.actions.keys() == ["Amble", "Step"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -21,6 +22,11 @@ from ..scene import sources
 from . import keys
 
 MOST_MARKS = 60
+SLOW_SECONDS = 0.02
+"""The keys of a source that take longer than this to read are not read again at every redraw."""
+
+_checksum = ("", 0, 0.0)
+"""Of the last such source: its name, the checksum of its keys, and the time until which that is trusted."""
 
 
 def record(armature: Any, scene: Any, bake: Bake, source: sources.Source, further: Sequence[Note]) -> None:
@@ -45,17 +51,26 @@ def record(armature: Any, scene: Any, bake: Bake, source: sources.Source, furthe
         _list_contacts(settings, motion, stored(times))
 
 
-def signature(armature: Any) -> str:
-    """It changes with the source, with its keys, and with any setting that a bake goes by."""
+def signature(armature: Any, recent: bool = False) -> str:
+    """It changes with the source, its keys, and any setting of a bake. A `recent` one may lag behind the keys."""
     take, source = armature.ikgat, sources.of(armature)
     timing = [getattr(take.output, name) for name in ("use_range", "start_time", "end_time", "use_start", "start")]
     place = source.take and (source.take.frame_start, source.take.keep_place)
     chosen = source.name, replace(take.settings(), exporting=Exporting()), timing, place
-    total = zlib.crc32(repr(chosen).encode(errors="replace"))
+    return f"{zlib.crc32(repr(chosen).encode(errors='replace'), _keys_checksum(source, recent)):x}"
+
+
+def _keys_checksum(source: sources.Source, recent: bool) -> int:
+    global _checksum
+    started, total = time.thread_time(), 0
+    if recent and _checksum[0] == source.name and time.monotonic() < _checksum[2]:
+        return _checksum[1]
     for owner in dict.fromkeys(target.object for target in source.targets.values()):
         for curve in compat.playing(owner.animation_data):
             total = zlib.crc32(keys.read(curve).data, total)
-    return f"{total:x}"
+    took = time.thread_time() - started
+    _checksum = source.name, total, time.monotonic() + 30 * took * (took > SLOW_SECONDS)
+    return total
 
 
 def summary(report: Any) -> str:

@@ -1,4 +1,4 @@
-"""Working with a character's list of takes: using, duplicating, joining and deleting them."""
+"""Working with a character's list of takes: using, duplicating, cutting and deleting them."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ from contextlib import ExitStack
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
-from ... import joining
 from ...core.errors import IKGATError
-from ...core.steps import Steps, between
-from .. import baking, modal, viewing
+from ...core.steps import Steps, finish
+from .. import baking, modal
 from ..actions import hand_keys, nla, output, recordings, rest, stamps, take_list, takes, timeline
-from ..scene import armature as armatures
-from ..scene import captured, placement
+from ..scene import captured
 from .bake import announce
 from .base import OnArmature, character
 
@@ -57,98 +55,54 @@ class IKGAT_OT_duplicate_take(OnTake, bpy.types.Operator):
     bl_label = "Duplicate Take"
 
     def run(self, armature: Any, entry: Any, scene: Any) -> None:
-        settings, action = armature.ikgat, entry.action
-        name = take_list.free_title(settings, take_list.title(entry))
-        copy = take_list.add(armature, settings.source, scene, copy=True)
-        copy.name = name
-        if stamps.of(action):
-            copy.action = action.copy()
-            stamps.name(copy.action, name)
-        take_list.choose(armature, len(settings.takes) - 1)
+        _duplicate(armature, take_list.title(entry), scene)
+        take_list.choose(armature, len(armature.ikgat.takes) - 1)
         nla.stash(armature)
 
 
-_titles: list[tuple[str, str, str]] = []
-"""Blender does not keep the strings of an enum's items."""
+class IKGAT_OT_cut_clip(OnTake, bpy.types.Operator):
+    """Make a new take of some of this one's frames, and bake it. This take stays whole"""
 
+    bl_idname = "ikgat.cut_clip"
+    bl_label = "Cut Clip"
 
-def _take_items(operator: Any, context: Any) -> list[tuple[str, str, str]]:
-    entries = armature.ikgat.takes if context and (armature := character(context)) else ()
-    _titles[:] = [(str(number), take_list.title(entry), "") for number, entry in enumerate(entries)]
-    return _titles
-
-
-def _by_title(number: str, label: str) -> Any:
-    """The dialog's view of the operator's property `number`."""
-    return EnumProperty(
-        name=label,
-        items=_take_items,
-        get=lambda self: self.get(number, 0),
-        set=lambda self, value: self.__setitem__(number, value),
-        options={"SKIP_SAVE"},
-    )
-
-
-class IKGAT_OT_join_takes(modal.Stepped, OnArmature, bpy.types.Operator):
-    """Make a new take in which one take carries on from where and how another ends"""
-
-    bl_idname = "ikgat.join_takes"
-    bl_label = "Join Takes"
-
-    first: IntProperty(description="The number of the take that plays first, from 0", options={"SKIP_SAVE"})
-    second: IntProperty(description="The number of the take that carries on", default=1, options={"SKIP_SAVE"})
-    first_title: _by_title("first", "First")
-    second_title: _by_title("second", "Then")
+    name: StringProperty(name="Name", description="Of the new take and its clip", options={"SKIP_SAVE"})
+    first: IntProperty(name="First", description="Its first frame, as the timeline shows it now", default=1)
+    last: IntProperty(name="Last", description="Its last frame", default=250)
+    loop: BoolProperty(name="Loop", description="Keep the best cycle within those frames", options={"SKIP_SAVE"})
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[Any]:
-        settings = character(context).ikgat
-        self.first = max(min(settings.current, len(settings.takes) - 2), 0)
-        self.second = min(self.first + 1, len(settings.takes) - 1)
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Join")
+        scene = context.scene
+        preview = scene.frame_preview_start, scene.frame_preview_end
+        self.first, self.last = preview if scene.use_preview_range else (scene.frame_current, scene.frame_end)
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Cut")
 
-    def draw(self, context: bpy.types.Context) -> None:
-        self.layout.use_property_split = True
-        self.layout.prop(self, "first_title")
-        self.layout.prop(self, "second_title")
-
-    def execute(self, context: bpy.types.Context) -> set[Any]:
-        return self.start(context) if self.options.is_invoke else super().execute(context)
-
-    def steps(self, context: bpy.types.Context) -> Steps[None]:
-        armature, scene, numbers = character(context), context.scene, (self.first, self.second)
-        settings, parts = armature.ikgat, []
-        if not all(0 <= number < len(settings.takes) for number in numbers):
-            raise IKGATError(f"'{armature.name}' has {len(settings.takes)} takes. Choose two of them to join.")
-        for number in numbers:
-            job = baking.Job.of(armature, scene, take_list.at(settings, number))
-            parts.append(((yield from between(0, 0, job.read(scene))), job.settings))
-        home = placement.first_home(take_list.at(settings, self.first), scene)
-        points = yield from between(
-            0, 0.7, joining.source(parts, armatures.for_baking(armature, settings.bone_map(), home))
-        )
-        name = take_list.free_title(settings, " + ".join(take_list.title(settings.takes[n]) for n in numbers))
-        frames = takes.frames_of(points, scene, keep_time=False)
-        frames += min(settings.takes[self.first].scene_range[0], 1) - frames[0]
+    def run(self, armature: Any, entry: Any, scene: Any) -> None:
+        settings, shown = armature.ikgat, timeline.shown(armature, entry.action, scene, self.first)
         with ExitStack() as undo:
-            collection = takes.add(name, points, frames[0], scene, understood=True)
-            undo.callback(takes.remove, collection)
-            entry = take_list.add(armature, collection, scene)
+            copy = _duplicate(armature, self.name or take_list.title(entry), scene)
+            if copy.action:
+                undo.callback(bpy.data.actions.remove, copy.action)
             undo.callback(settings.takes.remove, len(settings.takes) - 1)
-            entry.scene_range, entry.reading.mirror, entry.reading.positions_only = (
-                timeline.extent(*frames[[0, -1]]),
-                False,
-                False,
-            )
-            entry.point_kind = "auto"
-            result = yield from between(0.7, 1, baking.prepare(armature, scene, baking.Job.of(armature, scene, entry)))
+            copy.output.start_time, copy.output.end_time = sorted(map(shown.seconds, (self.first, self.last)))
+            copy.output.use_range, copy.retargeting.loop = True, self.loop
+            result = finish(baking.prepare(armature, scene, baking.Job.of(armature, scene, copy)))
             undo.pop_all()
         take_list.choose(armature, len(settings.takes) - 1)
-        baking.apply(armature, scene, result)
-        viewing.frame(armature)
+        baking.apply(armature, scene, result, "replace")
+        scene.use_preview_range = False
         announce(self, armature)
-        for entry in (settings.takes[number] for number in dict.fromkeys(numbers)):
-            if entry.action and hand_keys.exist(entry.action, armature):
-                self.report({"WARNING"}, f"The keys that you set in '{take_list.title(entry)}' stay with that take.")
+
+
+def _duplicate(armature: Any, name: str, scene: Any) -> Any:
+    """A last entry that is a copy of the current take, with an action of its own."""
+    name, action = take_list.free_title(armature.ikgat, name), take_list.action_of(armature.ikgat)
+    copy = take_list.add(armature, armature.ikgat.source, scene, copy=True)
+    copy.name = name
+    if stamps.of(action):
+        copy.action = action.copy()
+        stamps.name(copy.action, name)
+    return copy
 
 
 class IKGAT_OT_delete_take(OnTake, bpy.types.Operator):
@@ -208,7 +162,7 @@ class IKGAT_OT_make_empties(OnArmature, bpy.types.Operator):
 CLASSES = (
     IKGAT_OT_use_take,
     IKGAT_OT_duplicate_take,
-    IKGAT_OT_join_takes,
+    IKGAT_OT_cut_clip,
     IKGAT_OT_delete_take,
     IKGAT_OT_clear_hand_keys,
     IKGAT_OT_make_empties,

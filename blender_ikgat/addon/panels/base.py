@@ -40,6 +40,21 @@ class Section(InTab):
         raise NotImplementedError
 
 
+class Advanced(Section):
+    """The same for what few need, which is folded away under one heading."""
+
+    bl_parent_id = "IKGAT_PT_advanced"
+
+
+class UsedItems:
+    """A mix-in for the view of one of `lists`."""
+
+    bitflag_filter_item: int
+
+    def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
+        return [0 if item.spare else self.bitflag_filter_item for item in getattr(data, name)], []
+
+
 def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     """A label that wraps to the sidebar's width."""
     pixels = bpy.context.region.width / bpy.context.preferences.system.ui_scale - MARGIN_PIXELS

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from ...core.errors import IKGATError
-from .. import fields, modal
+from .. import fields, lists, modal
 from ..actions import report as reports
 from ..actions import take_list, takes
 from ..operators.base import character
@@ -15,6 +15,8 @@ from ..scene import maps, sources
 from .base import InTab, paragraph
 
 NOTE_ICONS = {"warning": "ERROR", "repaired": "MODIFIER", "assumed": "INFO"}
+LARGE = 1.7
+"""The height of the one button that is the next step."""
 
 
 class IKGAT_PT_main(InTab, bpy.types.Panel):
@@ -28,37 +30,75 @@ class IKGAT_PT_main(InTab, bpy.types.Panel):
         source = sources.of(armature)
         layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE")
         _choose_source(layout.column(), armature.ikgat, None if source.names else take)
-        reason = maps.obstacle(armature, source)
-        _bake_button(layout, reason, several=len(armature.ikgat.takes) > 1)
+        reason, baked = maps.obstacle(armature, source), bool(take_list.action_of(armature.ikgat))
+        if not source.names and not baked:
+            _drop_hint(layout)
+            return
+        _import_buttons(layout)
+        stale = baked and not reason and is_stale(armature)
+        _bake_button(layout, reason, several=len(armature.ikgat.takes) > 1, next_step=stale or not baked)
         if armature.ikgat.report.frames and not reason:
-            _report(layout.box(), armature)
-            layout.operator("ikgat.export", icon="EXPORT")
+            _report(layout.box(), armature.ikgat.report, stale)
         elif source.take is not None and source.take.notes:
             _notes(layout.box(), source.take.notes)
+        if baked:
+            row = layout.row()
+            row.scale_y = 1 if stale else LARGE
+            row.operator("ikgat.export", icon="EXPORT")
+
+
+class IKGAT_MT_take(bpy.types.Menu):
+    bl_label = "Take"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.operator_context = "INVOKE_DEFAULT"
+        for name, icon in (
+            ("cut_clip", "MOD_LENGTH"),
+            ("duplicate_take", "DUPLICATE"),
+            ("join_takes", "LINKED"),
+            ("clear_hand_keys", "KEY_DEHLT"),
+        ):
+            self.layout.operator(f"ikgat.{name}", icon=icon)
 
 
 class IKGAT_UL_takes(bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
         own = data if item == take_list.current(data) else item
-        warned = any(note.kind == "warning" for note in own.report.notes)
-        layout.label(text=take_list.title(item), icon="DOT" if not item.action else "ERROR" if warned else "CHECKMARK")
-        for shown, symbol in ((own.retargeting.loop, "FILE_REFRESH"), (own.corrections, "MODIFIER")):
+        warned = any(note.kind == "warning" for note in lists.used(own.report.notes))
+        state = "DOT" if not item.action else "ERROR" if warned else "CHECKMARK"
+        layout.prop(item, "title", text="", icon=state, emboss=False)
+        for shown, symbol in ((own.retargeting.loop, "FILE_REFRESH"), (lists.used(own.corrections), "MODIFIER")):
             if shown:
                 layout.label(icon=symbol)
 
 
 def _first_steps(layout: Any, take: Any) -> None:
-    column = layout.column()
-    column.label(
-        text=f"1. Take: {take.name}" if take else "1. Bring in a take", icon="CHECKMARK" if take else "FORWARD"
-    )
-    _import_buttons(column)
-    if take and take.ikgat.notes:
+    if take is None or modal.progress:
+        _drop_hint(layout)
+        return
+    layout.label(text=take.name, icon="CHECKMARK")
+    if take.ikgat.notes:
         _notes(layout.box(), take.ikgat.notes)
-    column = layout.column()
-    column.label(text="2. Select your character, or", icon="FORWARD" if take else "DOT")
-    column.operator("ikgat.add_mannequin", icon="OUTLINER_OB_ARMATURE")
-    _bake_button(layout, "Select the character's armature.")
+    _import_buttons(layout)
+    layout.label(text="Select your character, or", icon="FORWARD")
+    row = layout.row()
+    row.scale_y = LARGE
+    row.operator("ikgat.add_mannequin", icon="OUTLINER_OB_ARMATURE")
+
+
+def _drop_hint(layout: Any) -> None:
+    paragraph(layout, "Drop a video or a file of tracked points on the view, or", "FORWARD")
+    row = layout.row()
+    row.scale_y = LARGE
+    if not _progress(row):
+        row.operator("ikgat.import_points", text="Import & Bake", icon="IMPORT").bake = True
+
+
+def _progress(layout: Any) -> bool:
+    """Show how far the running operator is, if there is one."""
+    if (share := next(iter(modal.progress.values()), None)) is not None:
+        layout.progress(factor=share, text=f"{share:.0%}  Esc cancels")
+    return share is not None
 
 
 def _import_buttons(layout: Any) -> None:
@@ -69,24 +109,31 @@ def _import_buttons(layout: Any) -> None:
 
 def _choose_source(layout: Any, settings: Any, suggestion: Any) -> None:
     if len(settings.takes) > 1:
-        layout.template_list("IKGAT_UL_takes", "", settings, "takes", settings, "active_take", rows=3)
+        row = layout.row()
+        rows = min(max(len(settings.takes), 3), 6)
+        row.template_list("IKGAT_UL_takes", "", settings, "takes", settings, "active_take", rows=rows)
+        _take_buttons(row.column(align=True))
     if not settings.source_armature:
         row = layout.row(align=True)
         row.prop(settings, "source", text="", icon="OUTLINER_COLLECTION", placeholder="Take, or collection of empties")
-        if settings.source:
-            row.operator("ikgat.delete_take", text="", icon="TRASH")
     if not settings.source:
-        layout.prop(settings, "source_armature", text="", icon="ARMATURE_DATA", placeholder="Or another armature")
+        row = layout.row(align=True)
+        row.prop(settings, "source_armature", text="", icon="ARMATURE_DATA", placeholder="Or another armature")
+    if len(settings.takes) == 1:
+        _take_buttons(row)
     if suggestion and suggestion != settings.source:
         layout.operator("ikgat.use_take", text=f"Use '{suggestion.name}'", icon="FORWARD")
-    _import_buttons(layout)
 
 
-def _bake_button(layout: Any, reason: str, several: bool = False) -> None:
+def _take_buttons(layout: Any) -> None:
+    layout.operator("ikgat.delete_take", text="", icon="TRASH")
+    layout.menu("IKGAT_MT_take", text="", icon="DOWNARROW_HLT")
+
+
+def _bake_button(layout: Any, reason: str, several: bool, next_step: bool) -> None:
     row = layout.row(align=True)
-    row.scale_y = 1.7
-    if (share := next(iter(modal.progress.values()), None)) is not None:
-        row.progress(factor=share, text=f"{share:.0%}  Esc cancels")
+    row.scale_y = LARGE if next_step else 1
+    if _progress(row):
         return
     row.enabled = not reason
     row.operator("ikgat.bake", icon="PLAY")
@@ -96,13 +143,12 @@ def _bake_button(layout: Any, reason: str, several: bool = False) -> None:
         paragraph(layout, reason, "INFO")
 
 
-def _report(layout: Any, armature: Any) -> None:
-    report = armature.ikgat.report
-    if is_stale(armature):
+def _report(layout: Any, report: Any, stale: bool) -> None:
+    if stale:
         paragraph(layout, "Out of date: the source or a setting has changed. Bake again.", "TIME")
         layout = layout.column()
         layout.active = False
-    paragraph(layout, f"{report.frames} frames in {report.seconds:.2f} s", "DOT" if is_stale(armature) else "CHECKMARK")
+    paragraph(layout, f"{report.frames} frames in {report.seconds:.2f} s", "DOT" if stale else "CHECKMARK")
     if report.quality:
         paragraph(layout, report.quality[0].upper() + report.quality[1:], "DRIVER_ROTATIONAL_DIFFERENCE")
     _notes(layout, report.notes)
@@ -110,7 +156,7 @@ def _report(layout: Any, armature: Any) -> None:
 
 def is_stale(armature: Any) -> bool:
     try:
-        return armature.ikgat.report.signature not in ("", reports.signature(armature))
+        return armature.ikgat.report.signature not in ("", reports.signature(armature, recent=True))
     except IKGATError:
         return True
 
@@ -118,7 +164,7 @@ def is_stale(armature: Any) -> bool:
 def _notes(layout: Any, notes: Any) -> None:
     """Warnings in full view, and the rest folded away."""
     for kind, icon in NOTE_ICONS.items():
-        texts, body = [fields.with_remedy(note) for note in notes if note.kind == kind], layout
+        texts, body = [fields.with_remedy(note) for note in lists.used(notes) if note.kind == kind], layout
         if texts and kind != "warning":
             header, body = layout.panel(f"ikgat_{kind}", default_closed=True)
             header.label(text=f"{kind.title()} ({len(texts)})")
@@ -126,4 +172,4 @@ def _notes(layout: Any, notes: Any) -> None:
             paragraph(body, text, icon)
 
 
-CLASSES = (IKGAT_UL_takes, IKGAT_PT_main)
+CLASSES = (IKGAT_MT_take, IKGAT_UL_takes, IKGAT_PT_main)

@@ -12,7 +12,7 @@ from ...landmarks.settings import SETTLED, Reading
 from .. import fields
 from ..operators.base import character
 from ..scene import skeletons, sources
-from .base import Section, options, paragraph
+from .base import Advanced, options, paragraph
 
 FIELD_LETTERS = 13
 _HANDS = {f"{side.title()} Hand": [f"{side}_{part}" for part in ("palm", *roles.HAND_POINTS)] for side in roles.SIDES}
@@ -27,7 +27,7 @@ BONE_GROUPS = {"Body": ["root", *roles.BODY_TREE]} | {
 }
 
 
-class IKGAT_PT_points(Section, bpy.types.Panel):
+class IKGAT_PT_points(Advanced, bpy.types.Panel):
     bl_label = "Points"
     bl_order = 1
 
@@ -56,11 +56,11 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
                 body,
                 settings.reading,
                 Reading,
-                but=["mirror", "positions_only", *(SETTLED if source.understood else ())],
+                but=["mirror", "positions_only", *(name for name in SETTLED if name in source.settled())],
             )
             body.prop(settings, "point_kind")
         if body and source.understood:
-            paragraph(body, "Unit, axes and subject were settled by the import.")
+            paragraph(body, "The unit and the axes were settled by the import.")
             again = body.operator("ikgat.import_points", text="Import Again", icon="IMPORT")
             again.filepath, again.ask = source.take.filepath, True
         if body and source.stored:
@@ -75,7 +75,7 @@ class IKGAT_PT_points(Section, bpy.types.Panel):
                 _bone_field(row, choice, name)
 
 
-class IKGAT_PT_bones(Section, bpy.types.Panel):
+class IKGAT_PT_bones(Advanced, bpy.types.Panel):
     bl_label = "Bones"
     bl_order = 2
 

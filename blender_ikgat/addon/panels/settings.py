@@ -9,8 +9,8 @@ import bpy
 from ...edits.settings import Retargeting
 from ...estimators.points.cleanup.settings import Cleaning
 from ...estimators.settings import Solving
-from .base import Section, options, paragraph
-from .corrections import CLIP_OPTIONS
+from .base import Advanced, Section, UsedItems, options, paragraph
+from .editing import TAKE_OPTIONS
 
 VR_OPTIONS = ("legs", "calibration", "estimate_size")
 """The VR panel has these."""
@@ -18,7 +18,15 @@ ONLY_FOR = {"model": "ikgat", "inverse": "jacobian"}
 """The options that one solver alone takes."""
 
 
-class IKGAT_PT_solve(Section, bpy.types.Panel):
+class IKGAT_PT_advanced(Section, bpy.types.Panel):
+    bl_label = "Advanced"
+    bl_order = 30
+
+    def fill(self, layout: Any, armature: Any) -> None:
+        """It only holds other panels."""
+
+
+class IKGAT_PT_solve(Advanced, bpy.types.Panel):
     bl_label = "Clean-up and Solver"
     bl_order = 3
 
@@ -34,8 +42,8 @@ class IKGAT_PT_character(Section, bpy.types.Panel):
     bl_order = 4
 
     def fill(self, layout: Any, armature: Any) -> None:
-        options(layout, armature.ikgat.retargeting, Retargeting, but=CLIP_OPTIONS)
-        for index, offset in enumerate(armature.ikgat.offsets):
+        options(layout, armature.ikgat.retargeting, Retargeting, but=TAKE_OPTIONS)
+        for index, offset in ((n, each) for n, each in enumerate(armature.ikgat.offsets) if not each.spare):
             column = layout.column(align=True)
             column.use_property_split = False
             row = column.row(align=True)
@@ -45,7 +53,7 @@ class IKGAT_PT_character(Section, bpy.types.Panel):
         layout.operator("ikgat.add_offset", icon="ADD")
 
 
-class IKGAT_UL_contacts(bpy.types.UIList):
+class IKGAT_UL_contacts(UsedItems, bpy.types.UIList):
     def draw_item(self, context: Any, layout: Any, data: Any, item: Any, icon: Any, owner: Any, active: Any) -> None:  # type: ignore[override]
         row = layout.row(align=True)
         row.label(text="", icon="DOT")  # Somewhere to click that selects the row and edits nothing.
@@ -54,7 +62,7 @@ class IKGAT_UL_contacts(bpy.types.UIList):
             split.prop(item, name, text="")
 
 
-class IKGAT_PT_contacts(Section, bpy.types.Panel):
+class IKGAT_PT_contacts(Advanced, bpy.types.Panel):
     bl_label = "Foot Contacts"
     bl_order = 5
 
@@ -70,7 +78,7 @@ class IKGAT_PT_contacts(Section, bpy.types.Panel):
         layout.prop(settings, "edit_contacts")
 
 
-class IKGAT_PT_output(Section, bpy.types.Panel):
+class IKGAT_PT_output(Advanced, bpy.types.Panel):
     bl_label = "Output"
     bl_order = 6
 
@@ -79,7 +87,6 @@ class IKGAT_PT_output(Section, bpy.types.Panel):
         column.prop(output, "destination")
         column.prop(output, "bones")
         for switch, *details in (
-            ("use_range", "frame_start", "frame_end"),
             ("use_start", "start"),
             ("reduce", "angle", "distance"),
             ("markers",),
@@ -91,4 +98,4 @@ class IKGAT_PT_output(Section, bpy.types.Panel):
         layout.operator("ikgat.export_smpl", icon="EXPORT")
 
 
-CLASSES = (IKGAT_PT_solve, IKGAT_PT_character, IKGAT_UL_contacts, IKGAT_PT_contacts, IKGAT_PT_output)
+CLASSES = (IKGAT_PT_advanced, IKGAT_PT_solve, IKGAT_PT_character, IKGAT_UL_contacts, IKGAT_PT_contacts, IKGAT_PT_output)

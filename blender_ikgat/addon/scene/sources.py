@@ -69,10 +69,13 @@ class Source:
 
     def reading(self, reading: Reading) -> Reading:
         """The user's settings, with the map and what the import has settled."""
-        settled: dict[str, Any] = SETTLED | ({"level": "off"} if self.take.levelled else {}) if self.understood else {}
-        if self.understood and any(":" in name for name in self.names):  # It holds several people.
-            del settled["subject"]
-        return replace(reading, point_map=self.point_map, **settled)
+        return replace(reading, point_map=self.point_map, **self.settled())
+
+    def settled(self) -> dict[str, Any]:
+        """The fields of `Reading` that the import has decided. A source with several people leaves the subject open."""
+        several = any(":" in name for name in self.names)
+        fields = SETTLED | ({"level": "off"} if self.take.levelled else {}) if self.understood else {}
+        return {name: value for name, value in fields.items() if not (several and name == "subject")}
 
     def trackers(self) -> list[str]:
         """The points whose orientation counts."""

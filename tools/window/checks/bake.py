@@ -10,7 +10,6 @@ import bpy
 from mathutils import Euler
 
 from blender_ikgat.addon import modal
-from blender_ikgat.addon.actions import output
 from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
@@ -63,8 +62,8 @@ def _drop(window: Window, path: Path) -> Waits:
 
 
 def _cancel_and_undo(window: Window) -> Waits:
-    def actions() -> tuple[str, list[str], int]:
-        playing = bpy.data.objects["Mannequin"].animation_data.action[output.FINGERPRINT]
+    def actions() -> tuple[int, list[str], int]:
+        playing = bpy.data.objects["Mannequin"].animation_data.action.session_uid
         return playing, bpy.data.actions.keys(), len(bpy.data.scenes)
 
     with window.in_view():

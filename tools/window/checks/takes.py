@@ -15,7 +15,7 @@ import numpy as np
 
 from blender_ikgat.addon import modal
 from blender_ikgat.addon.operators.base import character
-from blender_ikgat.addon.panels import corrections
+from blender_ikgat.addon.panels import editing
 from blender_ikgat.addon.posing.handles import Handles
 from tools import synthetic
 from tools.plain_csv import write_csv
@@ -23,7 +23,7 @@ from tools.window.driver import Waits, Window
 
 
 def script(window: Window) -> Waits:
-    bpy.utils.unregister_class(panel := corrections.IKGAT_PT_corrections)
+    bpy.utils.unregister_class(panel := editing.IKGAT_PT_editing)
     panel.bl_options = set()
     bpy.utils.register_class(panel)
     if os.environ.get("CHARACTER"):
