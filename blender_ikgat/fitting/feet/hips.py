@@ -34,6 +34,6 @@ def lift(draft: Draft, feet: Sequence[Foot], goals: Sequence[Array], weights: Se
         spare = slack + draft.stretch(foot.limb) + SOLE * draft.body.leg_length
         ceilings.append(np.where((weight >= 1) & (steep > STEEP), spare / np.maximum(steep, STEEP), np.inf))
     change = filters.blur(pull / stiffness, radius)
-    sink = np.pad(np.maximum(change - np.minimum(*ceilings), 0), radius, mode="edge")
+    sink = np.pad(np.maximum(change - np.min(ceilings, 0), 0), radius, mode="edge")
     widened = sliding_window_view(sink, 2 * radius + 1).max(1)  # So that blurring does not wear it down.
     return change - filters.blur(widened, radius)
