@@ -34,7 +34,6 @@ _READERS = {
 SUFFIXES = tuple(_READERS)
 SCENES = (".fbx", ".glb", ".gltf", ".vrm", ".blend")
 """These are read by Blender."""
-VIDEOS = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".mts", ".gif")
 _FOREIGN = {
     ".xlsx .xls .ods .numbers": "a spreadsheet. Save the sheet as CSV",
     ".mat": "a MATLAB file. Save the positions as CSV, with writematrix",
@@ -61,8 +60,6 @@ def _reader(path: Path) -> str:
         return "sequence"
     if path.is_dir():
         raise SourceError("This is a folder, and holds no JSON file a frame. Choose a file.")
-    if path.suffix.lower() in VIDEOS:
-        raise SourceError('This is a video. Track it first, as "From a video" in the manual (docs/camera.md) shows.')
     with path.open("rb") as file:
         start = file.read(64)
     text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")

@@ -7,6 +7,7 @@ camera's axes are x right, y down and z away, unless the picture or a script has
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import permutations, product
 from typing import Final
 
 import numpy as np
@@ -24,10 +25,16 @@ FEWEST_FRAMES: Final = 12
 """Least number of frames in which wobble can be measured."""
 SURE: Final = 0.5
 """Least confidence of a point that counts towards wobble."""
-UP_PRIOR: Final = np.array([-4.5, -4.5, -2.5, 0, -2.8, -10])
+UP_PRIOR: Final = np.array([-4.5, -4.5, -3.2, 0, -2.8, -10])
 """Log odds of each of `AXES` being up in a camera's estimate."""
 UP_WEIGHTS: Final = np.array([3.0, 2.2, 1.5, 2.2])
 """Log odds gained by an axis along which the trunk, the thighs, the shins and the upper arms rise."""
+OWN_AXES: Final = 0.5
+"""Margin, in summed correlation with the image landmarks, by which other axes must beat the camera's own."""
+SURELY_TURNED: Final = 0.9
+"""Least probability at which a picture is taken to be on its side or upside down."""
+STANDING: Final = 0.6
+"""Least cosine between up and the trunk, thighs and shins of one who stands, in four frames of five."""
 _MEDIAPIPE: Final = both("thumb3", "index1", "pinky1", "ear")
 _BONES: Final = [f"{side}_{end}" for ends in (("elbow", "wrist"), ("knee", "ankle")) for side in SIDES for end in ends]
 
@@ -65,15 +72,17 @@ def picture_axes(world: Tracks, image: Tracks) -> tuple[Array, float]:
     """(3, 3) from the axes of world landmarks to those of their image landmarks, and the picture's aspect."""
     ours, theirs = (_about_hips(tracks) for tracks in (world, image))
     ours, theirs = (np.nan_to_num(each[np.isfinite(ours[:, 0] + theirs[:, 0])]) for each in (ours, theirs))
-    slopes = np.linalg.lstsq(ours, theirs, rcond=None)[0].T
-    across = int(np.abs(slopes[0]).argmax())
-    down = max({0, 1, 2} - {across}, key=lambda axis: abs(slopes[1, axis]))
-    right, below = (np.eye(3)[axis] * np.sign(slopes[row, axis]) for row, axis in enumerate((across, down)))
-    away = rotation.cross(right, below)
-    if not away.any():
-        return np.eye(3), 1.0
-    backwards = np.sum(ours @ away * theirs[:, 2]) < 0
-    return np.array([right, below, -away if backwards else away]), abs(slopes[1, down] / slopes[0, across])
+    spreads = np.linalg.norm(theirs, axis=0), np.linalg.norm(ours, axis=0)
+    correlations = theirs.T @ ours / (np.outer(*spreads) + 1e-12)
+
+    def score(axes: Array) -> float:
+        return float((axes * correlations).sum() + OWN_AXES * (np.trace(axes) == 3) + 0.01 * np.linalg.det(axes))
+
+    best = max(
+        (np.diag(signs) @ order for order in permutations(np.eye(3)) for signs in product((1, -1), repeat=3)), key=score
+    )
+    across, down, _ = spreads[0] / (np.abs(best) @ spreads[1] + 1e-12)
+    return best, float(down / across) if across else 1.0
 
 
 def _about_hips(tracks: Tracks) -> Array:
@@ -81,28 +90,30 @@ def _about_hips(tracks: Tracks) -> Array:
 
 
 def up_axes(tracks: Tracks, image: Tracks | None) -> list[tuple[str, float]]:
-    """Each of the camera's axes with the probability that it points up, the likeliest first."""
+    """Each of the camera's axes with the probability that it points up, the one to use first."""
     hips, shoulders, knees = tracks.hips(), tracks.shoulders(), tracks.middle("knee")
     lines = [shoulders - hips, hips - knees, knees - tracks.middle("ankle"), shoulders - tracks.middle("elbow")]
     rising = np.array([mean(rotation.unit(line)) for line in lines])
     scores = UP_PRIOR + DIRECTIONS @ (UP_WEIGHTS @ np.where(np.isnan(rising), rising[0], rising))
     if image is not None:  # Up lies in the picture.
         scores[4:] = -np.inf
-    if not _stands_sideways(tracks, image):
-        scores[:2] = np.minimum(scores[:2], scores[AXES.index("-y")] - 1)
-    return ranked(np.nan_to_num(scores, neginf=-99))
+    scores[AXES.index("-y")] = np.fmax(scores[AXES.index("-y")], 0)  # Any pose can be filmed, a handstand too.
+    for index, direction in enumerate(DIRECTIONS[:2]):  # People crawl and lie far more often than a video is turned.
+        straight = all(quantile(rotation.unit(line) @ direction, 0.2) > STANDING for line in lines[:3])
+        if not (straight and _stands(tracks, image, direction)):
+            scores[index] = -np.inf
+    found = ranked(np.nan_to_num(scores, neginf=-99))
+    turned = found[0][0][1] == "x" or image is not None
+    return sorted(found, key=lambda each: each[0] != "-y") if turned and found[0][1] < SURELY_TURNED else found
 
 
-def _stands_sideways(tracks: Tracks, image: Tracks | None) -> bool:
-    """Whether a body that is along x throughout stands in a picture that is on its side, and does not lie.
+def _stands(tracks: Tracks, image: Tracks | None, up: Array) -> bool:
+    """Whether a straight body that is across the picture stands along `up`, and does not lie.
 
     One who stands turns, crosses the picture, or faces the camera with both arms hanging.
     """
-    trunk, across = rotation.unit(tracks.shoulders() - tracks.hips()), mean(rotation.unit(tracks.across("hip")))
-    along = np.sign(mean(trunk[:, 0]))
-    if not quantile(along * trunk[:, 0], 0.1) > 0.3:
-        return False
-    arms = min(float(along * mean(rotation.unit(tracks.bone(side, "elbow", "shoulder")))[0]) for side in SIDES)
+    across = mean(rotation.unit(tracks.across("hip")))
+    arms = min(float(mean(rotation.unit(tracks.bone(side, "elbow", "shoulder"))) @ up) for side in SIDES)
     crosses = False
     if image is not None:
         heights, length = image.hips()[:, 1], quantile(rotation.length((image.shoulders() - image.hips())[:, :2]))

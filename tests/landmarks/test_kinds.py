@@ -127,7 +127,19 @@ CRAWL = posed(
 ON_ONE_SIDE = posed(ADULT, 60, hips=(Y, 90), left_upper_arm=(Y, -80), right_upper_arm=(Y, -80))
 
 
-@pytest.mark.parametrize("pose", [CRAWL, ON_ONE_SIDE])
+ROLL = posed(ADULT, 60, hips=(Y, 90), left_upper_arm=(Y, -10), right_upper_arm=(Y, 10))
+ROLL = replace(ROLL, turns=takes.turned(X, np.linspace(0, 120, 60))[:, None] @ ROLL.turns)
+HANDSTAND = posed(ADULT, 60, hips=(X, 180), left_upper_arm=(Y, -85), right_upper_arm=(Y, 85))
+
+
+def test_depth_that_follows_height_is_not_taken_for_it():
+    leaning = SEEN.positions + SEEN.positions[..., 1:2] * (0, 0, 1.2)
+    image = SEEN.image + leaning[..., 2:] * (0, 0.05, 0)
+    taken = interpret(replace(SEEN, positions=leaning, image=image), Reading())
+    assert np.array_equal(taken.space.axes, interpret(SEEN, Reading()).space.axes)
+
+
+@pytest.mark.parametrize("pose", [CRAWL, ON_ONE_SIDE, ROLL])
 @pytest.mark.parametrize("given", ["both", "world", "picture", "coco"])
 def test_one_who_crawls_or_lies_before_a_camera_stays_down(pose, given):
     seen, coco = filmed(pose), [MEDIAPIPE.index(role) for role in (*FACE, *LIMB_JOINTS)]
@@ -139,6 +151,10 @@ def test_one_who_crawls_or_lies_before_a_camera_stays_down(pose, given):
     }[given]
     taken = interpret(points, Reading())
     assert (taken.kind, taken.space.up, taken.space.handedness) == ("camera", "-y", "right")
+
+
+def test_a_handstand_is_no_video_that_is_upside_down():
+    assert interpret(filmed(HANDSTAND), Reading()).space.up == "-y"
 
 
 @pytest.mark.parametrize(

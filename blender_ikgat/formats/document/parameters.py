@@ -215,6 +215,8 @@ def _people(records: list[Record]) -> dict[str, tuple[Array, Array, Array]]:
 
 def _travel(record: Record) -> Array:
     travel, count = record.part("travel"), len(record.turns)
+    if travel is None and any(isinstance(record.fields.get(name), list) for name in KEYS["travel"]):
+        raise SourceError("Its SMPL translations are not all numbers. Write null for a gap.")
     if travel is None or travel.shape[-1:] != (3,):
         return np.zeros((count, 3))
     if travel.size != 3 * count:
