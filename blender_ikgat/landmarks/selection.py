@@ -121,7 +121,7 @@ def _of_subject(points: Points, subject: str, names: list[str]) -> Selection:
     if not title:
         title, numbered, misfit = *hands.by_shape(names, own), 0.0
     note = Note("assumed", f"The points have no known names. Their number and shape are those of {title}.")
-    if misfit > layouts.DOUBTFUL_MISFIT:
+    if misfit > layouts.DOUBTFUL_MISFIT and points.image is None:
         note = Note("warning", f"The points have no known names, and fit {title} only loosely. Check the match.")
     for side in SIDES:  # A hand tracker's wrist stood in for the body's, which is now known.
         if f"{side}_wrist" in parts and f"{side}_wrist" in numbered:
