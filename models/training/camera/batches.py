@@ -1,7 +1,7 @@
 """Batches of stretches of filmed takes, each varied so that the network cannot learn the takes by heart.
 
-A stretch is given another pace, heading and posture. Its landmarks move by what that changes in the true pose, and so
-keep the tracker's own errors.
+Some stretches are given another pace, or another heading and posture. Their landmarks move by what that changes in the
+true pose, and so keep the tracker's own errors. Arrays are (frames, stretches, ...).
 """
 
 from __future__ import annotations
@@ -21,10 +21,10 @@ from blender_ikgat.network.graph import NODES, PARENTS
 from blender_ikgat.network.view import HIPS, POINTS, View
 
 from .. import observe
+from .takes import Tracks
 
-Tracks = dict[str, Array]
-"""Each is (frames, stretches, ...)."""
-
+RETIMED, REPOSED = 0.3, 0.5
+"""The shares that are varied so. The others stay as filmed, since both changes make the tracker's errors less true."""
 PACE, HEADING, ROLL = 0.12, np.radians(14), np.radians(3)
 """Standard deviations: of the logarithm of the pace, of the turn about the vertical and of the camera's tilt."""
 POSTURE = {"chest": (3, 4, 3), "head": (5, 6, 4), "upper_arm": (7, 7, 7), "forearm": (8, 0, 0), "thigh": (2, 5, 2)}
@@ -32,10 +32,11 @@ POSTURE = {"chest": (3, 4, 3), "head": (5, 6, 4), "upper_arm": (7, 7, 7), "forea
 DEPTH_FOLLOWS = np.array([0.95, 0.7, 0.97], np.float32)
 """How much of a change in the true pose shows in the tracker's points, along each of the camera's axes."""
 JITTER = 0.008
+"""The standard deviation of each point's constant offset, and the largest of its noise, in leg lengths."""
 LOW_WEIGHT = 3.0
-"""Frames in which the performer is bent over or near the floor are rare and hard, so they count so much more."""
-SHARES = {"lifter": 0.1, "world": 0.26, "image": 0.07, "both": 0.57}
-"""Of each kind of source."""
+"""The extra weight of frames in which the performer is bent over or near the floor, which are rare and hard."""
+SHARES = {"lifter": 0.08, "world": 0.18, "image": 0.06, "both": 0.68}
+"""The share of each kind of source: another tracker, MediaPipe's world or image landmarks alone, or both."""
 
 _POSTURE = np.radians([POSTURE.get(role.partition("_")[2] or role, (0, 0, 0)) for role in NODES])
 _LIFTED = np.array([np.isin(POINTS, (*LIMB_JOINTS, *face)) for face in (FACE, ("nose",), ("nose",), ())])
@@ -74,16 +75,19 @@ class Batches:
         truth = self._stretches(frames, count, random)
         view = View(*(truth.pop(field.name) for field in fields(View)))
         view, truth = _mirror_half(view, truth)
-        view, truth = _reposed(view, truth, random)
+        if random.random() < REPOSED:
+            view, truth = _reposed(view, truth, random)
         return _as_sources(view, truth, random), truth
 
     def _stretches(self, frames: int, count: int, random: np.random.Generator) -> Tracks:
         """A take that is too short turns round at its end and runs backwards."""
         takes = random.choice(len(self._lengths), count, p=self._odds / self._odds.sum())
         last = self._lengths[takes] - 1
-        pace = np.exp(random.normal(0, PACE, count)) * np.where(random.random(count) < 0.1, -1, 1)
+        pace = np.exp(random.normal(0, PACE, count) * (random.random(count) < RETIMED))
+        pace *= np.where(random.random(count) < 0.05, -1, 1)
         spare = np.maximum(last - np.abs(pace) * frames, 0)
-        times = spare * random.uniform(-0.15, 1.15, count).clip(0, 1) + np.outer(np.arange(frames), np.abs(pace))
+        first = (spare * random.uniform(-0.15, 1.15, count).clip(0, 1)).round()
+        times = first + np.outer(np.arange(frames), np.abs(pace))
         times = (times + last * (pace < 0)) % (2 * last)
         signed = np.abs(pace) * np.where(times < last, 1, -1)
         times = np.minimum(last - np.abs(times - last), last - 1e-3)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,29 +12,31 @@ from torch import Tensor
 
 from blender_ikgat.core import rotation
 from blender_ikgat.network import camera
-from blender_ikgat.network.graph import CLAVICLES, LOWERS, NODES, UPPERS
+from blender_ikgat.network.graph import CLAVICLES, LOWERS, UPPERS
 from blender_ikgat.network.view import View
 
 from .. import loop
 from ..muon import Muon
 from . import loss
-from .batches import Batches, Tracks
+from .batches import Batches
 from .model import CameraIKGAT
+from .takes import Tracks
+
+FRAMES, STRETCHES = 48, 16
+"""The shape of a batch."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: int
-    rate: float = 4e-3
+    rate: float
     decay: float = 0.1
-    frames: int = 48
-    stretches: int = 16
     causal: bool = False
     seed: int = 0
 
 
-def fit(network: CameraIKGAT, takes: Sequence[Tracks], recipe: Recipe, report: loop.Report) -> None:
-    """Train `network` in place."""
+def fit(network: CameraIKGAT, takes: Sequence[Tracks], recipe: Recipe, held: Sequence[Tracks] = ()) -> None:
+    """Train `network` in place, and print its errors on `held` as it goes."""
     named = dict(network.named_parameters())
     hidden = {name for name, each in named.items() if name.endswith("weight") and each.ndim > 1}
     hidden -= {name for name in hidden if name.endswith(("head.weight", "score.weight"))}
@@ -45,15 +48,18 @@ def fit(network: CameraIKGAT, takes: Sequence[Tracks], recipe: Recipe, report: l
 
     def terms(_: int, random: np.random.Generator) -> dict[str, Tensor]:
         features, truth = _batch(batches, recipe, random)
-        output = network(features.flatten(0, 1), recipe.stretches)
-        return loss.terms(features, output.unflatten(0, (recipe.frames, recipe.stretches)), truth)
+        output = network(features.flatten(0, 1), STRETCHES)
+        return loss.terms(features, output.unflatten(0, (FRAMES, STRETCHES)), truth)
 
-    schedule = loop.Schedule(recipe.steps, recipe.rate, "plateau", warm_up=60, seed=recipe.seed)
+    def report(step: int, found: dict[str, float]) -> None:
+        loop.show(step, {"loss": sum(found.values())} | errors(network, held))
+
+    schedule = loop.Schedule(recipe.steps, recipe.rate, "linear", warm_up=60, seed=recipe.seed)
     loop.train(network, optimisers, terms, schedule, (takes, recipe), report)
 
 
 def _batch(batches: Batches, recipe: Recipe, random: np.random.Generator) -> tuple[Tensor, dict[str, Tensor]]:
-    view, truth = batches.draw(recipe.frames, recipe.stretches, random)
+    view, truth = batches.draw(FRAMES, STRETCHES, random)
     true, growth = truth["true_place"], truth["true_place"][..., 1:2] / view.place[..., 1:2]
     shift = true - view.place * growth + np.log(growth) * (0, 1, 0)
     truth |= {"shift": rotation.known(shift).clip(-1, 1), "pictured": np.isfinite(growth[..., 0])}
@@ -63,14 +69,29 @@ def _batch(batches: Batches, recipe: Recipe, random: np.random.Generator) -> tup
 
 @torch.no_grad()
 def errors(network: CameraIKGAT, takes: Sequence[Tracks]) -> dict[str, float]:
-    """Mean degrees on whole takes that show the legs: of the bones' rotations, and of the limbs' directions."""
-    found = []
+    """The means of `_errors` over whole takes."""
     network.eval()
-    for take in (take for take in takes if take["legs"][0]):
+    found = defaultdict(list)
+    for take in takes:
         view = View(take["world"], take["confidence"], take["picture"], take["place"])
         features = camera.describe(view, network.causal)
-        frames = camera.decode(view, features, network(torch.from_numpy(features)).numpy()).frames
-        turns = rotation.distance(frames, take["frames"])[:, np.delete(np.arange(len(NODES)), CLAVICLES)]
-        aims = rotation.angle_between(frames[..., 1], take["frames"][..., 1])[:, UPPERS.start : LOWERS.stop]
-        found.append((turns.mean(), aims.mean()))
-    return dict(zip(("rotations", "limbs"), np.degrees(np.mean(found, 0)).tolist(), strict=True)) if found else {}
+        answer = camera.decode(view, features, network(torch.from_numpy(features)).numpy())
+        for name, error in _errors(answer, take).items():
+            found[name].append(error.mean())
+    return {name: float(np.mean(means)) for name, means in sorted(found.items())}
+
+
+def _errors(answer: camera.Answer, truth: Tracks) -> Tracks:
+    """Angles in degrees, the hips' velocity in leg lengths a second, and the Brier score of the contacts."""
+    ours, theirs = answer.frames[..., 1], truth["frames"][..., 1]
+    aims = np.degrees(rotation.angle_between(ours, theirs))
+    if not truth["legs"][0]:
+        return {"arms from the waist up": np.hstack([aims[:, UPPERS][:, :2], aims[:, LOWERS][:, :2]])}
+    bends, true_bends = (rotation.angle_between(each[:, UPPERS], each[:, LOWERS]) for each in (ours, theirs))
+    return {
+        "rotations": np.degrees(np.delete(rotation.distance(answer.frames, truth["frames"]), CLAVICLES, 1)),
+        "limbs": aims[:, UPPERS.start : LOWERS.stop],
+        "knees": np.degrees(np.abs(bends - true_bends)[:, 2:]),
+        "velocity": rotation.length(answer.velocity - truth["velocity"]),
+        "contacts": np.square(answer.contacts - (truth["foot_speeds"] < (loss.PLANTED + loss.MOVING) / 2)),
+    }

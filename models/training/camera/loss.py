@@ -8,7 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from torch.nn.functional import normalize
 
 from blender_ikgat.network import camera
-from blender_ikgat.network.graph import CHEST, HIPS, NODES
+from blender_ikgat.network.graph import CHEST, HIPS, LOWERS, NODES, UPPERS
 
 from .. import losses
 
@@ -29,6 +29,19 @@ def _levelled(vectors: Tensor, up: Tensor) -> Tensor:
     z = torch.tensor([0.0, 0, 1])
     halfway = normalize(up + z, dim=-1)
     return vectors - 2 * (vectors * halfway).sum(-1, True) * halfway + 2 * (vectors * up).sum(-1, True) * z
+
+
+def _reach(frames: Tensor, true: Tensor, weights: Tensor) -> Tensor:
+    """The error in where wrists and ankles are and in how they move, weighted towards quick moves."""
+    ends, true_ends = ((each[..., UPPERS, :, 1] + each[..., LOWERS, :, 1]) / 2 for each in (frames, true))
+    error, quick = ends - true_ends, 0.5 + 6 * _size(true_ends.diff(dim=0)).clamp(max=0.5)
+    return ((_size(error[1:]) + _size(error.diff(dim=0))) * quick * weights[1:, :, UPPERS]).mean()
+
+
+def _bend(frames: Tensor, true: Tensor, weights: Tensor) -> Tensor:
+    """The error in how far elbows and knees bend."""
+    chords, true_chords = (_size(each[..., UPPERS, :, 1] - each[..., LOWERS, :, 1]) for each in (frames, true))
+    return ((chords - true_chords).abs() * weights[..., UPPERS]).mean()
 
 
 def terms(features: Tensor, output: Tensor, truth: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -52,9 +65,11 @@ def terms(features: Tensor, output: Tensor, truth: dict[str, Tensor]) -> dict[st
         "rotation": (error * _WHOLE * weights).mean(),
         "direction": (aims + _size(line - truth["line"])).mean() / 11,
         "change": 0.7 * (_size(apart.diff(dim=0).flatten(-2)) * _WHOLE * weights[1:]).mean(),
+        "reach": 0.5 * _reach(frames, true, weights),
+        "bend": 0.15 * _bend(frames, true, weights),
         "doubt": 0.03 * (doubt + error.detach() * torch.exp(-doubt)).mean(),
         "tilt": 0.3 * (_size(up - truth["up"]) * (0.2 + 0.8 * truth["pictured"])).mean(),
-        "velocity": 0.2 * _size(body[..., camera.VELOCITY] - truth["velocity"]).mean(),
+        "velocity": 0.3 * _size(body[..., camera.VELOCITY] - truth["velocity"]).mean(),
         "height": 0.6 * (_size(heights - truth["heights"]) * seen).mean(),
         "place": 0.6 * ((_size(misplaced) + 3 * misplaced[..., 1].abs()) * truth["pictured"] * seen).mean() / 2,
         "contacts": 0.12

@@ -17,12 +17,13 @@ from blender_ikgat.network import camera
 from blender_ikgat.network.graph import NODES, PARENTS
 
 from ..model import PerNode
+from ..muon import HAS_BFLOAT16
 
 _LINKED = np.eye(len(NODES))[PARENTS]
 _EDGES = np.stack([_LINKED, _LINKED.T + np.eye(len(NODES))[camera.OPPOSITE]]).clip(0, 1)
 """One head looks towards the hips, and the other away from them and at the bone's twin."""
 _PORT = 6
-"""The channels by which each bone and the body hear each other."""
+"""The width of the messages between each bone and the body's node."""
 DROPOUT = 0.12
 
 
@@ -68,7 +69,8 @@ class Attention(nn.Module):
         edges, weights = torch.sigmoid(self.edge) * self.linked, torch.sigmoid(self.score(x)) + 1e-3
         total = edges @ (self.value(x) * weights).reshape(len(NODES), -1)
         shares = edges @ weights.reshape(len(NODES), -1)
-        return total.reshape(len(NODES), -1, self.value.out_features) / shares.reshape(len(NODES), -1, 1)
+        scales = torch.tensor(1.0) / shares.reshape(len(NODES), -1, 1)  # A division for each channel is slow to train.
+        return total.reshape(len(NODES), -1, self.value.out_features) * scales
 
 
 def _dropped(x: Tensor, stride: int) -> Tensor:
@@ -121,6 +123,7 @@ class CameraIKGAT(nn.Module):
     def forward(self, x: Tensor, stride: int = 1) -> Tensor:
         x = x.transpose(0, 1)
         bones, body = self.stem(x[:-1]), self.body_stem(x[-1:])
-        for layer in self.layers:
-            bones, body = layer(bones, body, stride)
+        with torch.autocast("cpu", enabled=self.training and HAS_BFLOAT16):
+            for layer in self.layers:
+                bones, body = layer(bones, body, stride)
         return torch.cat([self.head(self.norm(bones)), self.body_head(self.body_norm(body))]).transpose(0, 1)

@@ -1,96 +1,109 @@
-"""Filmed takes: NAME.csv.xz has MediaPipe's landmarks, NAME.bvh.xz the truth, and takes.tsv the clip and the camera."""
+"""Takes for the camera network: MediaPipe's landmarks beside the truth, in the terms of a `camera.Answer`."""
 
 from __future__ import annotations
 
 import csv
-import hashlib
 import lzma
-import re
-import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 
 from blender_ikgat import rigs
 from blender_ikgat.core import filters, rotation
+from blender_ikgat.core.errors import IKGATError
+from blender_ikgat.core.lens import USUAL_FOCAL
+from blender_ikgat.core.motion import Pose
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP
 from blender_ikgat.formats import atomic, bvh
 from blender_ikgat.landmarks import axes
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
-from blender_ikgat.network import camera
-from blender_ikgat.network.view import FOCAL, POINTS, View
+from blender_ikgat.network.camera import FPS
+from blender_ikgat.network.view import HIPS, POINTS, SHOULDERS, View
 
+from ..loop import fingerprint
 from ..samples import true_frames
+from ..studio.framing import Camera
 
-CACHE = Path("build/takes")
-HELD_OUT = 16
-"""One clip in so many is kept for validation, with every take of it."""
+Tracks = dict[str, Array]
+"""Arrays by name, whose first axis is time."""
 
-
-@dataclass(frozen=True)
-class Filmed:
-    landmarks: Path
-    truth: Path
-    details: dict[str, str]
-    """Its row of takes.tsv."""
-
-    @property
-    def held_out(self) -> bool:
-        whole = re.sub(r"(-\d+)?\.bvh.*", "", self.details["clip"])
-        return zlib.crc32(whole.encode()) % HELD_OUT == 0
-
-    def numbers(self, column: str) -> Array:
-        return np.array(self.details[column].split(), float)
+CACHE: Final = Path("build/takes")
+_CUTOFFS, _GAINS = np.repeat([(0.1, 0.5, 0.05), (40, 0, 80)], (3, 1, 3), 1)
+"""MediaPipe's one-euro filters of world landmarks, visibility and image landmarks: in hertz, and per unit of speed."""
 
 
-def listing(folders: Sequence[Path]) -> Iterator[Filmed]:
-    for folder in folders:
-        rows = csv.DictReader((folder / "takes.tsv").read_text().splitlines(), delimiter="\t")
-        for row in sorted(rows, key=lambda row: row["take"]):
-            yield Filmed(folder / f"{row['take']}.csv.xz", folder / f"{row['take']}.bvh.xz", row)
-
-
-def read(take: Filmed) -> dict[str, Array]:
-    """The fields of a `View`, and the truth in the terms of a `camera.Answer`, at `camera.FPS`."""
-    cached = CACHE / f"{hashlib.sha256(take.landmarks.read_bytes()).hexdigest()[:24]}.npz"
-    if not cached.exists():
-        with atomic.replacing(cached) as draft:
-            np.savez(draft, **_measured(take))
-    with np.load(cached) as saved:
-        tracks = dict(saved)
-    seen = tracks.pop("seen")
-    bridged = filters.bridged(seen)
-    world, confidence, image = bridged[..., :3] @ axes("-y").T, np.nan_to_num(seen[..., 3]), bridged[..., 4:]
-    return tracks | vars(View.of(world, confidence, image))
-
-
-def _measured(take: Filmed) -> dict[str, Array]:
-    with lzma.open(take.landmarks, "rt") as text:
-        table = np.genfromtxt(text, delimiter=",", skip_header=1)
-    seen = table[:, 1:].reshape(len(table), len(MEDIAPIPE), -1)[:, [MEDIAPIPE.index(role) for role in POINTS]]
-    rig, motion = bvh.read(take.truth)
-    pose = rigs.pose_of(rigs.recognise(rig), motion)
-    leg, limbs, to_world = pose.body.leg_length, pose.body.limbs, axes("+y")
-    right, down, away = take.numbers("axes").reshape(3, 3) @ to_world.T
-    to_camera = np.array([right, away, -down])
-    to_level = rotation.between(to_camera[:, 2], UP) @ to_camera
+def measured(seen: Array, pose: Pose, camera: Camera, legs: bool) -> Tracks:
+    """At the network's rate. `seen` (T, 33, 7) has world landmarks, visibility, and image landmarks as shares."""
+    leg, limbs = pose.body.leg_length, pose.body.limbs
+    to_camera = np.broadcast_to(camera.axes, (len(pose), 3, 3))
+    to_level = rotation.between(to_camera[..., 2], UP) @ to_camera
     joints = pose.positions() / leg
     hips, ankles = joints[:, limbs[2:, 0]].mean(1), joints[:, limbs[2:, 2]]
-    place = (hips - to_world @ take.numbers("place") / 100 / leg) @ to_camera.T
-    # The picture shows distance only in units of the focal length.
-    place[:, 1] *= FOCAL * max(float(take.details[side]) for side in ("width", "height")) / take.numbers("focal")[0]
+    place = rotation.rotate(to_camera, hips - camera.place / leg)
+    place[:, 1] *= USUAL_FOCAL * max(camera.size) / camera.focal  # A picture shows distance only over focal length.
     tracks = {
-        "seen": seen,
-        "frames": to_level @ true_frames(pose),
-        "line": rotation.unit(joints[:, limbs[:2, 0]].mean(1) - hips) @ to_level.T,
-        "up": np.tile(to_camera[:, 2], (len(hips), 1)),
-        "velocity": np.gradient(hips, axis=0) @ to_level.T * motion.fps,
+        "seen": seen[:, [MEDIAPIPE.index(role) for role in POINTS]],
+        "frames": to_level[:, None] @ true_frames(pose),
+        "line": rotation.rotate(to_level, rotation.unit(joints[:, limbs[:2, 0]].mean(1) - hips)),
+        "up": to_camera[..., 2],
+        "velocity": rotation.rotate(to_level, np.gradient(hips, axis=0)) * pose.fps,
         "heights": np.column_stack([hips[:, 2], ankles[..., 2]]),
         "true_place": place,
-        "foot_speeds": rotation.length(np.gradient(ankles, axis=0)) * motion.fps,
-        "legs": np.full(len(hips), not take.details["take"].startswith("desk")),
+        "foot_speeds": rotation.length(np.gradient(ankles, axis=0)) * pose.fps,
+        "legs": np.full(len(hips), legs),
     }
-    return {name: track[:: round(motion.fps / camera.FPS)].astype(np.float32) for name, track in tracks.items()}
+    return {name: track[:: round(pose.fps / FPS)].astype(np.float32) for name, track in tracks.items()}
+
+
+def viewed(take: Tracks, smooth: bool = False) -> Tracks:
+    """With the fields of a `View` in place of `seen`. If `smooth`, as MediaPipe's own pipeline would have given it."""
+    tracks = dict(take)
+    seen = tracks.pop("seen")
+    filled = _smoothed(filters.bridged(seen)) if smooth else filters.bridged(seen)
+    confidence = np.where(np.isnan(seen[..., 3]), 0, filled[..., 3])
+    return tracks | vars(View.of(filled[..., :3] @ axes("-y").T, confidence, filled[..., 4:]))
+
+
+def _smoothed(seen: Array) -> Array:
+    def share(cutoff: Array | float) -> Array | float:
+        return 1 / (1 + FPS / (2 * np.pi * cutoff))
+
+    trunk = np.median(np.linalg.norm(seen[:, SHOULDERS, 4:6] - seen[:, HIPS, 4:6], axis=-1))
+    sizes = np.repeat([1, 3.4 * trunk], (4, 3))  # The filter measures speeds in the picture against the body's height.
+    smoothed, speed = seen.copy(), 0 * seen[0]
+    for frame in range(1, len(seen)):
+        speed += share(1.0) * ((seen[frame] - seen[frame - 1]) * FPS / sizes - speed)
+        smoothed[frame] = smoothed[frame - 1] + share(_CUTOFFS + _GAINS * abs(speed)) * (
+            seen[frame] - smoothed[frame - 1]
+        )
+    return smoothed
+
+
+def recorded(folder: Path) -> Iterator[tuple[str, Tracks]]:
+    """The clip's name and the tracks of each take that was tracked elsewhere. `models/README.md` has the layout."""
+    if not (table := folder / "takes.tsv").is_file():
+        raise IKGATError(f"{folder} has no takes.tsv. Name a folder of recorded takes, as models/README.md describes.")
+    for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t"):
+        landmarks, truth = (folder / f"{row['take']}.{kind}.xz" for kind in ("csv", "bvh"))
+        cached = CACHE / f"{fingerprint(row, landmarks.read_bytes(), truth.read_bytes())}.npz"
+        if not cached.exists():
+            with atomic.replacing(cached) as draft:
+                np.savez(draft, **_read(landmarks, truth, row))
+        with np.load(cached) as saved:
+            yield row["clip"], dict(saved)
+
+
+def _read(landmarks: Path, truth: Path, row: dict[str, str]) -> Tracks:
+    with lzma.open(landmarks, "rt") as text:
+        table = np.genfromtxt(text, delimiter=",", skip_header=1)
+    rig, motion = bvh.read(truth)
+    place, (right, down, away) = (
+        np.array(row[column].split(), float).reshape(-1, 3) @ axes("+y").T for column in ("place", "axes")
+    )
+    size = int(row["width"]), int(row["height"])
+    camera = Camera(size, float(row["focal"]), place[0] / 100, np.array([right, away, -down]))
+    seen = table[:, 1:].reshape(len(table), len(MEDIAPIPE), -1)
+    return measured(seen, rigs.pose_of(rigs.recognise(rig), motion), camera, not row["take"].startswith("desk"))
