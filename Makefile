@@ -1,21 +1,22 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3.11
 BIN := .venv/bin
-MOCAP ?= ../shared/mocap
+# A folder of BVH, for `make bench` and `make train`. With none, generated motion stands in.
+MOCAP ?=
 
 .PHONY: test lint bench
 
 test: lint
-	timeout 800 $(BIN)/pytest -q
+	timeout 800 $(BIN)/pytest -q -rfEs
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# make bench ARGS="accuracy speed" runs only those.
+# make bench ARGS="accuracy bake" runs only those.
 bench: .venv/.bench
-	$(BIN)/python -m tools.benchmarks --mocap "$(MOCAP)" $(ARGS)
+	$(BIN)/python -m tools.benchmarks $(if $(MOCAP),--mocap "$(MOCAP)") $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

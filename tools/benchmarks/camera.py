@@ -19,12 +19,23 @@ from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP, Rig
 from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.fitting import quality
+from models.training.studio import figure, filming
+from models.training.studio.performing import Repertoire
 
 from . import peers
-from .scoring import BONES, table
+from .scoring import BONES, held_out, table
 
 STILL, FLIP = 0.1, np.radians(30)
-"""Metres a second under which a true ankle is planted, and the excess turn in one frame that is a flip."""
+"""The speed in metres a second below which a true ankle is planted, and the excess rotation a frame of a flip."""
+FILMED = 12
+"""The number of takes of each kind that are filmed when there are no recorded ones."""
+RECORDED = (
+    "Clips were performed by realistic avatars, rendered from one fixed camera at 30 frames a second, and tracked by\n"
+    "MediaPipe Pose. No performer or avatar among them was trained on."
+)
+BUILT = (
+    "Clips were performed by plain built figures, rendered at 15 frames a second, and tracked by MediaPipe's network."
+)
 ANALYTIC = pipeline.Settings(solving=Solving("analytic"))
 
 
@@ -33,6 +44,21 @@ class Filmed:
     points: Points
     rig: Rig
     truth: Pose
+
+
+def takes_for(mocap: Path, name: str = "room") -> list[Filmed]:
+    """Of the whole body ("room") or from the waist up ("desk"): recorded ones beside `mocap`, or else filmed now."""
+    folder = mocap.parent / "webcam" / name
+    return takes(folder) if folder.is_dir() else _filmed(mocap, name == "desk")
+
+
+def _filmed(mocap: Path, desk: bool) -> list[Filmed]:
+    repertoire, random, found = Repertoire(held_out(mocap)), np.random.default_rng(0), []
+    for shot in filter(None, (filming.film(repertoire, figure.built(random), desk, random) for _ in range(FILMED))):
+        names, (world, visibility, image) = tuple(map(str, range(shot.seen.shape[1]))), np.split(shot.seen, [3, 4], 2)
+        points = Points(names, world, shot.pose.times, np.nan_to_num(visibility[..., 0]), image=image)
+        found.append(Filmed(points, rigs.rig_of(shot.pose.body), shot.pose))
+    return found
 
 
 def takes(folder: Path) -> list[Filmed]:
@@ -48,7 +74,7 @@ def takes(folder: Path) -> list[Filmed]:
 
 
 def run(mocap: Path) -> str:
-    room, desk = (takes(mocap.parent / "webcam" / name) for name in ("room", "desk"))
+    room, desk = (takes_for(mocap, name) for name in ("room", "desk"))
     methods: dict[str, Callable[[Filmed], Pose]] = {
         "**IK-GAT**": lambda take: _baked(take.points, take.rig),
         "IK-GAT, world landmarks alone": lambda take: _baked(replace(take.points, image=None), take.rig),
@@ -66,9 +92,9 @@ def run(mocap: Path) -> str:
 
 {table(header, rows)}
 
-Clips were performed by realistic avatars, rendered from one fixed camera at 30 frames a second, and tracked by
-MediaPipe Pose: {len(room)} takes of the whole body and {len(desk)} from the waist up. No performer or avatar among them
-was trained on. Each is baked with default settings onto its own skeleton, and compared after one turn about the
+{RECORDED if (mocap.parent / "webcam/room").is_dir() else BUILT}
+There are {len(room)} takes of the whole body and {len(desk)} from the waist up.
+Each is baked with default settings onto its own skeleton, and compared after one turn about the
 vertical and one shift. *Limbs* is the error in the direction of arms and legs, and *Rotations* that of fifteen bones'
 world rotations; from the waist up, legs and hips do not count. *Path* is the hips' error along the floor. *Slide* is
 the speed of an ankle while the true one is planted. mink gets the points as `analytic` does, cleaned and grounded.

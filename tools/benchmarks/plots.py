@@ -9,12 +9,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-IMAGES = Path("docs/images")
+IMAGES = Path("build/bench/images")
 
 
 @contextmanager
 def panels(name: str, count: int) -> Iterator[Any]:
-    """Axes side by side, saved as docs/images/`name`.png."""
+    """Axes side by side, saved as `name`.png in `IMAGES`."""
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     axes = figure.subplots(1, count)
     for each in axes:
