@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -15,6 +15,7 @@ from blender_ikgat.core import rotation
 from blender_ikgat.core.skeleton import FORWARD, UP
 from tools import synthetic
 
+COMMAND = ("-m", "blender_ikgat.cli")
 FPS = 120
 MINUTES = (6, 60)
 LOOP = 1320
@@ -85,13 +86,18 @@ def write_take(path: Path, minutes: float) -> int:
     return frames
 
 
-def measure(source: Path, output: Path) -> tuple[float, float]:
-    """The processor seconds and the peak bytes of `ikgat bake` in a process of its own."""
-    words = [sys.executable, "-m", "blender_ikgat.cli", "bake", str(source), "-o", str(output), "--quiet"]
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, words, os.environ), 0)
-    if status:
-        raise RuntimeError(f"The bake of {source.name} failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+_MEASURE = """import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(bool(status))"""
+"""A child's peak memory is never below its parent's size, so a small process starts the one that is measured."""
+
+
+def process(*words: object) -> tuple[float, float]:
+    """The processor seconds and the peak bytes of Python run with these arguments."""
+    said = subprocess.check_output([sys.executable, "-c", _MEASURE, sys.executable, *map(str, words)])
+    seconds, peak = map(float, said.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024)
 
 
 def run(mocap: Path) -> str:
@@ -100,7 +106,7 @@ def run(mocap: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
         for minutes in MINUTES:
             frames = write_take(Path(folder, "take.c3d"), minutes)
-            seconds, peak = measure(Path(folder, "take.c3d"), Path(folder, "take.bvh"))
+            seconds, peak = process(*COMMAND, "bake", Path(folder, "take.c3d"), "-o", Path(folder, "take.bvh"))
             costs.append(seconds / frames)
             cells = f"{seconds:.1f} s | {1e6 * costs[-1]:.0f} µs | {costs[-1] / costs[0]:.2f} | {peak / 1e9:.2f} GB"
             lines.append(f"| {minutes} minutes | {frames:,} | {cells} |")
