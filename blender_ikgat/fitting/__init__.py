@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .. import edits
+from ..core.corrections import Correction
 from ..core.motion import Landmarks, Motion, Pose
 from ..core.performance import Performance
 from ..core.roles import SIDES, both
@@ -16,7 +17,7 @@ from ..rigs import Binding
 from . import feet, keying, quality, skin, standing
 from .transfer import transfer
 
-__all__ = ["bind", "fit", "keys", "measure", "retarget", "transfer"]
+__all__ = ["after_move", "bind", "fit", "keys", "measure", "retarget", "transfer"]
 
 SKINNED_TWIST = 0.5
 """The share of a hand's twist that a skinned forearm takes unasked, so that the wrist does not pinch."""
@@ -64,6 +65,14 @@ def fit(performance: Performance, pose: Pose, binding: Binding, settings: Retarg
         body.clear_soles(draft)
     pose = offsets.add(draft.pose(), Retargeting(arm_spacing=settings.arm_spacing))
     return pose.noted(*body.notes(pose)) if body else pose
+
+
+def after_move(before: Pose, after: Pose, move: Correction, binding: Binding, settings: Retargeting) -> Pose:
+    """The fit again around one of the user's moves, which stays as it was made."""
+    own = binding.rig.skin
+    if own is None or own.stand_in or not settings.fit_skin:
+        return after
+    return skin.after_move(before, after, move, skin.Shape.of(own, binding, after.fingers))
 
 
 def measure(performance: Performance, played: Pose, rig: Rig, settings: Retargeting) -> quality.Quality:

@@ -175,9 +175,23 @@ def test_arm_spacing_adds_to_the_fit():
     assert np.degrees(rotation.distance(plain, spaced)) == pytest.approx(10, abs=0.1)
 
 
+def test_a_move_stays_as_made_and_the_other_arm_gives_way():
+    rig, move = character("fat"), ikgat.Correction("move", 0, 1, "right_hand")
+    before = fitted(WALK, rig)
+    after = replace(before, turns=before.turns.copy())
+    for arm, inwards in zip(ADULT.limbs, (-0.3, 0.3), strict=False):
+        after.turns[8:40, arm] = rotation.about(FORWARD, inwards) @ after.turns[8:40, arm]
+    refitted = fitting.after_move(before, after, move, rigs.Binding(rig), ikgat.Retargeting())
+    assert np.array_equal(refitted.turns[:, ADULT.limbs[1]], after.turns[:, ADULT.limbs[1]])
+    assert np.array_equal(refitted.turns[40:], before.turns[40:])
+    assert (
+        gap(after, rig, ["left_hand"], *TRUNK).min() < -0.06 < -0.03 < gap(refitted, rig, ["left_hand"], *TRUNK).min()
+    )
+
+
 def test_a_long_take_has_no_seam_between_blocks(monkeypatch):
     whole = fitted(WALK, character("fat"))
-    monkeypatch.setattr(skin, "BLOCK", 10)
+    monkeypatch.setattr(skin.fit, "BLOCK", 10)
     assert rotation.distance(whole.turns, fitted(WALK, character("fat")).turns).max() < 1e-3
 
 

@@ -10,9 +10,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ...core.motion import Pose
 from ...core.roles import FINGER_TREE, NECK, SIDES, SPINE, both
 from ...core.rotation import Array
 from ...core.skeleton import FORWARD, Body, Skin
+from ...edits.settings import Retargeting
 from ...rigs import Binding
 from . import outlines, sampling
 from .outlines import Outline
@@ -99,6 +101,19 @@ class Shape:
 
 
 _shapes: WeakKeyDictionary[Skin, tuple[bytes, Shape]] = WeakKeyDictionary()
+
+
+def shape_of(binding: Binding, pose: Pose, settings: Retargeting, measured: bool = False) -> Shape | None:
+    """The character's own. A bare rig has none, and the mannequin's is not held against `measured` joints.
+
+    Both are fitted all the same if the user asks to keep the contacts.
+    """
+    skin = binding.rig.skin
+    if settings.keep_contacts:
+        skin = skin or sampling.mannequin(binding.body)
+    elif skin and skin.stand_in and measured:
+        return None
+    return Shape.of(skin, binding, pose.fingers) if skin else None
 
 
 def _curled(skin: Skin, binding: Binding, fingers: Mapping[str, Array]) -> Array:

@@ -72,6 +72,11 @@ class Touches:
     """(F, 3) from the right palm to the left one then."""
 
 
+def none(count: int) -> Touches:
+    zeros = np.zeros((2, count, 3))
+    return Touches(zeros[..., 0], zeros, np.full((2, count), ""), zeros[..., 0], zeros[0, :, 0], zeros[0])
+
+
 def find(performer: Pose, pose: Pose, shape: Shape, parts: tuple[str, ...]) -> Touches:
     """`pose` is the same frames on the character."""
     body, theirs = performer.body, performer.positions()
