@@ -67,11 +67,14 @@ FACE = ("nose", *both("eye", "ear"))
 HAND_POINTS = tuple(f"{finger}{number}" for finger in FINGERS for number in (1, 2, 3, 4))
 """With the wrist, the usual 21 points of a hand. 1 is the knuckle (the thumb's base) and 4 the tip."""
 
+BODY_HAND = {"index1": "body_index", "pinky1": "body_pinky", "thumb3": "body_thumb"}
+"""A body tracker's own three points of a hand, where a hand tracker's points have their usual roles."""
+
 LANDMARKS = (
     *(JOINT_OF[bone] for bone in BODY_TREE),
     "head_top",
     *FACE,
-    *both("heel", "big_toe", "small_toe", "palm", *HAND_POINTS),
+    *both("heel", "big_toe", "small_toe", "palm", *HAND_POINTS, *BODY_HAND.values()),
 )
 """Every role that a point can have. `big_toe` and `small_toe` are tips, and `palm` lies along the hand."""
 

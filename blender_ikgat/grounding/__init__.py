@@ -118,16 +118,18 @@ def _held(landmarks: Landmarks, cues: Sequence[path.Cue], where: str) -> Landmar
 
 def _before_camera(everyone: Sequence[Estimate], level: str, stand: bool) -> list[Grounded]:
     seen = [(each.landmarks, each.sighting) for each in everyone if each.sighting]
-    up = sightings.vertical([sighting for _, sighting in seen])
-    paths = [stand * path.fit(sightings.cues(*each, up), len(each[0]), each[0].fps) for each in seen]
-    centre, found = np.concatenate(paths).mean(0) * path.HORIZONTAL, []
-    for (landmarks, sighting), own in zip(seen, paths, strict=True):
+    found = []
+    for (landmarks, sighting), walk in zip(seen, sightings.walks(seen), strict=True):
         planted = contacts.likely(sighting.contacts, landmarks.fps)
-        landmarks = replace(landmarks.moved(shift=own - centre), contacts=planted)
+        for foot in planted.values():
+            foot[list(sighting.cuts)] = False
+        landmarks = replace(landmarks, positions=landmarks.positions * np.float32(walk.size), contacts=planted)
+        landmarks, up = landmarks.moved(shift=stand * walk.path), walk.level[0, 2]
         if level == "off":
-            found.append(Grounded(landmarks.moved(rotation.between(UP, up))))
+            found.append(Grounded(landmarks.moved(walk.level[0].T)))
         else:
-            found.append(Grounded(landmarks.noted(_tilt_note(up)), float(np.degrees(rotation.angle_between(up, UP)))))
+            tilt = float(np.degrees(rotation.angle_between(up, UP)))
+            found.append(Grounded(landmarks.noted(_tilt_note(up)), tilt, walk.viewpoint if stand else None))
     return found
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..core.motion import Landmarks
 from ..core.rotation import Array
@@ -30,10 +32,16 @@ class Trust:
 class Sighting:
     """What one camera shows of a performer's path. Lengths are in metres, for a performer of an adult's size."""
 
-    up: Array
-    """(3,) the vertical, in the camera's axes."""
+    level: Array
+    """(T, 3, 3) from the source's axes to level ones. It is the same throughout a shot."""
+    turns: Array
+    """(T, 3, 3) from the camera's axes to the source's."""
     place: Array
-    """(T, 3) the middle of the hips from the camera, in its axes. NaN with no picture."""
+    """(T, 3) the middle of the hips from the camera, in the source's axes."""
+    seen: Array
+    """(T,) whether the performer is in the picture."""
+    still: Array
+    """(T,) from 0 where the camera travels to 1 where it stays in one place."""
     velocity: Array
     """(T, 3) of the hips, in level axes."""
     height: Array
@@ -42,8 +50,15 @@ class Sighting:
     """(T, 2) the probability that each foot is planted."""
     legs: Array
     """(T,) whether the legs are in view."""
-    focal: float
-    """The focal length that `place` assumes, over the picture's long side."""
+    focal: float = 0.0
+    """The focal length that `place` assumes, over the picture's long side. 0 with no picture."""
+    focal_known: bool = False
+    cuts: tuple[int, ...] = ()
+    """The first frame of each shot but the first."""
+
+    def __getitem__(self, frames: slice) -> Sighting:
+        tracks = {name: track[frames] for name, track in vars(self).items() if isinstance(track, np.ndarray)}
+        return replace(self, **tracks)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,24 @@
-"""Cues to the paths of everyone whom one camera sees. The weights are inverse variances, found on validation takes."""
+"""The paths of everyone whom one camera sees, on one floor. Weights are inverse variances, from validation takes."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Final
 
 import numpy as np
 
-from ..core import rotation
+from ..core import filters, rotation
 from ..core.motion import Landmarks
-from ..core.roles import both
+from ..core.performance import Viewpoint
+from ..core.roles import SIDES
 from ..core.rotation import Array
 from ..core.skeleton import UP
-from . import floor
+from ..core.tracks import Tracks
+from . import floor, path
 from .estimate import Sighting
-from .path import VERTICAL, Cue, Pace, Place
+from .path import HORIZONTAL, VERTICAL, Cue, Pace, Place
 
 VELOCITY: Final = 1.0
 """Weight of the network's velocity."""
@@ -30,27 +34,142 @@ FLOOR: Final = 100.0
 """Weight of the foot-on-floor term."""
 FLOOR_SLOPE: Final = 0.042
 """The spread of places, in metres, at which the floor's slope in the picture is half believed."""
+DOWN, DOWN_SECONDS = 0.5, 0.3
+"""A body rests on its lowest point if its hips stay within so many metres of it for this long, or it is upside down."""
+SCALE_PRIOR, LENS_PRIOR = 0.15, 0.3
+"""The mean square of the path, in square metres, at which the steps are half believed on the scale and on the lens."""
+BUILD: Final = 0.07
+"""Standard deviation of the logarithm of an adult's size."""
+FOOTING: Final = 0.03
+"""That of the floor's height under one person, in metres, as the picture shows it."""
+
+_FROM_BLENDER: Final = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+"""From the axes of a Blender camera to ours."""
+
+Seen = tuple[Landmarks, Sighting]
 
 
-def vertical(sightings: Sequence[Sighting]) -> Array:
-    """(3,) in the camera's axes."""
-    return rotation.unit(np.sum([each.up for each in sightings], 0))
+@dataclass(frozen=True)
+class Walk:
+    path: Array
+    """(T, 3) of the middle of the hips."""
+    size: float
+    """The performer's over that of the others."""
+    level: Array
+    """(T, 3, 3) as in `Sighting`, but the same for everyone."""
+    viewpoint: Viewpoint | None
 
 
-def cues(landmarks: Landmarks, sighting: Sighting, up: Array) -> Iterator[Cue]:
-    load, fps = sighting.contacts**2, landmarks.fps
-    yield Pace((sighting.velocity[1:] + sighting.velocity[:-1]) / (2 * fps), VELOCITY)
+def walks(everyone: Sequence[Seen]) -> list[Walk]:
+    """The take is centred on the origin. After a cut, it goes on from where the main performer stood."""
+    count, fps, main = len(everyone[0][0]), everyone[0][0].fps, everyone[0][1]
+    paths, places, level = (
+        np.zeros((len(everyone), count, 3)),
+        np.zeros((len(everyone), count, 3)),
+        np.zeros((count, 3, 3)),
+    )
+    sizes, focals = [], []
+    for first, end in pairwise([0, *main.cuts, count]):
+        shot = [(landmarks.cut(first, end), sighting[first:end]) for landmarks, sighting in everyone]
+        up = sum((sighting.seen.sum() + 1) * sighting.level[0, 2] for _, sighting in shot)
+        level[first:end] = rotation.between(np.asarray(up), UP)
+        paths[:, first:end], places[:, first:end], size, lens = _shot(shot, level[first])
+        if first:
+            paths[:, first:end] += (paths[0, first - 1] - paths[0, first]) * HORIZONTAL
+        sizes.append(size)
+        focals.append(main.focal * lens)
+    paths -= paths.mean((0, 1)) * HORIZONTAL
+    found = []
+    for own, place, size in zip(paths, places, np.mean(sizes, 0), strict=True):
+        matrices = np.tile(np.eye(4), (count, 1, 1))
+        matrices[:, :3, :3] = level @ main.turns @ _FROM_BLENDER
+        for first, end in pairwise([0, *main.cuts, count]):
+            matrices[first:end, :3, 3] = filters.blur_within(
+                (own - place)[first:end], min(round(fps / 3), end - first - 1)
+            )
+        found.append(Walk(own, float(size), level, Viewpoint(matrices, focals[0]) if main.focal else None))
+    return found
+
+
+def _shot(everyone: Sequence[Seen], level: Array) -> tuple[Array, Array, Array, float]:
+    """Each one's path, place from the camera and size, and the factor on the focal length."""
+    count, fps = len(everyone[0][0]), everyone[0][0].fps
+    sightings, heights = [sighting for _, sighting in everyone], [_height(*each) for each in everyone]
+    cues = [
+        [*_steps(*each), Place(height[:, None], np.outer(trust, VERTICAL))]
+        for each, (height, trust) in zip(everyone, heights, strict=True)
+    ]
+    walked = np.array([path.fit(own, count, fps) for own in cues])
+    if not sightings[0].focal:
+        return walked, walked, np.ones(len(everyone)), 1.0
+    places = np.array([sighting.place @ level.T for sighting in sightings])
+    away = rotation.unit(level @ sightings[0].turns[:, :, 1].mean(0))
+    scale, lens = _calibration(sightings, places, walked, away, fps)
+    places = scale * (places + (lens - 1) * (places @ away)[..., None] * away)
+    sizes = _sizes(sightings, places, heights)[:, None, None]
+    on_floor = places + _camera_path(sightings, (walked - places) * sizes) / sizes
+    paths = []
+    for sighting, place, (height, trust), own in zip(sightings, on_floor, heights, cues, strict=True):
+        seen = np.column_stack([place[:, :2], _above_floor(place, height, trust * sighting.seen + 1e-6)])
+        weights = np.where(sighting.legs[:, None], PICTURE, WAIST_UP) * sighting.seen[:, None]
+        paths.append(path.fit([*own, Place(seen, weights)], count, fps))
+    return np.array(paths) * sizes, places * sizes, sizes.ravel(), lens
+
+
+def _camera_path(sightings: Sequence[Sighting], cameras: Array) -> Array:
+    """(T, 3) while the camera travels, it goes where everyone's steps put it: `cameras` (N, T, 3)."""
+    weights = np.array([each.seen[1:] & each.seen[:-1] for each in sightings])[..., None]
+    travels = np.array([1 - each.still[1:] for each in sightings])[..., None]
+    steps = (weights * travels * np.diff(cameras, axis=1)).sum(0) / np.maximum(weights.sum(0), 1)
+    return np.cumsum(np.pad(steps, ((1, 0), (0, 0))), axis=0)
+
+
+def _steps(landmarks: Landmarks, sighting: Sighting) -> Iterator[Cue]:
+    yield Pace((sighting.velocity[1:] + sighting.velocity[:-1]) / (2 * landmarks.fps), VELOCITY)
+    for side, load in zip(SIDES, sighting.contacts.T**2, strict=True):
+        yield Pace(-np.diff(landmarks[f"{side}_ankle"], axis=0), np.outer(load[1:] * load[:-1], FOOTHOLD))
+
+
+def _height(landmarks: Landmarks, sighting: Sighting) -> tuple[Array, Array]:
+    """(T,) the hips' height above the floor, by the pose and by what rests on the floor, and its weight."""
     heights = floor.soles(landmarks, 1.0)
-    soles = np.stack([heights[:, floor.foot_points(landmarks, side)].min(1) for side in ("left", "right")], 1)
-    for ankle, own in zip(both("ankle"), load.T, strict=True):
-        yield Pace(-np.diff(landmarks[ankle], axis=0), np.outer(own[1:] * own[:-1], FOOTHOLD))
-    trust = HEIGHT + FLOOR * load.sum(1)
-    height = (HEIGHT * sighting.height - FLOOR * (load * soles).sum(1)) / trust
-    yield Place(height[:, None], np.outer(trust, VERTICAL))
-    if np.isfinite(sighting.place).all():
-        place = sighting.place @ rotation.between(up, UP).T
-        seen = np.column_stack([place[:, :2], _above_floor(place, height, trust)])
-        yield Place(seen, np.where(sighting.legs[:, None], PICTURE, WAIST_UP))
+    lowest = np.fmin.reduce(heights, 1)
+    bearing = [*(heights[:, floor.foot_points(landmarks, side)].min(1) for side in SIDES), lowest]
+    upside_down = Tracks.of(landmarks.roles, landmarks.positions).shoulders()[:, 2] < 0
+    down = sighting.legs & ((-lowest < DOWN) | upside_down)
+    down &= ~filters.brief(down, DOWN_SECONDS * landmarks.fps)
+    loads = FLOOR * np.array([*sighting.contacts.T**2 * ~down, 2 * down])
+    trust = HEIGHT + loads.sum(0)
+    return (HEIGHT * sighting.height - (loads * bearing).sum(0)) / trust, trust
+
+
+def _calibration(
+    sightings: Sequence[Sighting], places: Array, walked: Array, away: Array, fps: float
+) -> tuple[float, float]:
+    """The factors on the picture's scale and on its focal length at which it shows the travel that the steps do."""
+    axes = rotation.unit(np.array([rotation.cross(away, UP), away * HORIZONTAL]))
+    products, squares = np.zeros(2), np.zeros(2)
+    for sighting, place, steps in zip(sightings, places, walked, strict=True):
+        weights = filters.blur(sighting.still * sighting.seen * sighting.legs, round(fps / 2))[:, None] ** 4
+        seen, stepped = (filters.blur(each @ axes.T, round(fps / 3)) for each in (place, steps))
+        seen, stepped = (each - filters.blur(each, round(3 * fps)) for each in (seen, stepped))
+        products += (weights * seen * stepped).sum(0) / fps
+        squares += (weights * stepped**2).sum(0) / fps
+    scale = (squares[0] + SCALE_PRIOR) / (products[0] + SCALE_PRIOR)
+    lens = 1.0 if sightings[0].focal_known else (squares[1] + LENS_PRIOR) / (scale * products[1] + LENS_PRIOR)
+    return float(np.clip(scale, 0.75, 1.35)), float(np.clip(lens, 0.6, 1.8))
+
+
+def _sizes(sightings: Sequence[Sighting], places: Array, heights: Sequence[tuple[Array, Array]]) -> Array:
+    """A larger person is further away than they look. The camera's one height above the floor shows by how much."""
+    weights = np.array([each.seen * each.legs * trust for each, (_, trust) in zip(sightings, heights, strict=True)])
+    under = np.array([height for height, _ in heights]) - places[..., 2]
+    above, known = (weights * under).sum(1) / (weights.sum(1) + 1e-9), weights.any(1)
+    if known.sum() < 2 or above[known].min() <= 0:
+        return np.ones(len(sightings))
+    logs = np.log(np.where(known, above, 1))
+    belief = BUILD**2 / (BUILD**2 + (FOOTING / above[known].mean()) ** 2)
+    return np.exp(belief * known * (logs[known].mean() - logs)).clip(0.5, 1.5)
 
 
 def _above_floor(place: Array, height: Array, trust: Array) -> Array:

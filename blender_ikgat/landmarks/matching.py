@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..core.name_parts import copy_of, split_namespace
-from ..core.roles import FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
+from ..core.roles import BODY_HAND, FINGERS, HAND_POINTS, LANDMARKS, LIMB_JOINTS, NECK, SIDES, SPINE, both
 from .names import Name, parse
 from .vocabulary import MARKERS_NAMED_AS_JOINTS
 
@@ -137,6 +137,8 @@ def _settle_limbs(parts: dict[str, str], side: str) -> None:
         move("thumb1", "thumb2")
     move("thumb0", "thumb1")
     for finger in FINGERS:  # A bare "left_index" is MediaPipe's knuckle, and SMPL-X's tip.
+        if has(f"{finger}4") and f"body_{finger}" in BODY_HAND.values():
+            move(finger, f"body_{finger}")
         move(finger, f"{finger}4" if has(f"{finger}1") else "thumb3" if finger == "thumb" else f"{finger}1")
 
 

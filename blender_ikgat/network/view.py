@@ -18,11 +18,12 @@ from ..core.rotation import Array
 POINTS = (*FACE, *both("shoulder", "elbow", "wrist", "index1", "pinky1", "thumb3"))
 POINTS += both("hip", "knee", "ankle", "heel", "big_toe")
 HIPS, SHOULDERS = ([POINTS.index(role) for role in both(part)] for part in ("hip", "shoulder"))
+LEGS = [POINTS.index(role) for role in both("knee", "ankle")]
 TRUNK = 0.6
 """From hip to shoulder, by which a take is sized: trackers see it even where they only guess the legs."""
 FOCAL = USUAL_FOCAL
 
-_OPPOSITE = [POINTS.index(opposite(role)) for role in POINTS]
+OPPOSITE = [POINTS.index(opposite(role)) for role in POINTS]
 _MIRROR = np.array([-1, 1, 1], np.float32)
 _AWAY = np.array([0.0, 1, 0])
 
@@ -71,15 +72,15 @@ class View:
         return View(*(change(getattr(self, field.name)) for field in fields(self)))
 
     def mirrored(self) -> View:
-        world, picture = (points[..., _OPPOSITE, :] * _MIRROR for points in (self.world, self.picture))
-        return View(world, self.confidence[..., _OPPOSITE], picture, self.place * _MIRROR)
+        world, picture = (points[..., OPPOSITE, :] * _MIRROR for points in (self.world, self.picture))
+        return View(world, self.confidence[..., OPPOSITE], picture, self.place * _MIRROR)
 
     def turned_round(self, frames: Array) -> View:
         """With front taken for back in `frames` (T,): the same picture, with the sides and the depths exchanged."""
 
         def chosen(track: Array, signs: Array | float) -> Array:
             track = track.copy()
-            track[frames] = track[frames][:, _OPPOSITE] * signs
+            track[frames] = track[frames][:, OPPOSITE] * signs
             return track
 
         world, picture = (chosen(points, 1 - 2 * _AWAY) for points in (self.world, self.picture))

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Final
 
 import numpy as np
 
-from ...core import filters, rotation
 from ...core.motion import Landmarks
-from ...core.roles import HAND_POINTS, JOINT_OF, SIDES, both
+from ...core.roles import JOINT_OF, both
 from ...core.rotation import Array
 from ...core.skeleton import default_body
 from ...ik import spine
 from ...network.camera import Answer
 from ...network.graph import NODES
-from .. import gaps, hands, skeleton
+from .. import skeleton
 from .inference import RATE
 
 NOISE: Final = 0.05
@@ -46,22 +44,3 @@ def landmarks_of(answer: Answer) -> Landmarks:
 def leg_points(landmarks: Landmarks) -> Array:
     """(T, L) those below the hips."""
     return np.broadcast_to(np.isin(landmarks.roles, both("knee", "ankle", "toe")), landmarks.confidence.shape)
-
-
-def with_hands(found: Landmarks, source: Landmarks, to_level: Array) -> Landmarks:
-    """A hand tracker's points, which show a hand far better than the body's tracker does."""
-    for side in (side for side in SIDES if f"{side}_fingers" in source.observed):
-        wrist, tracked = f"{side}_wrist", gaps.bridge(source.moved(to_level), gaps.LONGEST)
-        roles = [role for point in HAND_POINTS if (role := f"{side}_{point}") in source]
-        points = np.stack([tracked[role] - tracked[wrist] + found[wrist] for role in roles], 1)
-        frames = hands.frames_of(tracked, side)
-        share = filters.blur(np.isfinite(frames).all((1, 2)).astype(float), round(0.1 * source.fps)).clip(0, 1)
-        frames = rotation.from_6d(filters.blur(filters.bridged(rotation.to_6d(frames)[:, None])[:, 0], 1))
-        found = replace(
-            found,
-            roles=(*found.roles, *roles),
-            positions=np.concatenate([found.positions, points], 1),
-            confidence=np.concatenate([found.confidence, np.isfinite(points[..., 0])], 1),
-            turns={**found.turns, wrist: rotation.blend(found.turns[wrist], frames, share)},
-        )
-    return found

@@ -17,9 +17,10 @@ from ...core.skeleton import UP
 from ...grounding import contacts
 from ...network import camera
 from ...network.camera import Answer
+from ...network.view import View
 from .. import gaps
 from ..settings import Solving
-from . import assembly, inference
+from . import assembly, footage, hands, inference
 
 WINDOW: Final = 40
 """The frames at the network's rate that it is shown."""
@@ -48,9 +49,7 @@ class FrameSolver:
         self._last, legs = answer, answer.legs[0] > 0.5 and not now.observed.isdisjoint(both("leg"))
         found = assembly.landmarks_of(answer).moved(shift=ADULT_LEG * self._hips)
         found = replace(found, contacts=contacts.likely(answer.contacts * legs, now.fps))
-        found = assembly.with_hands(
-            replace(found, fps=now.fps, start=now.start), now, rotation.between(answer.up[0], UP)
-        )
+        found = hands.attached(replace(found, fps=now.fps, start=now.start), now, rotation.between(answer.up, UP))
         return (found if legs else gaps.without(found, assembly.leg_points(found))).noted(*self._model.new_notes())
 
     def _answer(self) -> Answer:
@@ -62,7 +61,7 @@ class FrameSolver:
         image = np.concatenate(images) if len(images) == len(frames) else None
         wanted = now.start - np.arange(WINDOW)[::-1] / camera.FPS
         rows = np.interp(wanted, [frame.start for frame in frames], np.arange(len(frames)))
-        view = inference.view_of(replace(now, positions=positions, confidence=confidence, image=image))
+        view = View.of(*footage.tracks_of(replace(now, positions=positions, confidence=confidence, image=image)))
         view = view.map(lambda track: filters.sampled(track, rows))
         features = camera.describe(view, causal=True)
         return camera.decode(view.map(lambda track: track[-1:]), features[-1:], self._model.run(features)[-1:])
