@@ -29,7 +29,7 @@ TAKES, TRIAL_TAKES = 1500, 40
 HELD_CLIPS, HELD_AVATARS, HELD_TAKES = 16, 9, 10
 """One in so many of each is for validation."""
 STEPS_PER_TAKE, LIVE_SHARE = 4, 0.15
-RATE, SCRATCH_RATE = 8e-4, 4e-3
+RATE, SCRATCH_RATE = 6e-4, 4e-3
 NO_AVATARS: Final = (
     "No avatars were named, so plain built figures are filmed. The tracker errs otherwise on them than on people. "
     "Name a folder of rigged, textured people with AVATARS=. models/README.md says where to get some."

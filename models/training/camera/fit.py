@@ -16,7 +16,7 @@ from blender_ikgat.network.graph import CLAVICLES, LOWERS, UPPERS
 from blender_ikgat.network.view import View
 
 from .. import loop
-from ..muon import Muon
+from ..muon import HAS_BFLOAT16, Muon
 from . import loss
 from .batches import Batches
 from .model import CameraIKGAT
@@ -48,7 +48,7 @@ def fit(network: CameraIKGAT, takes: Sequence[Tracks], recipe: Recipe, held: Seq
 
     def terms(_: int, random: np.random.Generator) -> dict[str, Tensor]:
         features, truth = _batch(batches, recipe, random)
-        output = network(features.flatten(0, 1), STRETCHES)
+        output = _run(network, features.flatten(0, 1))
         return loss.terms(features, output.unflatten(0, (FRAMES, STRETCHES)), truth)
 
     def report(step: int, found: dict[str, float]) -> None:
@@ -56,6 +56,13 @@ def fit(network: CameraIKGAT, takes: Sequence[Tracks], recipe: Recipe, held: Seq
 
     schedule = loop.Schedule(recipe.steps, recipe.rate, "linear", warm_up=60, seed=recipe.seed)
     loop.train(network, optimisers, terms, schedule, (takes, recipe), report)
+
+
+def _run(network: CameraIKGAT, rows: Tensor) -> Tensor:
+    """Wholly in bfloat16 where the processor has it. Autocast would spend the gain on conversions."""
+    dtype = torch.bfloat16 if HAS_BFLOAT16 else torch.float32
+    weights = {name: each.to(dtype) for name, each in (*network.named_parameters(), *network.named_buffers())}
+    return torch.func.functional_call(network, weights, (rows.to(dtype), STRETCHES)).float()
 
 
 def _batch(batches: Batches, recipe: Recipe, random: np.random.Generator) -> tuple[Tensor, dict[str, Tensor]]:

@@ -17,7 +17,6 @@ from blender_ikgat.network import camera
 from blender_ikgat.network.graph import NODES, PARENTS
 
 from ..model import PerNode
-from ..muon import HAS_BFLOAT16
 
 _LINKED = np.eye(len(NODES))[PARENTS]
 _EDGES = np.stack([_LINKED, _LINKED.T + np.eye(len(NODES))[camera.OPPOSITE]]).clip(0, 1)
@@ -123,7 +122,6 @@ class CameraIKGAT(nn.Module):
     def forward(self, x: Tensor, stride: int = 1) -> Tensor:
         x = x.transpose(0, 1)
         bones, body = self.stem(x[:-1]), self.body_stem(x[-1:])
-        with torch.autocast("cpu", enabled=self.training and HAS_BFLOAT16):
-            for layer in self.layers:
-                bones, body = layer(bones, body, stride)
+        for layer in self.layers:
+            bones, body = layer(bones, body, stride)
         return torch.cat([self.head(self.norm(bones)), self.body_head(self.body_norm(body))]).transpose(0, 1)
