@@ -24,16 +24,18 @@ REACH, SHORTEST = 36, 34
 """The frames on either side that the network looks at, and the fewest that it can be run on."""
 INPUTS, OUTPUTS = 40, 17
 GUIDES = 5
-"""A bone's first features are so many measured directions. Its X and Y axes are sums of them, plus a correction."""
+"""The number of measured directions that lead a bone's features. Its X and Y axes are gated sums of them."""
 GATES, CORRECTION, DOUBT = slice(0, 2 * GUIDES), slice(10, 16), 16
 """A bone's outputs."""
 TILT, VELOCITY, HEIGHTS, PLACE = slice(0, 2), slice(2, 5), slice(5, 8), slice(8, 11)
 CONTACTS, LEGS, LINE = slice(11, 13), 13, slice(14, 17)
 """The body's outputs."""
 USUAL_HEIGHTS = np.array([1.0, 0.1, 0.1], np.float32)
+"""Of the hips and each ankle, in leg lengths. The network's heights are offsets from these."""
 PLACE_GAIN = 0.1
+"""The scale of the network's correction to the hips' place."""
 SLOW_FRAMES = 30
-"""The reach of the averages from which the camera's tilt and the performer's build show."""
+"""The window, in frames, of the running means that show the camera's tilt and the performer's build."""
 
 _LINES = {
     "hips": "hip>shoulder right_hip>left_hip hip>knee hip>ankle",

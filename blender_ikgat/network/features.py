@@ -22,14 +22,14 @@ COUNT = 40
 SURENESS = slice(34, 37)
 """The features that hold a quarter of log(1 + information) about each axis."""
 NOD = (5, 11, 17, 39)
-"""Where the head, which has no bend to be told of, gets `Estimate.nod`."""
+"""The head's features that hold `Estimate.nod`, in place of a limb's bend."""
 CONTEXT_SECONDS = 0.2
 """How far back and ahead the network looks."""
 
 _CERTAIN = np.radians(0.8) ** -2
-"""The information at which the points and the network count equally."""
+"""The precision (inverse variance) at which the geometric solve and the network have equal weight."""
 _TELLING_BEND = np.radians(25)
-"""The bend at which a limb's plane and the network count equally for its twist."""
+"""The bend at which a limb's plane and the network have equal weight in its twist."""
 
 
 @dataclass(frozen=True)

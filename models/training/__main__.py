@@ -18,7 +18,7 @@ from . import clips, command, export, fit, losses, samples
 from .model import IKGAT, Shape
 
 FINE_TUNING = fit.Recipe(rate=2e-3, decay=0.1, habits=0.0, blur=0.05)
-"""One's own skeleton is worth learning, habits and all."""
+"""Regularisation is weak, so that the network learns the offsets of the user's own skeleton."""
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:

@@ -17,7 +17,7 @@ from blender_ikgat.network.graph import ENDS, LOWERS, NODES, PARENTS, UPPERS
 
 IDENTITY_6D = (1.0, 0, 0, 0, 1, 0)
 LIMB_TWIST, HAND = 0.35, 0.15
-"""How much of these learned corrections holds on skeletons that were left out of training. All the others hold."""
+"""The shares kept of the corrections to limbs' twist and to hands, which carry over poorly to other skeletons."""
 
 _LINKS = {(child, int(parent)) for child, parent in enumerate(PARENTS)}
 _EDGES = np.array(sorted(_LINKS | {link[::-1] for link in _LINKS} | {(node, node) for node in range(len(NODES))}))

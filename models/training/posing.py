@@ -24,7 +24,7 @@ BATCH, RATE, DECAY, EXAMPLES = 128, 4e-3, 0.1, 120_000
 FAST = 0.6
 """The hips' speed, in metres a second, at which a frame's sampling weight falls to a third. People pose slow frames."""
 TURNED = np.radians(25)
-"""How far the hips may end up turned from where they faced when the drag began."""
+"""The standard deviation of the hips' heading, relative to their heading when the drag began."""
 FRAME_WEIGHT = 0.12
 
 Examples = tuple[Array, Array, Array]

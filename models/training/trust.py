@@ -10,7 +10,7 @@ from blender_ikgat.core.rotation import Array
 from blender_ikgat.network.graph import NODES, PARENTS
 
 FROZEN = np.radians(1.5)
-"""A clavicle or hand that never moves further than this against its parent was not captured."""
+"""The least range of local rotation for a clavicle or hand to count as captured."""
 
 _KEYFRAMED = {"upper_arm": 0.3, "forearm": 0.3, "hand": 0.3, "thigh": 0.3, "shin": 0.3}
 DOUBTS = {

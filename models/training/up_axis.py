@@ -20,7 +20,7 @@ from blender_ikgat.landmarks.settings import AXES
 from . import clips
 
 LYING_COPIES = 6
-"""Takes in which the performer lies are rare, and the ones that matter."""
+"""The oversampling factor for takes in which the performer lies down, which are rare and hard."""
 WANDERING = 0.15
 """The share of takes whose place the tracker misjudges."""
 

@@ -21,7 +21,7 @@ from tools import synthetic
 
 NOISE = 0.015
 STILL = 0.1
-"""Metres a second, under which a joint of the true foot is planted."""
+"""The speed, in metres a second, below which a joint of the true foot counts as planted."""
 WALKS = 16
 SHORT_LEGS = 0.6
 

@@ -31,7 +31,7 @@ ROUND_STEPS, LEAST_GAIN = 1500, 0.02
 """The steps in a round of training, and the least relative gain in validation error for which another follows."""
 EXPORTS = Path("build/bench")
 _ONWARD = {"hips": "spine", "chest": "neck", "head": "neck", "left_foot": "left_toe", "right_foot": "right_toe"}
-"""A second point for the nodes that are beside a joint which is no node."""
+"""A second input joint for some nodes, so that the network also sees the joints that are not in its graph."""
 
 
 def _positions(landmarks: Landmarks, body: Body) -> Array:

@@ -17,7 +17,7 @@ _WHOLE = torch.tensor([{"clavicle": 0.5, "hand": 0.7}.get(part, 1.0) for part in
 _AIMED = torch.tensor([part in ("upper_arm", "forearm", "thigh", "shin") for part in _PARTS]).float()
 _LEGS = torch.tensor([part in ("thigh", "shin", "foot") for part in _PARTS]).float()
 PLANTED, MOVING = 0.13, 0.3
-"""An ankle's speed in leg lengths a second, up to which its foot is planted and from which it is not."""
+"""The ankle's speeds, in leg lengths a second, between which the contact label falls from one to zero."""
 
 
 def _size(vectors: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ from ..model import PerNode
 
 _LINKED = np.eye(len(NODES))[PARENTS]
 _EDGES = np.stack([_LINKED, _LINKED.T + np.eye(len(NODES))[camera.OPPOSITE]]).clip(0, 1)
-"""One head looks towards the hips, and the other away from them and at the bone's twin."""
+"""The edges of each attention head: to a bone's parent, and to its children and its mirror image."""
 _PORT = 6
 """The width of the messages between each bone and the body's node."""
 DROPOUT = 0.12
