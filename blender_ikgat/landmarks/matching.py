@@ -137,7 +137,7 @@ def _settle_limbs(parts: dict[str, str], side: str) -> None:
         move("thumb1", "thumb2")
     move("thumb0", "thumb1")
     for finger in FINGERS:  # A bare "left_index" is MediaPipe's knuckle, and SMPL-X's tip.
-        if has(f"{finger}4") and f"body_{finger}" in BODY_HAND.values():
+        if has(f"{finger}1") and has(f"{finger}4") and f"body_{finger}" in BODY_HAND.values():
             move(finger, f"body_{finger}")
         move(finger, f"{finger}4" if has(f"{finger}1") else "thumb3" if finger == "thumb" else f"{finger}1")
 
