@@ -29,7 +29,6 @@ from .edits.settings import Retargeting
 from .estimators.points import cleanup
 from .estimators.points.cleanup.settings import Cleaning
 from .estimators.settings import Solving
-from .fitting import quality
 from .fitting.quality import Quality
 from .formats.settings import Exporting
 from .grounding import Grounded
@@ -97,8 +96,7 @@ class Bake:
     @cached_property
     def quality(self) -> Quality:
         """How sure each limb is, and how the feet and the bones behave."""
-        in_place = self.settings.retargeting.root_motion == "in_place"
-        return quality.measure(self.performance, self._played, in_place)
+        return fitting.measure(self.performance, self._played, self.rig, self.settings.retargeting)
 
     @cached_property
     def viewpoint(self) -> Viewpoint | None:
