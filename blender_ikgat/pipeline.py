@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Final
 
@@ -168,7 +168,9 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     key = key_of(estimate, settings.reading.subject, rig, settings.retargeting, settings.fps, others)
     rig, clip, pose, fitted = yield from between(0, 0.9, CACHE.get(key, _fitted(points, rig, settings, estimate)))
     binding = fitting.bind(rig, clip.performance, settings.retargeting)
-    edited = clip.place(fitted, binding, moves)
+    edited = clip.place(
+        fitted, binding, moves, partial(fitting.after_move, binding=binding, settings=settings.retargeting)
+    )
     return Bake(rig, fitting.keys(edited, binding, clip.performance), clip.keyed, pose, settings, edited)
 
 

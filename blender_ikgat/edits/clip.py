@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
@@ -19,6 +19,9 @@ from .settings import Retargeting
 
 MARGIN_SECONDS: Final = 1.5
 """Time for which a loop is played on at either end while it is fitted, so that the fit meets no seam."""
+
+Refit = Callable[[Pose, Pose, Correction], Pose]
+"""From the pose before a move and after it, the latter with its other limbs fitted to the character again."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,8 @@ class Clip:
     def keyed(self) -> Performance:
         return _part(self.performance, self.frames)
 
-    def place(self, pose: Pose, binding: Binding, moves: Sequence[Correction] = ()) -> Pose:
-        """`pose`, the fitted `performance`, as it is to be keyed: in its place, corrected, and at the keys' rate."""
+    def place(self, pose: Pose, binding: Binding, moves: Sequence[Correction] = (), refit: Refit | None = None) -> Pose:
+        """`pose`, the fitted `performance`, as it is to be keyed: in its place, moved, and at the keys' rate."""
         settings, stance, looped = self.settings, binding.stance, self.margin > 0
         at_origin = looped and settings.loop and settings.root_motion != "hips"
         if settings.from_character and not at_origin:
@@ -55,7 +58,10 @@ class Clip:
         if at_origin:
             pose = root_motion.start_at(pose, stance, root_motion.cyclic(pose))
         if moves:
-            pose = replay.move(pose, moves, Binding(binding.rig), looped)
+            untwisted = Binding(binding.rig)
+            for move in moves:
+                moved = replay.move(pose, move, untwisted, looped)
+                pose = refit(pose, moved, move) if refit and moved is not pose else moved
             pose = loop.close(pose) if looped else pose
         follow = root_motion.cyclic if looped else root_motion.steadied
         return replace(root_motion.carry(pose, stance, settings.root_motion, follow), fps=self.fps)
@@ -104,7 +110,9 @@ def _timed(performance: Performance, settings: Retargeting, fps: float) -> tuple
     if closed and 0 < rate < float("inf"):  # Its last frame must fall on a key.
         seconds = (len(source) - 1) / source.fps
         rate = max(round(seconds * rate), 1) / seconds
-    performance = resample(performance, rate)
+    notes, performance = performance.landmarks.notes, resample(performance, rate)
+    if settings.speed != 1:  # The note on resampling would name a rate that no key has.
+        performance = replace(performance, landmarks=replace(performance.landmarks, notes=notes))
     performance = _part(performance, _trim(performance.pose, None if closed else settings.trim))
     return treadmill.over_ground(performance) if settings.root_motion == "root" else performance, closed
 

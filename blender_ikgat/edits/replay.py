@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -45,20 +44,18 @@ def mend(pose: Pose, correction: Correction) -> Pose:
     return _pasted(pose, rows, mended.turns[rows - frames.start], mended.hips[rows - frames.start])
 
 
-def move(pose: Pose, corrections: Sequence[Correction], binding: Binding, looped: bool = False) -> Pose:
-    """Move joints of a placed character. In a loop, a fade that runs over one end comes in at the other."""
+def move(pose: Pose, correction: Correction, binding: Binding, looped: bool = False) -> Pose:
+    """Move a joint of a placed character. In a loop, a fade that runs over one end comes in at the other."""
     times = pose.times
-    for correction in (each for each in corrections if each.role in pose.body):
-        shares = correction.fades(times, pose.fps)
-        if not correction.weight or not shares.any():
-            continue
-        moment = (correction.start + correction.end) / 2 if correction.at is None else correction.at
-        frame = np.where(shares == shares.max(), np.abs(times - moment), np.inf).argmin()
-        if looped and not correction.stay:
-            period = times[-1] - times[0]
-            shares = np.max([correction.fades(times + lap * period, pose.fps) for lap in (-1, 0, 1)], 0)
-        pose = _moved(pose, correction, binding, shares, int(frame))
-    return pose
+    shares = correction.fades(times, pose.fps)
+    if correction.role not in pose.body or not correction.weight or not shares.any():
+        return pose
+    moment = (correction.start + correction.end) / 2 if correction.at is None else correction.at
+    frame = np.where(shares == shares.max(), np.abs(times - moment), np.inf).argmin()
+    if looped and not correction.stay:
+        period = times[-1] - times[0]
+        shares = np.max([correction.fades(times + lap * period, pose.fps) for lap in (-1, 0, 1)], 0)
+    return _moved(pose, correction, binding, shares, int(frame))
 
 
 def _with_planted_feet(mended: Pose, before: Pose) -> Pose:

@@ -21,6 +21,7 @@ TOPICS = (
     "robustness",
     "network",
     "bake",
+    "editing",
     "export",
     "feet",
     "solvers",

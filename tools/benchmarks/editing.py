@@ -101,7 +101,9 @@ def _api(files: list[Path]) -> Iterator[Work]:
     first, second = map(ikgat.read, files)
     pipeline.CACHE.clear()
     rig, plain = ikgat.bake(second).rig, ikgat.Settings()
-    fixes = [ikgat.Correction(kind, FIRST / RATE, LAST / RATE, "left_hand", LIFT) for kind in ("move", "smooth", "reject")]
+    fixes = [
+        ikgat.Correction(kind, FIRST / RATE, LAST / RATE, "left_hand", LIFT) for kind in ("move", "smooth", "reject")
+    ]
     looped = replace(plain, retargeting=ikgat.Retargeting(loop=True))
     for settings in (plain, *(replace(plain, corrections=(fix,)) for fix in fixes), looped):
         yield partial(ikgat.bake, first, rig, settings)
