@@ -23,6 +23,8 @@ from .smoothing import Filter
 
 class Follower(ABC):
     has_legs = True
+    places_ends = False
+    """Whether it puts the character's head, hands and feet just where they belong."""
 
     @abstractmethod
     def __init__(self, body: Body, first: Landmarks, settings: Settings) -> None: ...
@@ -94,6 +96,8 @@ class Positions(Follower):
 
 class Trackers(Follower):
     """Follows VR trackers, any of which may come and go."""
+
+    places_ends = True
 
     def __init__(self, body: Body, first: Landmarks, settings: Settings) -> None:
         self._body, self._solver = body, vr.FrameSolver(body, settings.solving)

@@ -75,9 +75,10 @@ class Solver:
         unbroken = 0 < elapsed < LONGEST_GAP_SECONDS and isinstance(self._follower, wanted)
         if self._follower is None or not unbroken or not self._follower.suits(landmarks):
             self._follower, elapsed = wanted(self._placer.body, landmarks, self._settings), 1 / 30
+            self._placer.restart()
         pose = self._follower.step(landmarks if wanted is followers.Camera else source.ground.place(landmarks), elapsed)
         self.pose = replace(pose, fps=1 / elapsed, start=time, fingers=fingers.solve(landmarks))
-        return self._placer(self.pose, self._follower.has_legs)
+        return self._placer(self.pose, self._follower.has_legs, self._follower.places_ends)
 
     def take(self, points: Points) -> Landmarks:
         """Many frames of the source, read as each of them would be, to be kept and baked."""

@@ -14,6 +14,7 @@ from blender_ikgat.estimators.vr.tracking import worn_by
 from blender_ikgat.live.smoothing import Filter
 from tests.estimators.vr import takes
 from tests.estimators.vr.takes import BODY, SIX, THREE, at, one_frame
+from tests.fitting import test_skin
 from tools import synthetic
 
 RIG = rigs.rig_of(BODY)
@@ -144,3 +145,27 @@ def test_trackers_give_their_planted_feet(source):
     solver = live.Solver(RIG)
     planted = np.concatenate([solver.step(one_frame(SOURCES[source], at)).contacts["left_foot"] for at in range(45)])
     assert 0.2 < planted.mean() < 0.8 and np.count_nonzero(np.diff(planted)) < 6
+
+
+def test_points_are_fitted_to_the_skin_and_trackers_are_left_on_target():
+    rig = test_skin.character("fat")
+
+    def played(points, **options):
+        solver = live.Solver(rig, pipeline.Settings(retargeting=Retargeting(**options)))
+        recording = live.Recording(30)
+        for frame in range(20):
+            recording.add(solver.step(one_frame(points, frame)))
+        return rigs.pose_of(solver.rig, recording.motion())
+
+    fitted, plain = (played(SOURCES["points"], fit_skin=on, keep_contacts=on) for on in (True, False))
+    gaps = [test_skin.gap(pose, rig, ["left_hand", "right_hand"], *test_skin.TRUNK).min() for pose in (fitted, plain)]
+    assert gaps[0] > -0.03 > -0.05 > gaps[1]
+    assert np.array_equal(
+        played(SOURCES["six"]).turns, played(SOURCES["six"], fit_skin=False, keep_contacts=False).turns
+    )
+
+
+def test_a_grip_shows_live():
+    rig, settings = rigs.rig_of(BODY, fingers=True), pipeline.Settings(retargeting=Retargeting(left_grip="fist"))
+    motion = live.Solver(rig, settings).step(one_frame(SOURCES["three"], 0))
+    assert abs(motion.rotations[rig.roles["left_index2"]][0, 0]) < 0.9

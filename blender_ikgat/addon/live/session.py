@@ -72,7 +72,8 @@ class Session:
     def _build(self, armature: Any, scene: Any) -> None:
         signature = self._signature(armature)
         self.settings = self.feed.adopt(signature[0])
-        self._solver = live.Solver(armatures.read(armature), self.settings, self.feed.sample(armature, scene))
+        rig = armatures.for_baking(armature, self.settings.retargeting.bone_map)
+        self._solver = live.Solver(rig, self.settings, self.feed.sample(armature, scene))
         self._built, self._reviewed = signature, time.perf_counter()
 
     def review(self, armature: Any, scene: Any, now: bool = False) -> None:
