@@ -39,7 +39,8 @@ class Job:
     @classmethod
     def of(cls, armature: Any, scene: Any, take: Any = None) -> Job:
         """An imported source is read whole, whatever the timeline shows, and any trim is the pipeline's."""
-        migration.migrate() if armature.ikgat.version < migration.VERSION else None
+        if armature.ikgat.version < migration.VERSION:
+            migration.migrate()
         take = armature.ikgat if take is None else take
         source, settings, choices = sources.of(armature, take), take.settings(), take.output
         trim = sorted((choices.frame_start, choices.frame_end)) if choices.use_range else None

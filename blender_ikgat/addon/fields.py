@@ -30,7 +30,7 @@ LABELS = {
     "nla": "NLA Strip",
     "rigify_ik": "Rigify IK",
     "from_character": "Start at the Rig",
-    "keep_contacts": "Hands Touch",
+    "keep_contacts": "Hands on Legs",
     "lock_feet": "Lock Planted Feet",
     "ground": "Stand on the Floor",
     "repair": "Repair Glitches",
@@ -46,7 +46,7 @@ LABELS = {
     "generic": "Any",
     "fingers": "Key Fingers",
     "same": "Unchanged",
-    "fit_skin": "Fit to the Skin",
+    "fit_skin": "Fit to Skin",
 }
 WIDGETS: dict[str, dict[str, Any]] = {
     "model": {"subtype": "FILE_PATH"},

@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 FRAMES = 3000
 ROUNDS = 7
+TWO_MINUTES = 3600
 AIMS = {"hips": "spine", "chest": "neck", "neck": "head"} | {
     bone: child
     for bone, child in (
@@ -53,6 +54,8 @@ def run(mocap: Path) -> str:
     runs = [_stages(_scene(points, skinned=False)) for _ in range(ROUNDS)]
     stages = {stage: min(each[stage] for each in runs) for stage in runs[0]}
     stages["The report, and Blender's own updates"] = max(0, ours - sum(stages.values()))
+    rounds = [_edits(mocap) for _ in range(3)]
+    edits = {step: min(each[step] for each in rounds) for step in rounds[0]}
     return "\n".join(
         [
             "## The Bake button\n",
@@ -65,6 +68,10 @@ def run(mocap: Path) -> str:
             f"\n{FRAMES:,} frames of empties in Blender {bpy.app.version_string}, the best of "
             f"{ROUNDS} runs by the clock on the wall, in which the two take turns. "
             "The constraints only aim limbs, trunk and feet, so they do less.",
+            "\n| Step on a two-minute webcam take | ms | Share of the first bake |",
+            "|---|---|---|",
+            *(f"| {step} | {1000 * t:.0f} | {t / edits['First bake']:.0%} |" for step, t in edits.items()),
+            f"\nThe panel's operators on the skinned mannequin, the best of {len(rounds)} runs.",
         ]
     )
 
@@ -85,6 +92,25 @@ def _filmed(mocap: Path) -> Points:
     return Points(points.names, positions, np.arange(FRAMES) / 30)
 
 
+def _edits(mocap: Path) -> dict[str, float]:
+    """The seconds that each step takes, on a take that has its image landmarks."""
+    points = points_of(to_landmarks(camera.takes(mocap.parent / "webcam/room")[0].points, Reading()))
+    rows = np.pad(np.arange(len(points.times)), (0, TWO_MINUTES), "reflect")[:TWO_MINUTES]
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene, ops = bpy.context.scene, bpy.ops.ikgat
+    scene.render.fps, armature = 30, mannequin.add(rigs.mannequin_for(), bpy.context)
+    long_take = replace(points[rows], times=np.arange(TWO_MINUTES) / 30)
+    armature.ikgat.source = takes.add("Take", long_take, 1.0, scene, understood=True)
+    pipeline.CACHE.clear()
+    steps = {
+        "First bake": ops.bake,
+        "Correction": lambda: ops.add_correction(frame=1800, offset=(0, 0, 0.1)),
+        "Cut a clip of ten seconds": lambda: ops.cut_clip(first=1000, last=1300),
+        "Join that clip to itself": lambda: ops.join_takes(first=1, second=1),
+    }
+    return {step: _timed(work)[0] for step, work in steps.items()}
+
+
 def _scene(points: Points, skinned: bool) -> Any:
     """The mannequin, and plain empties such as any importer makes."""
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -97,6 +123,7 @@ def _scene(points: Points, skinned: bool) -> Any:
     takes.make_empties(armature.ikgat.source, scene)
     armature.ikgat.source.ikgat.version = 0
     bpy.context.view_layer.update()
+    pipeline.CACHE.clear()
     return armature
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -17,7 +17,6 @@ from . import keys
 KEY: Final = "ikgat_baked_keys"
 FRAME, VALUE, INTERPOLATION, WIDTH = 0, 1, 6, 14
 """Columns of `read`, and their count. The two handles follow the value."""
-_BEZIER: Final = 2
 _COLUMNS: Final = (
     *((name, 2, np.float32) for name in ("co", "handle_left", "handle_right")),
     *((name, 1, np.uint8) for name in ("interpolation", "handle_left_type", "handle_right_type", "easing", "type")),
@@ -66,13 +65,20 @@ class Baked:
         return nearest, same & (rows[:, INTERPOLATION] == self.interpolation)
 
 
-def record(action: Any, armature: Any = None) -> None:
-    """Take all the keys of `action` as baked. With `armature`, the record outlasts the renaming of its bones."""
+def record(action: Any, armature: Any = None, channels: Sequence[keys.Channel] = ()) -> None:
+    """Take all the keys of `action` as baked. With `armature`, the record outlasts the renaming of its bones.
+
+    The `channels` that were written to it need not be read back.
+    """
     index, parts = [], [np.zeros(0, np.float32)]
+    written = {channel.path: channel for channel in channels if channel.interpolation != keys.BEZIER}
+    kinds = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items
     for curve in (curve for curve in compat.own_curves(action) if curve.keyframe_points):
-        kind = curve.keyframe_points[0].interpolation
-        interpolation = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items[kind].value
-        rows = _recorded(curve, interpolation)
+        if channel := written.get(curve.data_path):
+            interpolation, rows = channel.interpolation, np.empty((len(channel.frames), 2), np.float32)
+            rows[:, FRAME], rows[:, VALUE] = channel.frames, channel.values[:, curve.array_index]
+        else:
+            rows = _recorded(curve, interpolation := kinds[curve.keyframe_points[0].interpolation].value)
         index.append((curve.data_path, curve.array_index, interpolation, *rows.shape))
         parts.append(rows.ravel())
     bones = [bone.path_from_id() for bone in armature.pose.bones] if armature else []
@@ -130,4 +136,8 @@ def _column(curve: Any, name: str, width: int, kind: type) -> Array:
 
 
 def _recorded(curve: Any, interpolation: int) -> Array:
-    return np.hstack([_column(curve, *each) for each in _COLUMNS[:3]]) if interpolation == _BEZIER else keys.read(curve)
+    return (
+        np.hstack([_column(curve, *each) for each in _COLUMNS[:3]])
+        if interpolation == keys.BEZIER
+        else keys.read(curve)
+    )

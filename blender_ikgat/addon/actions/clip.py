@@ -62,7 +62,8 @@ def new(
     )
     action = yield from keys.new_action(name, armature, channels)
     stamps.put(action, stamps.Stamp(name, motion.fps, frames[0], frames[-1], loop, frames[0], motion.fps, action.name))
-    baked_keys.record(action, armature) if choices else None
+    if choices:
+        baked_keys.record(action, armature, channels)
     if moves_object:
         action[armatures.HOME] = basis.ravel().tolist()
     return action, posed

@@ -52,7 +52,9 @@ class IKGAT_PT_editing(Section, bpy.types.Panel):
             header.label(text=title)
             for name in names if body else ():
                 body.prop(settings.retargeting, name)
-        header, body = layout.panel(f"ikgat_corrections_{bool(settings.corrections)}", default_closed=not settings.corrections)
+        header, body = layout.panel(
+            f"ikgat_corrections_{bool(settings.corrections)}", default_closed=not settings.corrections
+        )
         header.label(text="Corrections")
         if body:
             self._corrections(body, settings)
