@@ -98,4 +98,7 @@ def _bags(action: Any) -> list[Any]:
     """Whatever holds the action's `fcurves` and `groups`."""
     if not SLOTTED:
         return [action]
-    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    # Keys are read five times as fast from a bag that was looked up as from one that was iterated over: Blender copies
+    # the whole path by which it was reached for each key.
+    strips = [strip for layer in action.layers for strip in layer.strips]
+    return [bag for strip in strips for slot in action.slots if (bag := strip.channelbag(slot)) is not None]

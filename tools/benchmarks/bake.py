@@ -21,10 +21,9 @@ from blender_ikgat.core.roles import JOINT_OF, LIMBS, both
 from blender_ikgat.core.steps import finish
 from blender_ikgat.landmarks import points_of, to_landmarks
 from blender_ikgat.landmarks.settings import Reading
-from models.training import clips
 from tools import synthetic
 
-from . import camera
+from . import camera, scoring
 
 T = TypeVar("T")
 
@@ -79,7 +78,9 @@ def run(mocap: Path) -> str:
 def _take(mocap: Path) -> Points:
     """The first clip that has every joint to aim at, played back and forth."""
     wanted = {*AIMS, *AIMS.values()}
-    pose = next((clip.pose for clip in clips.load(mocap) if wanted <= set(clip.pose.body.roles)), synthetic.walk())
+    pose = next(
+        (clip.pose for clip in scoring.held_out(mocap) if wanted <= set(clip.pose.body.roles)), synthetic.walk()
+    )
     points = synthetic.points_of(pose)
     positions = np.pad(points.positions, ((0, FRAMES), (0, 0), (0, 0)), "reflect")[:FRAMES]
     return replace(points, positions=positions, times=np.arange(FRAMES) / 30)
@@ -87,14 +88,14 @@ def _take(mocap: Path) -> Points:
 
 def _filmed(mocap: Path) -> Points:
     """MediaPipe's world landmarks as empties have them: Z up, and with no visibility."""
-    points = points_of(to_landmarks(camera.takes(mocap.parent / "webcam/room")[0].points, Reading()))
+    points = points_of(to_landmarks(camera.takes_for(mocap)[0].points, Reading()))
     positions = np.pad(points.positions, ((0, FRAMES), (0, 0), (0, 0)), "reflect")[:FRAMES]
     return Points(points.names, positions, np.arange(FRAMES) / 30)
 
 
 def _edits(mocap: Path) -> dict[str, float]:
     """The seconds that each step takes, on a take that has its image landmarks."""
-    points = points_of(to_landmarks(camera.takes(mocap.parent / "webcam/room")[0].points, Reading()))
+    points = points_of(to_landmarks(camera.takes_for(mocap)[0].points, Reading()))
     rows = np.pad(np.arange(len(points.times)), (0, TWO_MINUTES), "reflect")[:TWO_MINUTES]
     bpy.ops.wm.read_homefile(use_empty=True)
     scene, ops = bpy.context.scene, bpy.ops.ikgat
