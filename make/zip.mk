@@ -4,3 +4,9 @@
 zip: .venv/.dev
 	rm -f dist/ikgat-*.zip
 	$(BIN)/python -m tools.extension --out dist
+
+# The tracker's models, into models/mediapipe. Installing the project makes them too.
+.PHONY: models
+
+models: .venv/.dev
+	$(BIN)/python -m tools.mediapipe_models

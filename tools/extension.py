@@ -13,16 +13,18 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import mediapipe_models
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 PLATFORMS = {
     "linux-x64": "manylinux_2_28_x86_64",
     "windows-x64": "win_amd64",
     "macos-x64": "macosx_13_0_x86_64",
-    "macos-arm64": "macosx_13_0_arm64",
+    "macos-arm64": "macosx_14_0_arm64",
 }
 """From Blender's name to pip's."""
 ANY = "any"
-"""The zip with no compiled wheel, in which the networks run in numpy."""
+"""The zip with no compiled wheel, in which the networks run in numpy and no video can be tracked."""
 PYTHONS = ("3.11", "3.13")
 """Of Blender up to 5.0, and from 5.1."""
 PURE = ("c3d==0.6.0", "python-osc==1.10.2")
@@ -33,7 +35,7 @@ def requirements(platform: str, python: str) -> tuple[str, ...]:
     if platform == ANY:
         return PURE
     old_runtime = platform == "windows-x64" and python == "3.11"  # Those Blenders load a C++ runtime too old for 1.19.
-    return (f"onnxruntime=={'1.18.1' if old_runtime else '1.20.1'}", *PURE)
+    return (f"onnxruntime=={'1.18.1' if old_runtime else '1.20.1'}", "av==18.1.1", *PURE)
 
 
 def wheels(platform: str, python: str) -> list[Path]:
@@ -63,11 +65,12 @@ def build(platform: str, out: Path, pythons: Sequence[str] = PYTHONS) -> Path:
         + f"wheels = {json.dumps(list(bundled), indent=2)}"
     )
     package = out / f"ikgat-{version}-{platform.replace('-', '_')}.zip"
+    mediapipe_models.make()
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         stage = Path(scratch, "ikgat")
         shutil.copytree(CHECKOUT / "blender_ikgat", stage, ignore=shutil.ignore_patterns("__pycache__"))
-        shutil.copytree(CHECKOUT / "models", stage / "models", ignore=shutil.ignore_patterns("training", "__*"))
+        shutil.copytree(CHECKOUT / "models", stage / "models", ignore=shutil.ignore_patterns("training", "__*", ".*"))
         shutil.copy(CHECKOUT / "LICENSE", stage)
         (stage / "blender_manifest.toml").write_text(re.sub(r"^platforms = .*", own, manifest, flags=re.MULTILINE))
         (stage / "wheels").mkdir()

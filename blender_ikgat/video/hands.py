@@ -24,8 +24,10 @@ STRAY: Final = 0.9
 JITTER, FASTEST = np.radians(25), np.radians(600)
 """A palm may turn by the first angle between two frames, and by the second more in each second between them."""
 REACH_SECONDS: Final = 0.3
-FEWEST_SECONDS: Final = 0.2
-"""Of trusted frames, in the second about each."""
+LEAST_SHARE: Final = 0.3
+"""Of the second about a frame, that must be trusted too. Fingers that are seen for a moment would only twitch."""
+LEAST_SECONDS: Final = 0.7
+"""A hand that is trusted for less in all is left out."""
 IMAGE_SHARES: Final = np.array([0.75, 0.75, 0.5], np.float32)
 """The network gives the hand twice, in pixels and in metres. This mix of the two is more exact than either."""
 _WRIST, _PINKY, _INDEX = 15, 17, 19
@@ -69,8 +71,9 @@ def tracks(found: Sequence[Hand | None], times: Array) -> tuple[Array, Array, Ar
     shapes = _mixed(world, image)
     kept = _steadiest(_palms(shapes), times[rows], trust**4)
     near = np.diff(np.searchsorted(times[rows[kept]], times[rows[kept], None] + (-0.5, 0.5)))[:, 0]
-    kept = kept[near * np.median(np.diff(times)) >= FEWEST_SECONDS]
-    if not len(kept):
+    step = np.median(np.diff(times))
+    kept = kept[near * step >= LEAST_SHARE]
+    if len(kept) * step < min(LEAST_SECONDS, times[-1] / 2):
         return None
     metres, pixels = np.full((2, len(times), POINTS, 3), np.nan, np.float32)
     confidence = np.zeros((len(times), POINTS), np.float32)
