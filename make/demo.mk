@@ -1,4 +1,4 @@
-# A generated walk, baked onto the mannequin: out/demo.blend and out/demo.png.
+# The video in examples/, tracked and baked onto the mannequin: out/demo.blend and out/demo.png.
 .PHONY: demo
 
 demo: .venv/.dev

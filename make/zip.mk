@@ -10,3 +10,10 @@ zip: .venv/.dev
 
 models: .venv/.dev
 	$(BIN)/python -m tools.mediapipe_models
+
+# The window's Blender has a Python of its own, so its video check takes onnxruntime from the zip's wheels.
+.PHONY: linux-zip
+
+window: linux-zip
+linux-zip: .venv/.dev
+	$(BIN)/python -m tools.extension --platform linux-x64 --out build/zip

@@ -1,4 +1,4 @@
-"""Do what a new user does: import a take, add the mannequin, press Bake. The take is a generated walk."""
+"""Do what a new user does: drop a video on an empty scene, and look at the result from the camera that filmed it."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from pathlib import Path
 import bpy
 
 import blender_ikgat
-from tools import synthetic
 
 from . import picture
-from .plain_csv import write_csv
+
+VIDEO = Path(__file__).resolve().parents[1] / "examples/walk.mp4"
 
 
 def main(out: Path) -> None:
+
     out.mkdir(parents=True, exist_ok=True)
     blender_ikgat.register()
     bpy.ops.wm.read_homefile(use_empty=True)
-    take = write_csv(synthetic.points_of(synthetic.walk(4.0, 60.0), 60.0), out / "demo.csv")
-    bpy.ops.ikgat.import_points(filepath=str(take))
-    bpy.ops.ikgat.add_mannequin()
-    bpy.ops.ikgat.bake()
-    picture.strip(bpy.context.object, range(27, 51, 5), out / "demo.png")
+    bpy.context.scene.render.fps = 30
+    bpy.ops.ikgat.import_points(filepath=str(VIDEO), bake=True)
+    picture.strip(bpy.context.object, range(80, 105, 5), out / "demo.png")
+    bpy.ops.ikgat.show_footage()
     bpy.ops.wm.save_as_mainfile(filepath=str(out / "demo.blend"), compress=True)
     print(f"Wrote {out / 'demo.blend'} and {out / 'demo.png'}")
 

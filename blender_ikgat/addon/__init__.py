@@ -18,13 +18,14 @@ MODULES = (
     "operators.editing",
     "operators.correcting",
     "operators.exporting",
+    "video.operators",
     "panels.main",
     "panels.editing",
     "panels.settings",
     "panels.mapping",
 )
 """Each lists its `CLASSES`."""
-WITH_HOOKS = ("properties", "operators.importing", "overlay", "posing", "live")
+WITH_HOOKS = ("properties", "operators.importing", "overlay", "video", "posing", "live")
 """Each has its own `register` and `unregister`, which run once those classes are there."""
 
 _undo = ExitStack()

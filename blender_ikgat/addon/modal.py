@@ -3,18 +3,32 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import bpy
 
 from ..core.errors import IKGATError
+from ..core.progress import in_words
 from ..core.steps import Steps, finish
 
 SLICE_SECONDS = 0.08
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
 
-progress: dict[str, float] = {}
-"""The share that is done of each operator that is running, by its label."""
+progress: dict[str, tuple[float, str]] = {}
+"""The share that is done of each operator that is running, and that in words, by its label."""
+_waits: list[None] = []
+
+
+@contextmanager
+def waiting() -> Iterator[None]:
+    """For steps that only wait for another process: each gives the window its turn."""
+    _waits.append(None)
+    try:
+        yield
+    finally:
+        _waits.pop()
 
 
 class Stepped:
@@ -38,6 +52,7 @@ class Stepped:
         if bpy.app.background or context.window is None:
             return Stepped.execute(self, context)
         self._steps = self.steps(bpy.context)  # An operator's own `context` does not outlive the call.
+        self._started = time.perf_counter()
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(cast(bpy.types.Operator, self))
         self._show(context, 0.0)
@@ -53,7 +68,7 @@ class Stepped:
             return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
         try:
             deadline, share = time.perf_counter() + SLICE_SECONDS, next(self._steps)
-            while time.perf_counter() < deadline:
+            while time.perf_counter() < deadline and not _waits:
                 share = next(self._steps)
         except StopIteration:
             self.cancel(context)
@@ -64,7 +79,8 @@ class Stepped:
         except BaseException:
             self.cancel(context)
             raise
-        self._show(context, share)
+        if time.perf_counter() - self._shown >= SLICE_SECONDS * (3 if _waits else 1):
+            self._show(context, share)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: bpy.types.Context) -> None:
@@ -73,12 +89,14 @@ class Stepped:
         self._show(context, None)
 
     def _show(self, context: bpy.types.Context, share: float | None) -> None:
+        self._shown, status = time.perf_counter(), None
         if share is None:
             progress.pop(self.bl_label, None)
         else:
-            progress[self.bl_label] = share
+            status = in_words(share, self._shown - self._started)
+            progress[self.bl_label] = share, status
         if context.workspace:
-            context.workspace.status_text_set(None if share is None else f"{self.bl_label}: {share:.0%}. Esc cancels")
+            context.workspace.status_text_set(status and f"{self.bl_label}: {status}. Esc cancels")
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
 

@@ -116,7 +116,8 @@ def _write(job: Job, takes: Mapping[str, files.Take]) -> Steps[dict[str, Bake]]:
         if page:
             from .. import report
 
-            page.write_text(report.page(next(iter(bakes.values())), job.name), encoding="utf-8")
+            points, _ = next(iter(takes.values()))
+            page.write_text(report.page(next(iter(bakes.values())), job.name, points), encoding="utf-8")
     return bakes
 
 

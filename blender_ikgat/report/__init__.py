@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.motion import Note
+from ..core.motion import Note, Points
 from ..core.roles import SIDES
 from ..core.rotation import Array
 from ..estimators.points.cleanup.smoothing import CLEAN
 from ..formats import atomic
 from ..pipeline import Bake
-from . import pictures, plots
+from . import footage, pictures, plots
 
 SAMPLES = 4 * plots.WIDTH
 """The most frames in which the rig is posed for a plot."""
@@ -29,27 +29,30 @@ h2 { font-size: 1.1em; margin: 1.8em 0 0; }
 p { margin: .2em 0 .6em; color: var(--faint); }
 table { border-collapse: collapse; } td { padding: .1em 1.5em .1em 0; vertical-align: top; }
 td:first-child { color: var(--faint); white-space: nowrap; }
-svg { width: 100%; display: block; fill: none; stroke-linecap: round; stroke-linejoin: round; }
+body > svg { width: 100%; display: block; fill: none; stroke-linecap: round; stroke-linejoin: round; }
 svg text { font-size: 12px; fill: var(--faint); stroke: none; }
 .middle { stroke: var(--ink); } .left { stroke: var(--left); } .right { stroke: var(--right); }
+.frame { --ink: #fff; --faint: #fff; --left: #4aa3ff; --right: #ff9440; }
 .rule { stroke: var(--rule); } .doubt { stroke: var(--doubt); }
 """
 
 
-def write(path: str | Path, bake: Bake, title: str) -> None:
-    atomic.write_text(path, page(bake, title))
+def write(path: str | Path, bake: Bake, title: str, source: Points | None = None) -> None:
+    atomic.write_text(path, page(bake, title, source))
 
 
-def page(bake: Bake, title: str) -> str:
+def page(bake: Bake, title: str, source: Points | None = None) -> str:
+    """With a `source` that came from a video, the page shows frames of it."""
     misfit, clock = bake.misfit(), plots.Clock(bake.motion.start, bake.motion.fps, len(bake.motion))
     frames = np.unique(np.linspace(0, clock.frames - 1, SAMPLES).round().astype(int))
     apart = 100 * pictures.distances(bake, frames)
-    doubt = {limb: track[bake.frames] for limb, track in bake.quality.doubt.items()}
+    doubt = bake.quality.doubt
     parts = [
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}: IK-GAT report</title>',
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
         f"<h1>{escape(title)}</h1>",
         _table(_facts(bake, misfit, apart)),
+        _footage(bake, source),
         "<h2>Poses</h2><p>The baked rig, left side blue and right side orange. The dots are the cleaned points.</p>",
         pictures.poses(bake, _moments(frames, apart)),
         "<h2>Doubt</h2><p>How far the arms, and then the legs, are probably from the truth, by their points.</p>",
@@ -69,6 +72,14 @@ def page(bake: Bake, title: str) -> str:
     return "\n".join(parts)
 
 
+def _footage(bake: Bake, source: Points | None) -> str:
+    if not (source and source.camera and Path(source.camera.footage).is_file()):
+        return ""
+    start, end = bake.settings.retargeting.trim or (-np.inf, np.inf)
+    shown = footage.frames(source, bake.settings.reading.subject, start, end)
+    return shown and f"<h2>Footage</h2><p>What the tracker saw, before any correction.</p>{shown}"
+
+
 def _table(rows: list[tuple[str, str]]) -> str:
     cells = ("".join(f"<td>{escape(cell)}</td>" for cell in (name or "•", text)) for name, text in rows)
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>" if rows else ""
@@ -84,8 +95,8 @@ def _facts(bake: Bake, misfit: Array, apart: Array) -> list[tuple[str, str]]:
     ]
     quality = bake.quality
     facts += [
-        ("Doubt", ", ".join(f"{limb.replace('_', ' ')} {doubt.mean():.1f}°" for limb, doubt in quality.doubt.items())),
-        ("Feet", f"slide at {quality.slide:.1f} cm/s when planted, and sink {quality.penetration:.1f} cm at most"),
+        ("Doubt", ", ".join(f"{limb.replace('_', ' ')} {doubt:.1f}°" for limb, doubt in quality.judged.items())),
+        ("Contacts", f"slide at {quality.slide:.1f} cm/s when planted, and sink {quality.penetration:.1f} cm at most"),
         ("Flips", str(quality.flips)),
     ]
     for name, values, unit in (("Limbs", misfit, "°"), ("Joints", apart, " cm")):

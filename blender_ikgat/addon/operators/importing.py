@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
-from ... import formats, pipeline, rigs
+from ... import formats, pipeline, rigs, video
 from ...core.errors import IKGATError, RigError, SourceError, UnmappedError
 from ...core.motion import Points
 from ...core.steps import Steps, between, finish
@@ -22,11 +22,12 @@ from .. import baking, fields, modal, viewing
 from ..actions import mannequin, take_list, takes, timeline
 from ..scene import armature as armatures
 from ..scene import clips, people, sources
+from ..video import footage, tracking
 from .bake import announce
 from .base import character
 
 Overrides: Any = fields.mixin(Reading)
-SUFFIXES = (*formats.SUFFIXES, *formats.SCENES)
+SUFFIXES = (*video.SUFFIXES, *formats.SUFFIXES, *formats.SCENES)
 
 
 @dataclass
@@ -41,7 +42,7 @@ class _Arrival:
 
 
 class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
-    """Read takes from files: tracked points, or another skeleton's animation"""
+    """Read takes from files: a video, tracked points, or another skeleton's animation"""
 
     bl_idname = "ikgat.import_points"
     bl_label = "Import Takes"
@@ -177,7 +178,7 @@ class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
     def _read(self, path: Path) -> Steps[tuple[str, Points, list[str]]]:
         """A name for the file's take, its points, and the subjects among them to bake."""
         yield 0.0
-        points = clips.read(path, self.clip)
+        points = (yield from tracking.read(path)) if video.is_video(path) else clips.read(path, self.clip)
         name = path.parent.name if path.is_file() and formats.sequence.frames(path) else path.name.removesuffix(".xz")
         name = Path(name).stem + f" {self.clip}" * bool(self.clip)
         if self.all_points:
@@ -200,6 +201,8 @@ class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
         collection: Any = takes.add(name, points, start, scene, not self.all_points, self.keep_place or self.everyone)
         take = collection.ikgat
         take.filepath, take.levelled, take.together = str(path), self.level == "off", self.everyone
+        if points.camera and self.mirror:
+            collection[footage.MIRRORED] = True
         self.report({"INFO"}, f"Imported '{collection.name}': {points.times[-1] - points.times[0]:.2f} s")
         return collection
 
@@ -258,7 +261,9 @@ def _add_mannequin(context: bpy.types.Context, take: Any, subject: str = "") -> 
 
 
 def _menu_entry(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
-    menu.layout.operator(IKGAT_OT_import_points.bl_idname, text="Tracked Points (.c3d, .trc, .csv, .json, .npy, ...)")
+    menu.layout.operator(
+        IKGAT_OT_import_points.bl_idname, text="Video or Tracked Points (.mp4, .c3d, .trc, .csv, .json, ...)"
+    )
 
 
 CLASSES = (

@@ -12,6 +12,7 @@ from ..actions import report as reports
 from ..actions import take_list, takes
 from ..operators.base import character
 from ..scene import maps, sources
+from ..video import operators as video
 from .base import InTab, paragraph
 
 NOTE_ICONS = {"warning": "ERROR", "repaired": "MODIFIER", "assumed": "INFO"}
@@ -45,6 +46,7 @@ class IKGAT_PT_main(InTab, bpy.types.Panel):
             row = layout.row()
             row.scale_y = 1 if stale else LARGE
             row.operator("ikgat.export", icon="EXPORT")
+            video.draw(layout, context, armature)
 
 
 class IKGAT_MT_take(bpy.types.Menu):
@@ -97,7 +99,7 @@ def _drop_hint(layout: Any) -> None:
 def _progress(layout: Any) -> bool:
     """Show how far the running operator is, if there is one."""
     if (share := next(iter(modal.progress.values()), None)) is not None:
-        layout.progress(factor=share, text=f"{share:.0%}  Esc cancels")
+        layout.progress(factor=share[0], text=f"{share[1]}  Esc cancels")
     return share is not None
 
 

@@ -24,7 +24,7 @@ KEY: Final = "ikgat_footage"
 MIRRORED: Final = "ikgat_mirrored"
 """A custom property of a source that was mirrored as it was imported."""
 SENSOR: Final = 36.0
-HEEDS_ROTATION_TAG: Final = bpy.app.version >= (4, 3, 0)
+HEEDS_ROTATION_TAG: Final = bpy.app.version >= (4, 4, 0)
 
 
 def filmed(armature: Any) -> Camera | None:
@@ -128,7 +128,7 @@ def _key(camera: Any, frames: Array, matrices: Array) -> None:
 
 
 def _frame(data: Any, lens: Camera, focal: float, scene: Any) -> None:
-    """The footage is fitted inside the scene's frame, whatever its shape, and the lens is set for the side that fits."""
+    """The footage is fitted inside the scene's frame, and the lens is set for the side that fills it."""
     render = scene.render
     frame = np.array([render.resolution_x * render.pixel_aspect_x, render.resolution_y * render.pixel_aspect_y])
     side = int((frame / lens.size).argmin())

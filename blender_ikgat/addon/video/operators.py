@@ -63,7 +63,6 @@ class IKGAT_OT_show_footage(modal.Stepped, bpy.types.Operator):
         camera = yield from footage.place(character(context), context.scene)
         if view:
             footage.look_through(view, camera)
-            bpy.ops.view3d.view_center_camera() if bpy.ops.view3d.view_center_camera.poll() else None
 
 
 def draw(layout: Any, context: bpy.types.Context, armature: Any) -> None:
