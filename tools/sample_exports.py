@@ -47,7 +47,7 @@ def shown(armature: Any, frame: int) -> dict[str, Any]:
     bones = {bone.name: np.array(armature.matrix_world @ bone.head) @ Y_UP for bone in armature.pose.bones}
     meshes = {}
     for each in (each for each in bpy.context.evaluated_depsgraph_get().objects if each.type == "MESH"):
-        points = np.array([each.matrix_world @ vertex.co for vertex in each.data.vertices]) @ Y_UP  # type: ignore[union-attr]
+        points = np.array([each.matrix_world @ vertex.co for vertex in each.data.vertices]) @ Y_UP
         meshes[each.name] = [points.min(0).tolist(), points.max(0).tolist()]
     return {"time": (frame - 1) / FPS, "bones": {name: at.tolist() for name, at in bones.items()}, "meshes": meshes}
 
@@ -55,7 +55,7 @@ def shown(armature: Any, frame: int) -> dict[str, Any]:
 def main(folder: Path) -> None:
     ikgat.register()
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.context.scene.render.fps, operators = FPS, bpy.ops.ikgat  # type: ignore[attr-defined]
+    bpy.context.scene.render.fps, operators = FPS, bpy.ops.ikgat
     walk = ikgat.bake(synthetic.points_of(synthetic.walk(2, heading=1)))
     ikgat.write_bvh(take := folder / "source" / "Walk.bvh", walk.rig, walk.motion)
     armature = character()

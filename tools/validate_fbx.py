@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import ufbx
+import ufbx  # type: ignore
 
 from blender_ikgat.core import rotation
 

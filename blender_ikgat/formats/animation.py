@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
@@ -81,13 +81,14 @@ def keys(
     return found
 
 
-def channels(nodes: Sequence[Node], clips: Sequence[Clip]) -> list[tuple[int, str]]:
-    """What every clip keys, so that none inherits another's pose: each rotation, and whatever else any clip moves."""
+def channels(nodes: Sequence[Node], clips: Sequence[Clip], bones: Collection[str]) -> list[tuple[int, str]]:
+    """What every clip keys, so that none inherits another's pose: each bone's rotation, and whatever any clip moves."""
     return [
         (index, name)
-        for index in sorted(clips[0].keys if clips else ())
+        for index in sorted(clips[0].keys)
         for number, name in enumerate(CHANNELS)
-        if name == "rotation" or any((clip.keys[index][number] != nodes[index].rest[number]).any() for clip in clips)
+        if (name == "rotation" and nodes[index].name in bones)
+        or any((clip.keys[index][number] != nodes[index].rest[number]).any() for clip in clips)
     ]
 
 

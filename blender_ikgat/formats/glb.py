@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -37,8 +37,8 @@ class Model:
         end = 20 + int.from_bytes(data[12:16], "little")
         return cls(json.loads(data[20:end]), data[end + 8 :])
 
-    def add(self, clips: Sequence[Clip]) -> None:
-        keyed = animation.channels(self.nodes, clips)
+    def add(self, clips: Sequence[Clip], bones: Collection[str]) -> None:
+        keyed = animation.channels(self.nodes, clips, bones)
         for clip in clips:
             tracks = [(index, name, getattr(clip.keys[index], name)) for index, name in keyed]
             clocks: dict[int, int] = {}

@@ -62,6 +62,6 @@ def write(
         translation = hips @ Y_UP if role == "hips" else node.rest.translation[None]
         quaternions = rotation.continuous(rotation.to_quaternion(Y_UP.T @ local @ Y_UP))
         keys[index] = animation.Transform(translation, quaternions, node.rest.scale[None])
-    model.add([animation.Clip(name, np.arange(len(hips)) / fps, keys)])
+    model.add([animation.Clip(name, np.arange(len(hips)) / fps, keys)], bones.values())
     with atomic.replacing(path) as draft:
         model.save(draft)

@@ -41,9 +41,9 @@ def _posed(rest: Mapping[str, Array]) -> tuple[dict[str, Array], dict[str, Array
     """The joints in the T pose, and the world rotation of each bone from `rest` to there."""
     joints, raised = {"hips": rest["hips"]}, {"hips": np.eye(3)} | _raising(Body.of(rest))
     for role in list(rest)[1:]:
-        parent = _TREE[role]
+        parent = str(_TREE[role])
         while parent not in rest:
-            parent = _TREE[str(parent)]
+            parent = str(_TREE[parent])
         joints[role] = joints[parent] + raised[parent] @ (rest[role] - rest[parent])
         raised.setdefault(role, raised[parent])
     return joints, raised

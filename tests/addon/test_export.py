@@ -143,6 +143,10 @@ def test_nothing_of_another_scene_or_of_this_computer_is_in_the_file(hero, bake,
     secret = block("Secret", (0, 0, 0), hero, "Head")
     scene.collection.objects.unlink(secret)
     bpy.data.scenes.new("Unannounced").collection.objects.link(secret)
+    bpy.data.scenes["Unannounced"].collection.objects.link(twin := hero.copy())
+    twin.pose.bones["Head"].keyframe_insert("location")
+    twin.animation_data.action.name, twin.animation_data.action.use_fake_user = "Secret dance" * compat.SLOTTED, True
+    twin.animation_data_clear()
     block("Cage", (0, 0, 0), hero, "Head").hide_render = True
     bake()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "private.blend"))

@@ -1,7 +1,15 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pytest
+
+from blender_ikgat import bake, read
+from blender_ikgat.core import rotation
 from blender_ikgat.landmarks import axes
+from tools import synthetic
+from tools.plain_csv import write_csv
 
 from .files import WALK, write_take
 
@@ -27,3 +35,10 @@ def test_an_unknown_layout_is_refused_with_its_names_shown_harmlessly(ikgat):
     assert "alpha, beta" in said
     assert "\x1b" not in said + errors
     assert "error" in json.loads(ikgat("inspect", "odd.csv", "--json")[1])["source"]
+
+
+def test_the_tilt_is_the_one_that_the_bake_takes_out(ikgat):
+    walk, tilt = synthetic.points_of(synthetic.walk(4)), rotation.about(np.array([1.0, 0, 0]), np.radians(12))
+    write_csv(replace(walk, positions=walk.positions @ tilt.T), Path("tilted.csv"))
+    said = json.loads(ikgat("inspect", "tilted.csv", "--json")[1])["source"]["tilt"]
+    assert said == round(bake(read("tilted.csv")).performance.tilt, 1) == pytest.approx(12, abs=2)

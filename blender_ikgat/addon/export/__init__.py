@@ -55,7 +55,7 @@ def write(armature: Any, hips: str, takes: Sequence[Clip], path: Path, settings:
                 played, weights = clips.matrices(targets, frames, scene), clips.weights(shapes, frames, scene)
             keys = animation.keys(file.nodes, file.to_file, rest, played, model.metres(scene))
             sampled.append(animation.Clip(clip.name, np.arange(len(frames)) / rate, keys, weights))
-        file.add(sampled)
+        file.add(sampled, bones)
         file.rename(model.names_in_file(armature, names, settings.engine, scene))
         file.save(draft)
     return len(listed)

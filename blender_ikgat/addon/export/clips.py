@@ -29,7 +29,7 @@ EVEN_SPACING: Final = 0.01
 def others(armature: Any, parts: Sequence[Any], takes: Sequence[Clip], scene: Any) -> list[Clip]:
     """The clips that are none of `takes`: those that the character holds, and unused ones that fit its bones."""
     held, listed = _held(armature), {take.action for take in takes}
-    unused = [each for each in bpy.data.actions if each.users == each.use_fake_user and _is_wanted(each)]
+    unused = [each for each in bpy.data.actions if each.users == each.use_fake_user and _is_wanted(each, scene)]
     fitting = [each for each in dict.fromkeys([*held, *unused]) if compat.moves_bones(each, armature)]
     found = {action: clip_files.title(action, armature) for action in fitting}
     for owner in _animated(parts):
@@ -42,7 +42,7 @@ def others(armature: Any, parts: Sequence[Any], takes: Sequence[Clip], scene: An
 
 def timing(clip: Clip) -> tuple[Array, float]:
     """The frames to sample and how many are in a second: every frame, or every key of a faster capture."""
-    first, last = clip.action.frame_range
+    first, last = clip.action.frame_range[:]
     densest = max(compat.curves(clip.action), key=lambda curve: len(curve.keyframe_points), default=None)
     keyed = keys.read(densest)[:, 0].astype(float) if densest else np.zeros(0)
     gaps = np.diff(keyed) if len(keyed) > 3 else np.ones(1)
@@ -95,7 +95,7 @@ def weights(shapes: Mapping[K, Any], frames: Array, scene: Any) -> dict[K, Array
             if data and any(curve.data_path == path for curve in (*data.drivers, *compat.playing(data))):
                 # An empty that a driver moves by the value can be sampled without evaluating the mesh.
                 gauges[name] = Target(gauge := changes.made(bpy.data.objects.new(".IK-GAT", None)))
-                driver: Any = gauge.driver_add("location", 0).driver  # type: ignore[union-attr]
+                driver: Any = gauge.driver_add("location", 0).driver
                 driver.type, source = "SUM", driver.variables.new().targets[0]
                 source.id_type, source.id, source.data_path = "KEY", block.id_data, path
         return {name: each[:, 0, 3] for name, each in matrices(gauges, frames, scene).items()} if gauges else {}
@@ -106,8 +106,14 @@ def _clip(name: str, action: Any, scene: Any) -> Clip:
     return Clip(name, action, (stamp and stamp.rate) or keys.rate(scene), bool(stamp and stamp.loop))
 
 
-def _is_wanted(unused: Any) -> bool:
-    return not stamps.is_superseded(unused) and (unused.use_fake_user or stamps.of(unused) is None)
+def _is_wanted(unused: Any, scene: Any) -> bool:
+    """Not if a later bake took its place, or if it last played on a character that is in another scene."""
+    owners = [bpy.data.objects.get(slot.name_display) for slot in getattr(unused, "slots", ())]
+    if stamps.is_superseded(unused) or any(
+        owner and owner.users_scene and scene not in owner.users_scene for owner in owners
+    ):
+        return False
+    return unused.use_fake_user or stamps.of(unused) is None
 
 
 def _users(owner: Any) -> list[tuple[Any, str]]:

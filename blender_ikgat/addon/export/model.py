@@ -9,7 +9,6 @@ from typing import Any, Final
 
 import bpy
 import numpy as np
-from bpy_extras.io_utils import axis_conversion
 from mathutils import Matrix, Vector
 
 from .. import quiet
@@ -77,7 +76,7 @@ def _node(world: Matrix, scale: float, engine: str, is_fbx: bool) -> Matrix:
         return Matrix.LocRotScale(*(world @ Matrix.Scale(1 / scale, 4)).decompose())
     if engine == "unreal":
         return Matrix()
-    axes = axis_conversion(from_forward="-Z", from_up="Y").to_4x4() if is_fbx else Matrix()
+    axes = Matrix.Rotation(np.pi / 2, 4, "X") if is_fbx else Matrix()  # Which the FBX exporter turns back.
     return Matrix.Translation(world.translation.xy.to_3d()) @ axes
 
 
@@ -149,7 +148,7 @@ def _write_fbx(path: Path, engine: str, changes: Changes) -> None:
         # The exporter tells packed images apart by their paths, which they often lack or share.
         suffix = ".jpg" if image.packed_file.data[:2] == b"\xff\xd8" else Path(image.filepath_raw).suffix or ".png"
         changes.set(image, "filepath_raw", f"//{bpy.path.clean_name(image.name)}_{image.session_uid}{suffix}")
-    options = {"add_leaf_bones": False, "bake_anim": False, "path_mode": "COPY", "embed_textures": True}
+    options: dict[str, Any] = {"add_leaf_bones": False, "bake_anim": False, "path_mode": "COPY", "embed_textures": True}
     bpy.ops.export_scene.fbx(filepath=str(path), **options, **FBX[engine])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any, Final
@@ -63,8 +63,8 @@ class Model:
                     record[-1] = PureWindowsPath(record[-1]).name
         return cls(file)
 
-    def add(self, clips: Sequence[Clip]) -> None:
-        before, keyed = len(self._objects.children or ()), animation.channels(self.nodes, clips)
+    def add(self, clips: Sequence[Clip], bones: Collection[str]) -> None:
+        before, keyed = len(self._objects.children or ()), animation.channels(self.nodes, clips, bones)
         for clip in clips:
             layer, clocks = self._stack(clip), dict[int, bytes]()
             for owner, name, curves in (*self._transforms(clip, keyed), *self._weights(clip)):

@@ -19,7 +19,7 @@ from tools.window.driver import Waits, Window
 
 
 def script(window: Window) -> Waits:
-    operators, space = bpy.ops.ikgat, window.view.spaces.active  # type: ignore[attr-defined]
+    operators, space = bpy.ops.ikgat, window.view.spaces.active
     with tempfile.TemporaryDirectory() as scratch:
         write_csv(synthetic.points_of(synthetic.walk(2)), take := Path(scratch, "Walk.csv"))
         with window.in_view():
