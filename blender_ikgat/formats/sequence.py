@@ -11,7 +11,7 @@ from typing import Any
 from ..core.errors import SourceError
 from ..core.motion import Points
 from . import document, json_files, size_limits
-from .document.frames import PEOPLE
+from .document.nesting import PEOPLE
 
 LARGEST_FRAME = 200_000
 """In bytes."""

@@ -40,9 +40,11 @@ def lines(path: Path, errors: str = "replace") -> Iterator[str]:
         encoding = json.detect_encoding(binary.read(4))
         binary.seek(0)
         text = io.TextIOWrapper(binary, encoding, errors=errors)
+        length = 0
         while line := text.readline(size_limits.LINE_CHARACTERS):
+            length += len(line)
             if "\0" in line and _BINARY.search(line):
                 raise SourceError("This is not a text file. Export the take as C3D, TRC, CSV, JSON, NPY or BVH.")
-            if len(line) == size_limits.LINE_CHARACTERS or binary.tell() > size_limits.FILE_BYTES:
+            if len(line) == size_limits.LINE_CHARACTERS or length > size_limits.FILE_BYTES:
                 raise SourceError("The text is over the size limits. Export one frame a line, and split the take.")
             yield line.replace("\0", "").rstrip("\x1a")

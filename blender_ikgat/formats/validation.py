@@ -56,7 +56,7 @@ def points(
     size_limits.check(frames, count)
     with np.errstate(over="ignore", invalid="ignore"):
         positions = np.require(positions, precision(positions[:: frames // 50 + 1]), ["C", "W"])
-        positions[~(np.abs(positions) < UNSEEN).all(-1)] = np.nan
+        positions[~(np.abs(positions) @ np.ones(3, positions.dtype) < UNSEEN)] = np.nan
     positions[_zero_gaps(positions)] = np.nan
     if np.isnan(positions[..., 0]).all():
         raise SourceError("No point has a position in any frame. Export the take again.")
@@ -116,7 +116,7 @@ def _turns(names: Sequence[str], quaternions: Array | None) -> dict[str, Array]:
 
 def _zero_gaps(positions: Array) -> Array:
     """(T, N) where 0 0 0 means unseen: everywhere but at a joint on which the take is centred."""
-    zero = ~positions.any(-1)
+    zero = (positions[..., 0] == 0) & (positions[..., 1] == 0) & (positions[..., 2] == 0)
     pinned = np.flatnonzero((zero | np.isnan(positions[..., 0])).all(0) & zero.any(0))
     if len(pinned):
         some = positions[:: len(positions) // 200 + 1]
@@ -128,7 +128,7 @@ def _zero_gaps(positions: Array) -> Array:
 
 def _check_depth(positions: Array) -> None:
     """Refuse image coordinates whose third number is a constant, or a score beside pixels."""
-    low, high = np.fmin.reduce(positions, (0, 1)), np.fmax.reduce(positions, (0, 1))
+    low, high = (bound.reduce(bound.reduce(positions)) for bound in (np.fmin, np.fmax))
     across = (high - low)[:2].min()
     if across > 0 and (low[2] == high[2] or (across > 50 and low[2] >= 0 and high[2] <= 2)):
         raise SourceError(FLAT)

@@ -20,6 +20,7 @@ TOPICS = (
     "paper",
     "robustness",
     "network",
+    "reading",
     "bake",
     "editing",
     "export",

@@ -14,7 +14,7 @@ from ...core.motion import Note, Points
 from .. import labels, validation
 from ..table import header, headerless, rows
 from ..table.sheet import Block
-from . import axes, frames, parameters
+from . import axes, frames, nesting, parameters
 from .fields import Fields, Key, is_numbers
 
 
@@ -51,7 +51,7 @@ def _of_item(item: Any, fields: Fields) -> Points:
 
 def _rank(key: Key, item: Any) -> tuple[bool, bool, bool, int] | None:
     """How likely an item is to be the take, by its name, its shape and its size. None if it cannot be."""
-    if key and (frames.is_other(key[-1]) or "face" in labels.words(key[-1])):
+    if key and (nesting.is_other(key[-1]) or "face" in labels.words(key[-1])):
         return None
     said = set(labels.words(" ".join(key)))
     if is_numbers(item):
@@ -59,10 +59,10 @@ def _rank(key: Key, item: Any) -> tuple[bool, bool, bool, int] | None:
         if len(shape) < 2 or max(shape) < 6 or (key[-1:] == ("poses",) and len(shape) == 2):
             return None
         spatial = len(shape) > 2 and bool({3, 4} & set(shape))
-        return spatial, bool(said & frames.WORLD), bool(said & frames.POINTS), item.size
+        return spatial, bool(said & nesting.WORLD), bool(said & nesting.POINTS), item.size
     if isinstance(item, list) and any(isinstance(frame, dict | list | np.ndarray) for frame in item):
-        size = len(item) * max(map(frames.size, item[:: len(item) // 8 + 1]))
-        return size > 100, bool(said & frames.WORLD), bool(said & frames.POINTS), size
+        size = len(item) * max(map(nesting.size, item[:: len(item) // 8 + 1]))
+        return size > 100, bool(said & nesting.WORLD), bool(said & nesting.POINTS), size
     return None
 
 
@@ -106,14 +106,16 @@ def _columns(fields: Fields) -> tuple[Block, header.Layout] | None:
 
 
 def _is_column(item: Any) -> bool:
-    return item.ndim == 1 if isinstance(item, np.ndarray) else isinstance(item, list) and frames.size(item) == len(item)
+    if isinstance(item, np.ndarray):
+        return item.ndim == 1
+    return isinstance(item, list) and all(nesting.size(each) == 1 for each in item)
 
 
 def _tracks(fields: Fields) -> tuple[Block, header.Layout] | None:
     """An array (frames, 3) for each point, under its name."""
     tracks = {key: item for key, item in fields.items.items() if is_numbers(item) and item.ndim == 2}
     tracks = {
-        key: item for key, item in tracks.items() if key and item.shape[1] in (3, 4) and not frames.is_other(key[-1])
+        key: item for key, item in tracks.items() if key and item.shape[1] in (3, 4) and not nesting.is_other(key[-1])
     }
     length = max(map(len, tracks.values()), default=0)
     tracks = {key: item for key, item in tracks.items() if len(item) == length}

@@ -98,7 +98,7 @@ class Block:
             self.text[column][len(self.lines)] = intern(word)
         self.lines.append(line)
         self.widths.append(len(numbers))
-        self._cells.extend(numbers)
+        self._cells.fromlist(numbers)
         size_limits.check_numbers(len(self._cells))
 
     def close(self) -> Block:
@@ -179,7 +179,7 @@ def _numbers(row: Row, comma: bool) -> tuple[list[float], dict[int, str]]:
     """The row's numbers, and its text by column."""
     try:
         if not comma and "_" not in "".join(row):  # `float` would read "1_2" as twelve.
-            return [float(cell) if cell else nan for cell in row], {}
+            return [float(cell) if cell else nan for cell in row] if "" in row else list(map(float, row)), {}
     except ValueError:
         pass
     cells = [number(cell, comma) for cell in row]
