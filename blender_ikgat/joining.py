@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from . import pipeline
-from .core import rotation
+from .core import filters, rotation
 from .core.errors import IKGATError
 from .core.motion import Note, Points, Pose
 from .core.roles import FINGERS, JOINT_OF, SIDES
@@ -39,23 +39,27 @@ def bake_joined(
 def take(
     takes: Sequence[Points | tuple[Points, Settings]], rig: Rig | None, settings: Settings
 ) -> Steps[tuple[Points, Settings]]:
-    """What `bake_joined` bakes, and with which settings."""
+    """What `bake_joined` bakes, and with which settings: those hold the takes' contacts, which no source can."""
     whole = settings.retargeting
     once = replace(whole, trim=None, speed=1.0, loop=False, straighten=False, contacts=None, from_character=False)
     shared = replace(settings, retargeting=once, corrections=())
-    points = yield from source([(each, shared) if isinstance(each, Points) else each for each in takes], rig)
+    bakes = yield from _baked([(each, shared) if isinstance(each, Points) else each for each in takes], rig)
+    pose = reduce(join, (bake.edited for bake in bakes if bake.edited))
+    contacts = {foot: _spans(planted, pose.fps) for foot, planted in pose.contacts.items()}
+    # The feet are locked on this rig already, and a second lock would only disturb the knees.
+    locks = whole.lock_feet and (rig is None or whole.loop or bool(whole.contacts))
     again = Settings(
-        retargeting=replace(whole, travel_scale=0.0),
+        retargeting=replace(whole, travel_scale=0.0, lock_feet=locks, contacts=contacts | dict(whole.contacts or {})),
         fps=settings.fps,
         corrections=settings.corrections,
         exporting=settings.exporting,
     )
-    return points, again
+    return replace(points_of(pose), notes=tuple(_warnings(bakes))), again
 
 
 def source(takes: Sequence[tuple[Points, Settings]], rig: Rig | None = None) -> Steps[Points]:
     """`takes` as `rig` performs them, joined, as a skeleton. With no rig, the first performer's mannequin does."""
-    return _joined((yield from _baked(takes, rig)))
+    return (yield from take(takes, rig, Settings()))[0]
 
 
 def _baked(takes: Sequence[tuple[Points, Settings]], rig: Rig | None) -> Steps[list[Bake]]:
@@ -80,15 +84,15 @@ def _for_part(settings: Retargeting) -> Retargeting:
     return replace(settings, arm_spacing=0.0, head_pitch=0.0, offsets={}, root_motion=travel, hand_pose=hands)
 
 
-def _joined(bakes: Sequence[Bake]) -> Points:
-    poses = [bake.edited for bake in bakes if bake.edited]
-    doubts = (
-        Note("warning", f"Take {number}: {note.text}", code=note.code)
-        for number, bake in enumerate(bakes, 1)
-        for note in bake.notes
-        if note.kind == "warning"
-    )
-    return replace(points_of(reduce(join, poses)), notes=tuple(doubts))
+def _spans(planted: Array, fps: float) -> tuple[tuple[float, float], ...]:
+    starts, ends = filters.runs(planted)
+    return tuple(zip((starts / fps).tolist(), ((ends - 1) / fps).tolist(), strict=True))
+
+
+def _warnings(bakes: Sequence[Bake]) -> Iterator[Note]:
+    for number, bake in enumerate(bakes, 1):
+        for note in (note for note in bake.notes if note.kind == "warning"):
+            yield Note("warning", f"Take {number}: {note.text}", code=note.code)
 
 
 def points_of(pose: Pose) -> Points:

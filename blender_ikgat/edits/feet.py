@@ -13,7 +13,7 @@ from ..core import filters, rotation
 from ..core.motion import Pose
 from ..core.roles import both
 from ..core.rotation import Array
-from ..core.skeleton import UP
+from ..core.skeleton import UP, Body
 from ..ik.draft import Draft
 
 FEET: Final = both("foot")
@@ -23,12 +23,15 @@ SINK_SECONDS: Final = 0.15
 """Radius of the moving average that smooths a lowering of the hips."""
 
 
+def joints(body: Body) -> Array:
+    """(2, 2) the ankle and the ball of each foot. With no toe bone, the ankle stands for both."""
+    pairs = zip(FEET, both("toe"), strict=True)
+    return np.array([[body.index(foot), body.index(toe if toe in body else foot)] for foot, toe in pairs])
+
+
 def points(pose: Pose) -> Array:
-    """(T, 2, 2, 3) the ankle and the ball of each foot, lowered so that both are at height zero at rest."""
-    body = pose.body
-    toes = [toe if toe in body else foot for foot, toe in zip(FEET, both("toe"), strict=True)]
-    joints = np.array([[body.index(foot), body.index(toe)] for foot, toe in zip(FEET, toes, strict=True)])
-    return pose.positions()[:, joints] - body.rest[joints] * UP
+    """(T, 2, 2, 3) where those joints are, lowered so that each is at height zero at rest."""
+    return pose.positions()[:, joints(pose.body)] - pose.body.rest[joints(pose.body)] * UP
 
 
 def planted(pose: Pose) -> Array:

@@ -43,8 +43,7 @@ def join(first: Pose, second: Pose) -> Pose:
     turns = body.to_world(_spliced_turns(local[0], local[1], reach))
     tracks = {role: _spliced_turns(track, second.fingers[role], reach) for role, track in first.fingers.items()}
     whole = replace(first, turns=turns, hips=_spliced(first.hips, second.hips, reach), fingers=tracks, root=None)
-    planted = np.concatenate([feet.planted(first), feet.planted(second)[1:]])
-    return _with_feet(replace(whole, contacts=dict(zip(feet.FEET, planted.T, strict=True))), first, second, reach)
+    return _with_feet(whole, first, second, reach)
 
 
 def _meeting(first: Pose, second: Pose) -> tuple[int, int]:
@@ -95,28 +94,36 @@ def _with_fingers(pose: Pose, other: Pose) -> Pose:
 
 
 def _with_feet(whole: Pose, first: Pose, second: Pose, reach: float) -> Pose:
-    """With each foot on its own path in the two takes. It crosses from the one to the other while it is lifted."""
-    body, joints = whole.body, whole.body.limbs[2:, 2]
-    turns = _spliced_turns(first.turns[:, joints], second.turns[:, joints], reach)
-    before, after = (feet.points(each)[:, :, 1] for each in (first, second))
-    gap, frames = after[0] - before[-1], np.arange(len(whole))[:, None] - (len(first) - 1)
-
-    swing = max(round(SWING_SECONDS * whole.fps), 1)
-    lifted = np.column_stack([~track & ~filters.brief(~track, swing) for track in feet.planted(whole).T])
+    """With each foot on its own path in the two takes, and never pushed into the ground between them."""
+    body, joints, toes = whole.body, *feet.joints(whole.body).T
+    before, after = feet.points(first), feet.points(second)
+    planted = np.concatenate([feet.planted(first), feet.planted(second)[1:]])
     stepping = ~(feet.planted(first)[-1] & feet.planted(second)[0])
-    lifted |= (np.abs(frames) <= swing) & stepping
-    away = np.where(lifted, np.abs(frames), len(whole)) / swing
-    rates = np.exp(away.min(0) - away) * lifted * filters.ease(2 * filters.blur(lifted.astype(float), swing) - 1)
-    crossed = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9)
-    balls = np.concatenate([before, after[1:] - gap]) + crossed[..., None] * gap
-    balls -= np.multiply.outer(seams.kick(np.abs(frames[:, 0]), swing), stepping[:, None] * _kink(before, after) / 2)
-    balls[..., 2] = _spliced(before[..., 2], after[..., 2], reach)
+    balls, lifted = _balls(before[:, :, 1], after[:, :, 1], planted, stepping, whole.fps)
+    balls[..., 2] = _spliced(before[:, :, 1, 2], after[:, :, 1, 2], reach)
 
-    toes = [
-        body.index(f"{side}_toe") if f"{side}_toe" in body else foot for side, foot in zip(SIDES, joints, strict=True)
-    ]
+    turns = _spliced_turns(first.turns[:, joints], second.turns[:, joints], reach)
     ankles = balls + body.rest[toes] * UP - rotation.rotate(turns, body.rest[toes] - body.rest[joints])
+    ground = min(before[-1, ..., 2].min(), after[0, ..., 2].min())
+    lowest = np.minimum(np.concatenate([before, after[1:]])[..., 2].min(2), ground)
+    ankles[..., 2] += np.maximum(lowest - np.minimum(balls[..., 2], ankles[..., 2] - body.rest[joints, 2]), 0)
+    whole = replace(whole, contacts=dict(zip(feet.FEET, (planted & ~lifted).T, strict=True)))
     return feet.placed(feet.within_reach(whole, ankles, ~lifted), ankles, turns)
+
+
+def _balls(before: Array, after: Array, planted: Array, stepping: Array, fps: float) -> tuple[Array, Array]:
+    """The balls of the feet (T, 2, 3), each of which crosses to the second take's path in its nearest lift (T, 2).
+
+    A foot that is `stepping` (2,) at the seam is lifted there. One that never lifts stays on the first take's path.
+    """
+    frames, swing = np.abs(np.arange(1 - len(before), len(after))), max(round(SWING_SECONDS * fps), 1)
+    lifted = np.column_stack([~track & ~filters.brief(~track, swing) for track in planted.T])
+    lifted |= np.outer(frames <= swing, stepping)
+    away = np.where(lifted, frames[:, None], len(frames)) / swing
+    rates = np.exp(away.min(0) - away) * lifted * filters.ease(2 * filters.blur(lifted.astype(float), swing) - 1)
+    crossed, gap = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9), after[0] - before[-1]
+    rounded = np.multiply.outer(seams.kick(frames, swing), stepping[:, None] * _kink(before, after) / 2)
+    return np.concatenate([before, after[1:] - gap]) + crossed[..., None] * gap - rounded, lifted
 
 
 def _spliced(before: Array, after: Array, reach: float) -> Array:

@@ -12,6 +12,7 @@ from blender_ikgat.core.skeleton import FORWARD, UP
 from blender_ikgat.estimators import fingers
 from blender_ikgat.joining import points_of
 from tests.edits.takes import FEET, POINTS, RIG, WALK, bake, baked, idle, placed, played, slide
+from tests.filmed import filmed
 from tests.rigs.takes import rebuilt
 from tools import synthetic
 
@@ -30,6 +31,12 @@ def test_a_walk_carries_on_from_another_performers_at_another_rate_and_place(rig
     assert at["left_hand"][:70] == pytest.approx(first["left_hand"][:70], abs=0.01)
     assert (fastest(at) < 1.2 * fastest(first)).all() and slide(at) < 0.02
     assert np.degrees(rotation.angle_between(at["hips"][-1] - at["hips"][-34], FORWARD)) < 3
+
+
+def test_a_filmed_take_plays_in_the_join_as_it_did_alone():
+    points = filmed(WALK)
+    at, alone = played(ikgat.bake_joined([points, POINTS], RIG)), baked(points)
+    assert max(np.abs(track[:70] - alone[role][:70]).max() for role, track in at.items()) < 0.015
 
 
 def test_a_walk_goes_into_a_stand_and_out_again_with_no_jump():
