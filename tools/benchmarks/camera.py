@@ -15,10 +15,10 @@ from scipy.stats import spearmanr
 from blender_ikgat import formats, pipeline, rigs
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Points, Pose
+from blender_ikgat.core.performance import LIMB_NAMES
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP, Rig
 from blender_ikgat.estimators.settings import Solving
-from blender_ikgat.fitting import quality
 from models.training.studio import figure, filming
 from models.training.studio.performing import Repertoire
 
@@ -99,7 +99,7 @@ vertical and one shift. *Limbs* is the error in the direction of arms and legs, 
 world rotations; from the waist up, legs and hips do not count. *Path* is the hips' error along the floor. *Slide* is
 the speed of an ankle while the true one is planted. mink gets the points as `analytic` does, cleaned and grounded.
 
-The report's doubt about a limb's bone ranks its true error, frame by frame over the whole-body takes, with a Spearman
+The report's doubt about a limb ranks its true error, frame by frame over the whole-body takes, with a Spearman
 correlation of {by_rotation:.2f} for the error of its rotation and {by_direction:.2f} for that of its direction."""
 
 
@@ -152,6 +152,7 @@ def _doubt(some: list[Filmed]) -> list[float]:
         bake, bones = pipeline.bake(take.points, take.rig), take.truth.body.limbs[:, :2].ravel()
         pose, directions = _aligned(rigs.pose_of(bake.rig, bake.motion), take.truth)
         rotations = rotation.distance(pose.turns[:, bones], take.truth.turns[:, bones])
-        found.append(np.stack([quality.bone_doubt(bake.landmarks), rotations, directions]))
+        doubt = np.stack([bake.performance.doubt[limb] for limb in LIMB_NAMES], 1)
+        found.append(np.stack([doubt, *(each.reshape(*doubt.shape, 2).mean(2) for each in (rotations, directions))]))
     doubts, *errors = np.concatenate(found, 1).reshape(3, -1)
     return [float(spearmanr(doubts, error)[0]) for error in errors]
