@@ -10,6 +10,14 @@ from typing import Any
 import bpy
 
 from ..landmarks.settings import Reading
+from .scene import captured, people
+
+
+def _subjects(reading: Any, context: bpy.types.Context, text: str) -> list[str]:
+    owner = reading.id_data
+    stored = captured.load(owner.ikgat.source) if isinstance(owner, bpy.types.Object) else None
+    return list(filter(None, people.among(stored))) if stored else []
+
 
 LABELS = {
     "ikgat": "IK-GAT",
@@ -51,6 +59,7 @@ LABELS = {
 WIDGETS: dict[str, dict[str, Any]] = {
     "model": {"subtype": "FILE_PATH"},
     "calibration": {"subtype": "FILE_PATH"},
+    "subject": {"search": _subjects},
     "speed": {"min": 0.05, "max": 20.0, "soft_min": 0.25, "soft_max": 4.0},
     "rate": {"min": 0.0},
     "travel_scale": {"min": 0.0, "soft_max": 4.0},

@@ -141,3 +141,16 @@ def test_a_key_on_rigifys_ik_hand_and_its_switch_outlast_a_trim(drop, scene):
     rig.ikgat.output.use_range, rig.ikgat.output.frame_start = True, 10
     bpy.ops.ikgat.bake()
     assert heads(rig, "DEF-hand.R", [20]) - plain == pytest.approx(np.array([[0, 0, 0.2]]), abs=0.01)
+
+
+def test_keys_in_both_takes_are_in_their_join(drop, scene):
+    def bend(frame):
+        scene.frame_set(frame)
+        return np.array(armature.pose.bones["RightArm"].rotation_quaternion)
+
+    armature, wanted = drop(Amble=2, Stride=2), []
+    for armature.ikgat.active_take, frame in ((0, 10), (1, 50)):
+        key_arm(armature, frame)
+        wanted.append(bend(frame))
+    bpy.ops.ikgat.join_takes(first=0, second=1)
+    assert np.array([bend(10), bend(scene.frame_end - 10)]) == pytest.approx(np.array(wanted), abs=0.02)

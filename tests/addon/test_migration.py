@@ -7,7 +7,7 @@ from blender_ikgat.addon import compat
 from blender_ikgat.addon.actions import baked_keys, nla, stamps, take_list
 from blender_ikgat.addon.properties import migration
 
-from .scenes import heads, keyed_range
+from .scenes import heads, keyed_range, reopen
 
 FRAMES = range(1, 61, 5)
 
@@ -96,3 +96,20 @@ def test_the_files_of_each_release_keep_their_bakes_as_their_own(shared):
         for _ in settings.takes[:]:
             bpy.ops.ikgat.delete_take()
         assert [each.type for each in bpy.data.objects] == ["ARMATURE", "MESH"]
+
+
+def test_a_character_that_is_linked_from_version_2_keeps_its_corrections(drop, tmp_path):
+    name = drop(Amble=2).name
+    bpy.ops.ikgat.add_correction(frame=31, offset=(0, 0, 0.2))
+    wanted = heads(as_saved_by(2, bpy.data.objects[name], tmp_path / "hero.blend"), "RightHand", FRAMES)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    (scene := bpy.context.scene).render.fps = 30
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, linked):
+        linked.objects = [name]
+    scene.collection.objects.link(linked.objects[0])
+    override = linked.objects[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    bpy.context.view_layer.objects.active = override
+    for _ in range(2):
+        bpy.ops.ikgat.bake()
+        assert heads(override, "RightHand", FRAMES) == pytest.approx(wanted, abs=0.02)
+        override = reopen(tmp_path / "shot.blend")

@@ -7,7 +7,7 @@ bake gets those keys at the same moments of the source, each as far from the new
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Final
 
@@ -80,16 +80,49 @@ def carry(earlier: Any, fresh: Any, armature: Any, window: tuple[float, float]) 
             aside += outside
         if len(rows):
             baked_keys.write(curves.get(name) or compat.new_curve(action, *name, source.group.name), rows)
-    for key in (SET_ASIDE, stamps.SUPERSEDED, *(key for key in earlier.keys() if key.startswith("ikgat_"))):  # noqa: SIM118
-        action.pop(key, None)
+    for key in [key for key in earlier.keys() if key.startswith("ikgat_")]:  # noqa: SIM118
+        del action[key]
     for key, value in fresh.items():
         action[key] = value
     baked_keys.disown(action, set(curves) - set(before))
-    if aside := aside + [edit for each in edits.values() for edit in each]:
-        action[SET_ASIDE] = json.dumps([asdict(edit) for edit in aside], default=np.ndarray.tolist)
+    _set_aside(action, aside + [edit for each in edits.values() for edit in each])
     action.use_frame_range = bool(np.isfinite(window).any())  # The user's own curves are not cut.
     action.frame_start, action.frame_end = fresh.frame_range
     return action
+
+
+def inherit(action: Any, part: Any, armature: Any, at_end: bool, bones: Collection[str]) -> bool:
+    """Set aside in the bake of a join the edits that the bake of its first or last `part` has, for `carry` to apply.
+
+    Only stretches of the rotations of `bones` mean the same wherever the join has put the part. Returns whether that
+    was all of the part's.
+    """
+    baked, own, whole = baked_keys.of(part, armature), stamps.of(part), stamps.of(action)
+    if baked is None or own is None or whole is None:
+        return False
+    old, new = stamps.clock(part), stamps.clock(action)
+    anchor, meeting = (own.last, whole.last) if at_end else (own.first, whole.first)
+    anchor += stamps.slide(part)
+    paths = tuple(armature.pose.bones[name].path_from_id() + ".rotation" for name in bones)
+
+    def joined(seconds: Any) -> Any:
+        return new.seconds(meeting + (old.frame(seconds) - anchor) * whole.rate / own.rate)
+
+    edits = list(_edits(part, baked))
+    kept = [edit for edit in edits if edit.path.startswith(paths) and np.isfinite(edit.start)]
+    moved = [replace(e, start=joined(e.start), end=joined(e.end), keys=_retimed(e.keys, joined)) for e in kept]
+    _set_aside(action, [*_aside(action), *moved])
+    return len(kept) == len(edits) and set(baked).issuperset(map(_name, compat.own_curves(part)))
+
+
+def _aside(action: Any) -> list[_Edit]:
+    stored = (_Edit(**each) for each in json.loads(action.get(SET_ASIDE, "[]")))
+    return [replace(edit, keys=np.reshape(edit.keys, (-1, baked_keys.WIDTH))) for edit in stored]
+
+
+def _set_aside(action: Any, edits: list[_Edit]) -> None:
+    if edits:
+        action[SET_ASIDE] = json.dumps([asdict(edit) for edit in edits], default=np.ndarray.tolist)
 
 
 def _name(curve: Any) -> Name:
@@ -98,11 +131,7 @@ def _name(curve: Any) -> Name:
 
 def _by_curve(action: Any, baked: dict[Name, Baked]) -> dict[Name, list[_Edit]]:
     found: dict[Name, list[_Edit]] = {}
-    aside = [_Edit(**each) for each in json.loads(action.get(SET_ASIDE, "[]"))]
-    for edit in (
-        *(replace(each, keys=np.reshape(each.keys, (-1, baked_keys.WIDTH))) for each in aside),
-        *_edits(action, baked),
-    ):
+    for edit in (*_aside(action), *_edits(action, baked)):
         found.setdefault((edit.path, edit.index), []).append(edit)
     return found
 

@@ -50,6 +50,7 @@ def swap(strip: Any, action: Any) -> None:
 
 def stash(armature: Any) -> None:
     """Hold each take's action on a muted track: Blender renames bones only in the actions that an armature holds."""
+    remove(armature, None, stashed_only=True)  # Their actions have been deleted.
     for action in (entry.action for entry in armature.ikgat.takes if stamps.of(entry.action)):
         data = armature.animation_data or armature.animation_data_create()
         if data.use_tweak_mode or any(strip.action == action for track in data.nla_tracks for strip in track.strips):

@@ -115,8 +115,8 @@ class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
             arrivals = yield from between(0, 1 - 0.5 * at_once, self._arrive(context, undo))
             for done, each in enumerate(arrivals if at_once else ()):
                 job = baking.Job.of(each.armature, scene, each.armature.ikgat.takes[each.number])
-                shares = (0.5 + 0.5 * count / len(arrivals) for count in (done, done + 1))
-                each.result = yield from between(*shares, baking.prepare(each.armature, scene, job))
+                start, end = (0.5 + 0.5 * count / len(arrivals) for count in (done, done + 1))
+                each.result = yield from between(start, end, baking.prepare(each.armature, scene, job))
                 undo.callback(bpy.data.actions.remove, each.result.action)
             undo.pop_all()
         for each in arrivals:

@@ -10,7 +10,8 @@ from bpy.props import EnumProperty, IntProperty
 
 from ... import joining
 from ...core.errors import IKGATError
-from ...core.steps import Steps, between
+from ...core.steps import Steps, between, finish
+from ...rigs.tree import Tree
 from .. import baking, modal, viewing
 from ..actions import hand_keys, take_list, takes, timeline
 from ..scene import armature as armatures
@@ -99,11 +100,23 @@ class IKGAT_OT_join_takes(modal.Stepped, OnArmature, bpy.types.Operator):
             undo.pop_all()
         take_list.choose(armature, len(settings.takes) - 1)
         baking.apply(armature, scene, result)
+        self._inherit(armature, scene, result)
         viewing.frame(armature)
         announce(self, armature)
-        for entry in (settings.takes[number] for number in dict.fromkeys(numbers)):
-            if entry.action and hand_keys.exist(entry.action, armature):
-                self.report({"WARNING"}, f"The keys that you set in '{take_list.title(entry)}' stay with that take.")
+
+    def _inherit(self, armature: Any, scene: Any, result: baking.Result) -> None:
+        """Give the joined take the keys that were set by hand in its parts."""
+        rig, settings = result.bake.rig, armature.ikgat
+        tree, hips = Tree(rig.parents, rig.heads), rig.index(rig.roles["hips"])
+        limbs = set(rig.names).difference(rig.names[bone] for bone in tree.lineage(hips))
+        for at_end, part in enumerate((settings.takes[self.first], settings.takes[self.second])):
+            if part.action and not hand_keys.inherit(result.action, part.action, armature, bool(at_end), limbs):
+                text = (
+                    f"Of your keys in '{take_list.title(part)}', only those that turn its trunk and limbs were joined."
+                )
+                self.report({"WARNING"}, text)
+        if hand_keys.SET_ASIDE in result.action:
+            finish(baking.bake(armature, scene, "replace"))
 
 
 CLASSES = (IKGAT_OT_join_takes,)

@@ -51,8 +51,8 @@ class UsedItems:
 
     bitflag_filter_item: int
 
-    def filter_items(self, context: Any, data: Any, name: str) -> tuple[list[int], list[int]]:
-        return [0 if item.spare else self.bitflag_filter_item for item in getattr(data, name)], []
+    def filter_items(self, context: Any, data: Any, property: Any) -> Any:
+        return [0 if item.spare else self.bitflag_filter_item for item in getattr(data, property)], []
 
 
 def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:

@@ -11,7 +11,7 @@ from .. import fields, lists, modal
 from ..actions import report as reports
 from ..actions import take_list, takes
 from ..operators.base import character
-from ..scene import maps, sources
+from ..scene import maps, people, sources
 from ..video import operators as video
 from .base import InTab, paragraph
 
@@ -31,6 +31,8 @@ class IKGAT_PT_main(InTab, bpy.types.Panel):
         source = sources.of(armature)
         layout.label(text=armature.name, icon="OUTLINER_OB_ARMATURE")
         _choose_source(layout.column(), armature.ikgat, None if source.names else take)
+        if source.stored and len(people.among(source.stored)) > 1:
+            layout.prop(armature.ikgat.reading, "subject", text="", icon="USER", placeholder="The main person")
         reason, baked = maps.obstacle(armature, source), bool(take_list.action_of(armature.ikgat))
         if not source.names and not baked:
             _drop_hint(layout)
@@ -53,14 +55,15 @@ class IKGAT_MT_take(bpy.types.Menu):
     bl_label = "Take"
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.operator_context = "INVOKE_DEFAULT"
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_DEFAULT"
         for name, icon in (
             ("cut_clip", "MOD_LENGTH"),
             ("duplicate_take", "DUPLICATE"),
             ("join_takes", "LINKED"),
             ("clear_hand_keys", "KEY_DEHLT"),
         ):
-            self.layout.operator(f"ikgat.{name}", icon=icon)
+            layout.operator(f"ikgat.{name}", icon=icon)
 
 
 class IKGAT_UL_takes(bpy.types.UIList):

@@ -41,10 +41,10 @@ def check(properties: Any) -> None:
 def migrate(*_: Any) -> None:
     """Everything in the open file. What is up to date is left alone, but for being given the version."""
     for collection in bpy.data.collections:
-        if 0 < collection.ikgat.version < VERSION:
+        if collection.is_property_set("ikgat") and 0 < collection.ikgat.version < VERSION:
             _collection(collection)
     for action in bpy.data.actions:
-        if FINGERPRINT in action:
+        if action.get(FINGERPRINT) is not None:
             _action(action)
     for owner in bpy.data.objects:
         if owner.type == "ARMATURE" and owner.is_property_set("ikgat") and owner.ikgat.version < VERSION:

@@ -13,6 +13,11 @@ from ...landmarks import interpret, points_of, to_landmarks
 from ...landmarks.settings import Reading
 
 
+def among(stored: Points) -> list[str]:
+    """The subjects of points that `together` gave. Any others have the one unnamed subject."""
+    return list(dict.fromkeys(name.rpartition(":")[0] for name in stored.names))
+
+
 def chosen(points: Points, reading: Reading) -> str:
     """The subject that `reading` means."""
     return interpret(points, reading).selection.subject
