@@ -86,7 +86,8 @@ class IKGAT_OT_join_takes(modal.Stepped, OnArmature, bpy.types.Operator):
         frames = takes.frames_of(points, scene, keep_time=False)
         frames += 1 - frames[0]
         with ExitStack() as undo:
-            collection = takes.add(name, points, frames[0], scene, understood=True)
+            collection: Any = takes.add(name, points, frames[0], scene, understood=True)
+            collection.ikgat.joined = True
             undo.callback(takes.remove, collection)
             entry = take_list.add(armature, collection, scene)
             undo.callback(settings.takes.remove, len(settings.takes) - 1)

@@ -99,13 +99,16 @@ class OfTake:
             own = (contact for contact in lists.used(self.contacts) if contact.foot == foot)
             return tuple((exact(contact.start_time) - margin, exact(contact.end_time) + margin) for contact in own)
 
+        chosen = fields.values(self.retargeting, Retargeting)
+        if source.take and source.take.joined and not self.edit_contacts:
+            chosen["lock_feet"] = False  # A second lock would disturb the knees.
         solving = Solving(**fields.values(self.solving, Solving))
         return pipeline.Settings(
             source.reading(Reading(**fields.values(self.reading, Reading))),
             Cleaning(**fields.values(self.cleaning, Cleaning)),
             replace(solving, model=solving.model or preferences.model()),
             Retargeting(
-                **fields.values(self.retargeting, Retargeting),
+                **chosen,
                 offsets={offset.role: offset.degrees() for offset in lists.used(self.offsets)},
                 contacts={foot: planted(foot) for foot in edits.FEET} if self.edit_contacts else None,
                 bone_map=character.bone_map(),
@@ -189,6 +192,7 @@ class IKGAT_PG_take(bpy.types.PropertyGroup):
         description="Play the take at its own coordinates in the world, not from where the character stands",
     )
     together: stored(BoolProperty, description="Its people stand on one floor, as far apart as they stood")
+    joined: stored(BoolProperty, description="It is a join of baked takes, whose feet are locked already")
     recording: stored(StringProperty, description="Of the live recording that it holds")
     notes: stored(CollectionProperty, type=results.IKGAT_PG_note)
 
