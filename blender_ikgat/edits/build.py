@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..core.motion import Pose
 from ..core.roles import SIDES
+from ..core.rotation import Array
 from ..estimators import fingers
 from . import offsets, root_motion
 from .settings import Retargeting
@@ -21,7 +22,7 @@ def _with_grips(pose: Pose, settings: Retargeting) -> Pose:
     """A hand's own grip comes first, then its tracked fingers, and then the pose of untracked hands."""
     if not settings.fingers:
         return replace(pose, fingers={})
-    found = {}
+    found: dict[str, Array] = {}
     for side, grip in zip(SIDES, (settings.left_grip, settings.right_grip), strict=True):
         tracked = {role: track for role, track in pose.fingers.items() if role.startswith(side)}
         if grip == "same" and tracked:

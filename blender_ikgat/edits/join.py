@@ -121,7 +121,8 @@ def _balls(before: Array, after: Array, planted: Array, stepping: Array, fps: fl
     lifted |= np.outer(frames <= swing, stepping)
     away = np.where(lifted, frames[:, None], len(frames)) / swing
     rates = np.exp(away.min(0) - away) * lifted * filters.ease(2 * filters.blur(lifted.astype(float), swing) - 1)
-    crossed, gap = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9), after[0] - before[-1]
+    crossed: Array = np.cumsum(rates, axis=0) / np.maximum(rates.sum(0), 1e-9)
+    gap = after[0] - before[-1]
     rounded = np.multiply.outer(seams.kick(frames, swing), stepping[:, None] * _kink(before, after) / 2)
     return np.concatenate([before, after[1:] - gap]) + crossed[..., None] * gap - rounded, lifted
 

@@ -36,7 +36,7 @@ class Retargeting:
     bone_map: Mapping[str, str] = field(default_factory=dict)
     """From a role in `roles.BONES` to a bone's name, over the automatic match. "" leaves the role empty."""
     hand_pose: str = option("relaxed", "The pose of a hand whose fingers are not tracked", HAND_POSES)
-    loop: bool = option(False, "Cut the best cycle out of the take, and close its seam")
+    loop: bool = option(False, "Cut the best cycle out of the take, or an idle's standing still, and close its seam")
     straighten: bool = option(False, "Take the curve out of the path")
     travel_scale: float = option(
         0.0, "The factor on the take's travel, for characters who share a scene; 0 goes by the legs"

@@ -13,8 +13,9 @@ from . import joint_limits
 from .chain import Chain
 
 DRIFT = 0.004
-# Limbs move first, then neck and shoulders, then the spine, and the hips last. The trunk's lever is long,
-# so it takes this much to keep a body from leaning where an elbow could bend.
+"""`Chain.drift` of a body: how readily the hips travel."""
+# The cost of rotating each joint. The trunk's is high because its lever is long: at a lower one the body would lean
+# where an elbow could bend.
 _LIMBS = {"upper_arm": 1, "forearm": 0.7, "hand": 1, "thigh": 1.5, "shin": 0.7, "foot": 1, "toe": 2, "clavicle": 20}
 _TRUNK = {"hips": 140, "neck": 10, "neck1": 10, "head": 4}
 _SPINE = 100

@@ -11,9 +11,9 @@ from .joint_limits import from_angles
 from .problem import LEVER, Problem, repeat
 
 LONGEST_STEP = 0.35
-"""Radians. Without it the first joints of a sweep do all the work, and the chain curls."""
+"""Largest rotation of a joint in one sweep, in radians. Without a cap the first joints curl the chain."""
 SHADOW = 0.05
-"""What is left of a goal's weight above another goal, which already says where that part of the chain belongs."""
+"""Factor on a goal's weight for the joints above another goal, which already places them."""
 
 
 class _Descent:

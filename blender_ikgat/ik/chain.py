@@ -16,7 +16,7 @@ from ..core.rotation import Array
 from .joint_limits import Limits, from_angles, to_angles
 
 UNLOCKED = 0.02
-"""Radians. A leg bent by this much is shorter by a twentieth of a millimetre."""
+"""Least bend of a hinge in a solve, in radians, so that it never locks straight. It shortens a leg by 0.05 mm."""
 
 
 class Tree:

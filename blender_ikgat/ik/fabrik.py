@@ -11,11 +11,11 @@ from .joint_limits import from_angles, to_angles
 from .problem import Problem, repeat
 
 INERTIA = 0.05
-"""The weight of a limb's present frame beside its aim. It settles the twist wherever positions do not."""
+"""Weight of a bone's present orientation beside its aim. It decides the twist where positions do not."""
 STIFF_INERTIA = 0.1
-"""More of it for each unit of stiffness beyond a limb's."""
+"""Added to `INERTIA` for each unit of a joint's stiffness above a limb's."""
 LONGEST_STEP = 0.3
-"""Radians in one sweep. The first pull of a far goal throws joints about, and they are not to follow it blindly."""
+"""Largest rotation of a joint in one sweep, in radians, so that a far goal does not fling the chain about."""
 
 
 class _Passes:

@@ -10,9 +10,9 @@ from .chain import axes, choose
 from .problem import Problem, squared
 
 LONGEST_STEP = 0.5
-"""Radians. The Jacobian says little about poses further off."""
+"""Largest rotation of a joint in one step, in radians: the range in which the linearisation holds."""
 STALLED = 1e-5
-"""A step that removes less than this share of the error has found the closest pose."""
+"""Least share of the error that a step must remove for the search to go on."""
 
 
 def _damped(jacobian: Array, error: Array, caution: Array) -> Array:
@@ -37,7 +37,7 @@ def _pseudo(jacobian: Array, error: Array, caution: Array) -> Array:
 
 
 _INVERSES = {"damped": (_damped, 1), "transpose": (_transpose, 3), "pseudo": (_pseudo, 1)}
-"""Each with its allowance of steps: the transpose's are cheap, and gain little."""
+"""Each inverse, and its factor on the number of steps. The transpose's are cheap and gain little."""
 
 
 def method(problem: Problem, values: Array, inverse: str = "damped") -> Array:

@@ -16,12 +16,13 @@ from .chain import axes, choose
 from .problem import REACHED, Problem, squared
 
 PENALTY = 5e5
+"""Weight of the squared residual in the augmented Lagrangian."""
 STRONGEST_PULL = 1e4
+"""Cap on the length of each Lagrange multiplier."""
 LONGEST_STEP = 0.7
-"""Radians."""
+"""Largest rotation of a joint in one step, in radians."""
 SETTLED = 2e-2
-"""After a step this short in the cost's own measure, little is left to gain. From a warm start, its square
-may be this share of the cost."""
+"""Convergence tolerance on the cost-weighted step. From a warm start, also on its square relative to the cost."""
 
 
 def cost(problem: Problem, values: Array) -> Array:

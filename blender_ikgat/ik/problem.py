@@ -13,11 +13,11 @@ from ..core.rotation import Array
 from .chain import UNLOCKED, Chain, Placed, choose
 
 LEVER = 0.2
-"""A radian of misorientation counts as a miss by this share of the chain's size."""
+"""Weight of an orientation's residual: a radian counts as this share of the chain's size."""
 REACHED = 1e-3
-"""A goal that is missed by less than this share of the chain's size is met."""
+"""Tolerance within which a goal counts as met, as a share of the chain's size."""
 BENT = 0.12
-"""Radians."""
+"""Bend, in radians, that a straight hinge is given before a solve, so that it folds the right way."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ..core import rotation
 from ..core.rotation import Array
 
 HUMAN: Final = np.radians(2400)
-"""Radians a second: above a sprinter's shin and a boxer's forearm."""
+"""Greatest angular speed of a bone, in radians a second: above a sprinter's shin and a boxer's forearm."""
 _PASSES: Final = 200
 _SLACK: Final = 0.95
 """A step that is too long is shortened to this share of the limit, so that the passes end."""

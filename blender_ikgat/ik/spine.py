@@ -10,7 +10,7 @@ from ..core.rotation import Array
 from ..core.skeleton import Body
 
 CHAINS = (("hips", SPINE[:-1], "chest"), ("chest", NECK, "head"))
-"""Each with the bone before it and the bone after it."""
+"""The spine and the neck, each as the bone before it, its own bones, and the bone after it."""
 
 
 def shares(lengths: Array) -> Array:

@@ -13,7 +13,7 @@ from ..ik.chain import Chain, Placed
 from ..ik.problem import Goals, Problem
 
 HANDLE_WEIGHT = 0.2
-"""Beside 1 for a pin."""
+"""Weight of a dragged handle's goal. A pin's is 1."""
 
 
 @dataclass(frozen=True)

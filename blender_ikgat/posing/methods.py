@@ -20,7 +20,7 @@ SOLVERS = {
     "fabrik": "Forward and backward reaching, which trails like a rope",
 }
 QUICK_STEPS = 12
-"""Enough for each move of a drag, as every solve carries on from the last."""
+"""Solver steps for each mouse move of a drag. Few are needed, as each solve starts from the last."""
 
 
 def method_of(settings: Solving, body: Body | None = None, rest: Array | None = None) -> Method:

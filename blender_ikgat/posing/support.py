@@ -16,12 +16,19 @@ from ..ik.chain import Placed
 from .goals import Targets
 from .humanoid import Figure
 
-# Lengths are in legs.
-HAND, FLESH, FOOTHOLD, MID_FOOT = 0.22, 0.02, 0.05, 0.06
-"""From wrist to fingertip; the least height of a joint; how far the weight may be from the line between the feet; and
-how far ahead of the ankles that line is."""
+# Lengths are in leg lengths.
+HAND = 0.22
+"""Distance from the wrist to the fingertips."""
+FLESH = 0.02
+"""Least height of a joint above the floor."""
+FOOTHOLD = 0.05
+"""Greatest distance of the centre of mass from the line between the feet."""
+MID_FOOT = 0.06
+"""Distance of that line ahead of the ankles."""
 TIPTOE = np.radians(45)
+"""Greatest rotation of a foot about its ball."""
 NOTICED = 1e-3
+"""Least depth or miss, in metres, that is mended."""
 
 
 class Support:

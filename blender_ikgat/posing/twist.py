@@ -13,7 +13,7 @@ from .humanoid import Figure
 
 ENDS = ("head", *both("hand", "foot"))
 FASTEST = np.radians(4)
-"""From one solve of a drag to the next. The network can change its mind abruptly about a straight limb."""
+"""Largest change of twist between two solves of a drag. The network's answer can jump for a straight limb."""
 
 
 class NaturalTwist:

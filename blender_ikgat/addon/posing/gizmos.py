@@ -15,7 +15,7 @@ from ..overlay import COLOURS
 from . import handles
 
 RADIUS = 7
-"""Pixels."""
+"""Radius of a handle, in pixels."""
 UNREACHED, OUTLINE = (1.0, 0.0, 0.6), (0.05, 0.05, 0.05)
 RING = 5
 """The radius of the ring about a handle that is being rotated, in handles."""
