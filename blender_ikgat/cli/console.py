@@ -10,13 +10,12 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TextIO, TypeVar
 
+from ..core.progress import in_words
 from ..core.steps import Steps
 
 T = TypeVar("T")
 
 REDRAW_SECONDS = 0.1
-ESTIMATE_SECONDS = 2.0
-"""The time left is shown once the work has run this long."""
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -35,9 +34,7 @@ def progress(label: str) -> Callable[[float], None]:
     def draw(share: float) -> None:
         nonlocal drawn
         if sys.stderr.isatty() and (now := time.monotonic()) - drawn >= REDRAW_SECONDS:
-            drawn, known = now, now - started >= ESTIMATE_SECONDS and share > 0
-            left = f", {_duration((now - started) * (1 - share) / share)} left" if known else ""
-            line = f"[{'#' * round(20 * share):20}] {share:4.0%}{left}  {printable(label)}"
+            drawn, line = now, f"[{'#' * round(20 * share):20}] {in_words(share, now - started)}  {printable(label)}"
             print(_CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
 
     return draw
@@ -52,10 +49,6 @@ def follow(steps: Steps[T], show: Callable[[float], None]) -> T:
                 show(next(steps))
             except StopIteration as done:
                 return done.value
-
-
-def _duration(seconds: float) -> str:
-    return f"{math.ceil(seconds)} s" if seconds < 90 else f"{round(seconds / 60)} min"
 
 
 def printable(text: str) -> str:

@@ -163,6 +163,6 @@ def test_the_bar_shows_the_time_left(monkeypatch, capsys):
     for share in (0.1, 0.25, 0.5):
         draw(share)
     assert [line.partition("]")[2] for line in capsys.readouterr().err.split("\r")[1:]] == [
-        "  10%  take.mp4",
-        "  25%, 30 s left  take.mp4",
+        " 10%  take.mp4",
+        " 25%, 30 s left  take.mp4",
     ]
