@@ -1,13 +1,16 @@
 """Imports run one way, and only the add-on knows Blender."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import blender_ikgat
+from blender_ikgat.core.motion import Kind
 
 PACKAGE = Path(blender_ikgat.__file__).parent
 LAYERS = [
@@ -51,3 +54,15 @@ def test_every_module_is_in_a_layer():
 def test_the_core_starts_without_blender_or_onnxruntime():
     code = "import sys, blender_ikgat.cli; sys.exit(bool({'bpy', 'onnxruntime'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], cwd=PACKAGE.parent).returncode == 0
+
+
+@pytest.mark.parametrize("layer", ["ik", "grounding", "posing", "edits", "fitting", "pipeline", "joining", "report"])
+def test_nothing_after_the_estimators_reads_the_kind_of_a_source(layer):
+    """Notes and corrections have kinds of their own, which are compared with other words."""
+    for path in (path for path in MODULES if path.relative_to(PACKAGE).parts[0].removesuffix(".py") == layer):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Attribute) and node.attr == "kind":
+                assert not re.search("landmarks|points|source|taken", ast.unparse(node.value)), (path, node.lineno)
+            if isinstance(node, ast.Compare) and ".kind" in ast.unparse(node):
+                words = {each.value for each in ast.walk(node) if isinstance(each, ast.Constant)}
+                assert not words & set(get_args(Kind)), (path, node.lineno)

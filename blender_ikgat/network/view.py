@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..core import rotation
-from ..core.lens import DEPTH_GAIN, USUAL_FOCAL, Lens
+from ..core.lens import DEPTH_GAIN, Lens
 from ..core.roles import FACE, both, opposite
 from ..core.rotation import Array
 
@@ -21,7 +21,6 @@ HIPS, SHOULDERS = ([POINTS.index(role) for role in both(part)] for part in ("hip
 LEGS = [POINTS.index(role) for role in both("knee", "ankle")]
 TRUNK = 0.6
 """From hip to shoulder, by which a take is sized: trackers see it even where they only guess the legs."""
-FOCAL = USUAL_FOCAL
 
 OPPOSITE = [POINTS.index(opposite(role)) for role in POINTS]
 _MIRROR = np.array([-1, 1, 1], np.float32)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from ...core.rotation import Array
 from ...ik import speed_limit
 from ..hands import frames_of
 
-BODY_WEIGHT = 0.002
+BODY_WEIGHT: Final = 0.002
 """Weight of the network's hand beside a tracked one's. It takes over in a gap of more than about a second."""
 WRIST_SECONDS, FINGER_SECONDS = 0.035, 0.06
 """Smoothing times."""
-FASTEST = np.radians(800)
+FASTEST: Final = np.radians(800)
 """Speed limit of a hand, in radians a second."""
 
 

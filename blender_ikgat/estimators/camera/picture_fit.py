@@ -12,6 +12,8 @@ from typing import Final
 import numpy as np
 
 from ...core import filters, rotation
+from ...core.motion import Landmarks
+from ...core.proportions import ADULT_LEG
 from ...core.roles import LIMB_JOINTS, SIDES
 from ...core.rotation import Array
 from ...network.camera import Answer
@@ -30,7 +32,7 @@ FOOT_SPEED, FOOT_JITTER = 0.35, 0.06
 """Leg lengths a second: the speed in the picture that leaves a contact's odds as they are, and a floor under it."""
 
 _FEET: Final = np.array([[POINTS.index(f"{side}_{part}") for part in ("ankle", "heel")] for side in SIDES])
-JOINTS: Final = [POINTS.index(role) for role in LIMB_JOINTS]
+_JOINTS: Final = [POINTS.index(role) for role in LIMB_JOINTS]
 _LINES: Final = [
     *(f"{side}_{start}>{side}_{end}" for start, end in (("shoulder", "elbow"), ("hip", "knee")) for side in SIDES),
     *(f"{side}_{start}>{side}_{end}" for start, end in (("elbow", "wrist"), ("knee", "ankle")) for side in SIDES),
@@ -52,8 +54,10 @@ _ENDS: Final = np.abs(_TO_LINES) / 2
 _HANDS: Final = slice(ENDS.start, ENDS.start + 2)
 
 
-def fit(answer: Answer, joints: Array, rays: Array, confidence: Array, fps: float) -> Answer:
-    """`joints` and `rays` (T, 12, 3) and `confidence` are those of `LIMB_JOINTS`, in the answer's level axes."""
+def fit(answer: Answer, body: Landmarks, rays: Array, confidence: Array, fps: float) -> Answer:
+    """`body` does as `answer` says. `rays` (T, P, 3), in its level axes, and `confidence` are those of `POINTS`."""
+    joints = np.stack([body[role] for role in LIMB_JOINTS], 1) / np.float32(ADULT_LEG)
+    rays, confidence = rays[:, _JOINTS], confidence[:, _JOINTS]
     missing = np.isnan(rays[..., :1])
     placed = joints + answer.place[:, None].astype(np.float32)
     rays = np.where(missing, rotation.unit(placed), rays).astype(np.float32)
