@@ -122,7 +122,7 @@ def _before_camera(everyone: Sequence[Estimate], level: str, stand: bool) -> lis
     for (landmarks, sighting), walk in zip(seen, sightings.walks(seen), strict=True):
         planted = contacts.likely(sighting.contacts, landmarks.fps)
         for foot in planted.values():
-            foot[list(sighting.cuts)] = False
+            foot[1:] &= ~sighting.entries[1:]
         landmarks = replace(landmarks, positions=landmarks.positions * np.float32(walk.size), contacts=planted)
         landmarks, up = landmarks.moved(shift=stand * walk.path), walk.level[0, 2]
         if level == "off":

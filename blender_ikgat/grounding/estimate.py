@@ -45,11 +45,15 @@ class Sighting:
     velocity: Array
     """(T, 3) of the hips, in level axes."""
     height: Array
-    """(T,) of the hips above the floor, going by the pose alone."""
+    """(T,) of the hips above the ground, going by the pose alone."""
+    ground: Array
+    """(T,) the height of that ground, where it is a box or a stair."""
     contacts: Array
     """(T, 2) the probability that each foot is planted."""
     legs: Array
     """(T,) whether the legs are in view."""
+    entries: Array
+    """(T,) the frames in which the performer appears: the first of a shot, and the first after an absence."""
     focal: float = 0.0
     """The focal length that `place` assumes, over the picture's long side. 0 with no picture."""
     focal_known: bool = False

@@ -36,8 +36,10 @@ FLOOR_SLOPE: Final = 0.042
 """The spread of places, in metres, at which the floor's slope in the picture is half believed."""
 DOWN, DOWN_SECONDS = 0.5, 0.3
 """A body rests on its lowest point if its hips stay within so many metres of it for this long, or it is upside down."""
-SCALE_PRIOR, LENS_PRIOR = 0.15, 0.3
-"""The mean square of the path, in square metres, at which the steps are half believed on the scale and on the lens."""
+SCALE_PRIOR, LENS_PRIOR = 0.6, 1.5
+"""The integral of the squared pace, in m²/s, at which the steps are half believed on the scale and on the lens."""
+MOST_UNLIKE: Final = 1.6
+"""People who would differ in size by more than this factor stand on different levels."""
 BUILD: Final = 0.07
 """Standard deviation of the logarithm of an adult's size."""
 FOOTING: Final = 0.03
@@ -71,7 +73,7 @@ def walks(everyone: Sequence[Seen]) -> list[Walk]:
     sizes, focals = [], []
     for first, end in pairwise([0, *main.cuts, count]):
         shot = [(landmarks.cut(first, end), sighting[first:end]) for landmarks, sighting in everyone]
-        up = sum((sighting.seen.sum() + 1) * sighting.level[0, 2] for _, sighting in shot)
+        up = sum((sighting.seen + 1e-6) @ sighting.level[:, 2] for _, sighting in shot)
         level[first:end] = rotation.between(np.asarray(up), UP)
         paths[:, first:end], places[:, first:end], size, lens = _shot(shot, level[first])
         if first:
@@ -94,25 +96,27 @@ def walks(everyone: Sequence[Seen]) -> list[Walk]:
 def _shot(everyone: Sequence[Seen], level: Array) -> tuple[Array, Array, Array, float]:
     """Each one's path, place from the camera and size, and the factor on the focal length."""
     count, fps = len(everyone[0][0]), everyone[0][0].fps
-    sightings, heights = [sighting for _, sighting in everyone], [_height(*each) for each in everyone]
-    cues = [
-        [*_steps(*each), Place(height[:, None], np.outer(trust, VERTICAL))]
-        for each, (height, trust) in zip(everyone, heights, strict=True)
-    ]
-    walked = np.array([path.fit(own, count, fps) for own in cues])
+    sightings, steps = [sighting for _, sighting in everyone], [list(_steps(*each)) for each in everyone]
+    heights, trust = np.array([_height(*each) for each in everyone]).swapaxes(0, 1)
+
+    def fitted(person: int, *more: Cue) -> Array:
+        on_floor = Place(heights[person, :, None], np.outer(trust[person], VERTICAL))
+        return path.fit([*steps[person], on_floor, *more], count, fps)
+
+    walked = np.array([fitted(person) for person in range(len(everyone))])
     if not sightings[0].focal:
         return walked, walked, np.ones(len(everyone)), 1.0
     places = np.array([sighting.place @ level.T for sighting in sightings])
     away = rotation.unit(level @ sightings[0].turns[:, :, 1].mean(0))
     scale, lens = _calibration(sightings, places, walked, away, fps)
     places = scale * (places + (lens - 1) * (places @ away)[..., None] * away)
-    sizes = _sizes(sightings, places, heights)[:, None, None]
-    on_floor = places + _camera_path(sightings, (walked - places) * sizes) / sizes
-    paths = []
-    for sighting, place, (height, trust), own in zip(sightings, on_floor, heights, cues, strict=True):
-        seen = np.column_stack([place[:, :2], _above_floor(place, height, trust * sighting.seen + 1e-6)])
+    trusted = trust * [sighting.seen for sighting in sightings]
+    sizes = _sizes(heights - places[..., 2], trusted * [sighting.legs for sighting in sightings])[:, None, None]
+    in_room, paths = places + _camera_path(sightings, (walked - places) * sizes) / sizes, []
+    for person, (sighting, place) in enumerate(zip(sightings, in_room, strict=True)):
+        seen = np.column_stack([place[:, :2], _above_floor(place, heights[person], trusted[person] + 1e-6)])
         weights = np.where(sighting.legs[:, None], PICTURE, WAIST_UP) * sighting.seen[:, None]
-        paths.append(path.fit([*own, Place(seen, weights)], count, fps))
+        paths.append(fitted(person, Place(seen, weights)))
     return np.array(paths) * sizes, places * sizes, sizes.ravel(), lens
 
 
@@ -125,9 +129,12 @@ def _camera_path(sightings: Sequence[Sighting], cameras: Array) -> Array:
 
 
 def _steps(landmarks: Landmarks, sighting: Sighting) -> Iterator[Cue]:
-    yield Pace((sighting.velocity[1:] + sighting.velocity[:-1]) / (2 * landmarks.fps), VELOCITY)
+    unbroken = ~sighting.entries[1:, None]
+    steps = (sighting.velocity[1:] + sighting.velocity[:-1]) / (2 * landmarks.fps)
+    yield Pace(steps + np.outer(np.diff(sighting.ground), UP), VELOCITY * unbroken)
     for side, load in zip(SIDES, sighting.contacts.T**2, strict=True):
-        yield Pace(-np.diff(landmarks[f"{side}_ankle"], axis=0), np.outer(load[1:] * load[:-1], FOOTHOLD))
+        weights = np.outer(load[1:] * load[:-1], FOOTHOLD) * unbroken
+        yield Pace(-np.diff(landmarks[f"{side}_ankle"], axis=0), weights)
 
 
 def _height(landmarks: Landmarks, sighting: Sighting) -> tuple[Array, Array]:
@@ -140,7 +147,7 @@ def _height(landmarks: Landmarks, sighting: Sighting) -> tuple[Array, Array]:
     down &= ~filters.brief(down, DOWN_SECONDS * landmarks.fps)
     loads = FLOOR * np.array([*sighting.contacts.T**2 * ~down, 2 * down])
     trust = HEIGHT + loads.sum(0)
-    return (HEIGHT * sighting.height - (loads * bearing).sum(0)) / trust, trust
+    return sighting.ground + (HEIGHT * sighting.height - (loads * bearing).sum(0)) / trust, trust
 
 
 def _calibration(
@@ -150,9 +157,11 @@ def _calibration(
     axes = rotation.unit(np.array([rotation.cross(away, UP), away * HORIZONTAL]))
     products, squares = np.zeros(2), np.zeros(2)
     for sighting, place, steps in zip(sightings, places, walked, strict=True):
-        weights = filters.blur(sighting.still * sighting.seen * sighting.legs, round(fps / 2))[:, None] ** 4
-        seen, stepped = (filters.blur(each @ axes.T, round(fps / 3)) for each in (place, steps))
-        seen, stepped = (each - filters.blur(each, round(3 * fps)) for each in (seen, stepped))
+        weights = filters.blur(sighting.still * sighting.seen * sighting.legs, round(fps / 2))[1:, None] ** 4
+        seen, stepped = (
+            filters.blur(np.diff(each @ axes.T, axis=0) * ~sighting.entries[1:, None], round(fps)) * fps
+            for each in (place, steps)
+        )
         products += (weights * seen * stepped).sum(0) / fps
         squares += (weights * stepped**2).sum(0) / fps
     scale = (squares[0] + SCALE_PRIOR) / (products[0] + SCALE_PRIOR)
@@ -160,16 +169,14 @@ def _calibration(
     return float(np.clip(scale, 0.75, 1.35)), float(np.clip(lens, 0.6, 1.8))
 
 
-def _sizes(sightings: Sequence[Sighting], places: Array, heights: Sequence[tuple[Array, Array]]) -> Array:
-    """A larger person is further away than they look. The camera's one height above the floor shows by how much."""
-    weights = np.array([each.seen * each.legs * trust for each, (_, trust) in zip(sightings, heights, strict=True)])
-    under = np.array([height for height, _ in heights]) - places[..., 2]
-    above, known = (weights * under).sum(1) / (weights.sum(1) + 1e-9), weights.any(1)
-    if known.sum() < 2 or above[known].min() <= 0:
-        return np.ones(len(sightings))
+def _sizes(cameras: Array, weights: Array) -> Array:
+    """A larger person is further away than they look. `cameras` (N, T), its height above each one's floor, shows it."""
+    above, known = (weights * cameras).sum(1) / (weights.sum(1) + 1e-9), weights.any(1)
+    if known.sum() < 2 or above[known].min() * MOST_UNLIKE <= abs(above[known].max()):
+        return np.ones(len(cameras))
     logs = np.log(np.where(known, above, 1))
     belief = BUILD**2 / (BUILD**2 + (FOOTING / above[known].mean()) ** 2)
-    return np.exp(belief * known * (logs[known].mean() - logs)).clip(0.5, 1.5)
+    return np.exp(belief * known * (logs[known].mean() - logs))
 
 
 def _above_floor(place: Array, height: Array, trust: Array) -> Array:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
+from ...core import filters
 from ...core.motion import Landmarks
 from ...core.steps import Steps, between
 from ...core.tracks import Tracks, seen
@@ -18,16 +19,17 @@ from ..points.cleanup.settings import Cleaning
 from ..settings import Solving
 from . import assembly, hands, inference, shot
 
+ABSENCE: Final = 1.5
+"""Someone who is unseen for more seconds than this has left the picture. A shorter gap is bridged."""
+
 
 def observe(landmarks: Landmarks, solving: Solving, cleaning: Cleaning) -> Steps[Estimate]:
-    """Each shot is estimated by itself. In one that does not show the performer, they wait as they last were."""
+    """Each appearance in each shot is estimated by itself. In between, the performer waits as they last were."""
     model, cuts = inference.open_model(solving), _cuts(landmarks)
-    shown = seen(Tracks.of(landmarks.roles, landmarks.positions).middle("shoulder"))
     shots: dict[int, tuple[Landmarks, Sighting]] = {}
-    for first, end in pairwise([0, *cuts, len(landmarks)]):
-        if shown[first:end].any() or not shown.any():
-            work = shot.estimate(model, landmarks.cut(first, end), cleaning.smoothing)
-            shots[first] = yield from between(first / len(landmarks), end / len(landmarks), work)
+    for first, end in list(_appearances(landmarks, cuts)) or [(0, len(landmarks))]:
+        work = shot.estimate(model, landmarks.cut(first, end), cleaning.smoothing)
+        shots[first] = yield from between(first / len(landmarks), end / len(landmarks), work)
     found, sighting = _spliced(shots, len(landmarks))
     found = hands.attached(replace(found, start=landmarks.start), landmarks, sighting.level @ sighting.turns)
     source = landmarks if sighting.legs.any() else gaps.without(found, assembly.leg_points(found))
@@ -41,6 +43,14 @@ def _cuts(landmarks: Landmarks) -> tuple[int, ...]:
     times = np.array(landmarks.camera.cuts if landmarks.camera else ())
     frames = ((times - landmarks.start) * landmarks.fps).round().astype(int).tolist()
     return tuple(sorted({frame for frame in frames if 0 < frame < len(landmarks)}))
+
+
+def _appearances(landmarks: Landmarks, cuts: Sequence[int]) -> Iterator[tuple[int, int]]:
+    shown = seen(Tracks.of(landmarks.roles, landmarks.positions).middle("shoulder"))
+    for first, end in pairwise([0, *cuts, len(landmarks)]):
+        if (there := shown[first:end]).any():
+            starts, ends = filters.runs(there | filters.brief(~there, ABSENCE * landmarks.fps))
+            yield from zip((first + starts).tolist(), (first + ends).tolist(), strict=True)
 
 
 def _spliced(shots: Mapping[int, tuple[Landmarks, Sighting]], count: int) -> tuple[Landmarks, Sighting]:
@@ -64,5 +74,8 @@ def _spliced(shots: Mapping[int, tuple[Landmarks, Sighting]], count: int) -> tup
         replace(owners[0], **{field.name: whole(owners, field.name) for field in fields(owners[0])})
         for owners in (parts, sightings)
     )
-    sighting = replace(sighting, seen=sighting.seen & there, velocity=sighting.velocity * there[:, None])
+    entries = np.isin(np.arange(count), list(shots))
+    absent = {name: (getattr(sighting, name).T * there).T for name in ("seen", "velocity", "legs")}
+    sighting = replace(sighting, **absent, entries=entries)
+    found = replace(found, confidence=found.confidence * there[:, None])
     return replace(found, notes=tuple(note for part in parts for note in part.notes)), sighting

@@ -58,6 +58,10 @@ class Footage:
         """With the world landmarks alone."""
         return replace(self.view, picture=self.view.picture * np.nan, place=self.view.place * np.nan)
 
+    def lowered(self, shifts: Array) -> View:
+        """With the performer's place less `shifts` (T, 3), which are in the source's axes."""
+        return replace(self.view, place=self.view.place - (shifts[:, None] @ self.steady)[:, 0])
+
     def turned_round(self, frames: Array) -> Footage:
         """With front taken for back in `frames` (T,)."""
         rays = None if self.rays is None else np.where(frames[:, None, None], self.rays[:, OPPOSITE], self.rays)

@@ -18,8 +18,8 @@ from ...core.steps import Steps, between
 from ...grounding import Sighting
 from ...ik import speed_limit
 from ...network.camera import Answer
-from ...network.view import LEGS, SHOULDERS
-from . import assembly, carrying, inference, picture_fit
+from ...network.view import LEGS, SHOULDERS, View
+from . import assembly, carrying, inference, picture_fit, terrain
 from .footage import Footage
 from .inference import RATE
 
@@ -38,30 +38,40 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
     footage, fps, camera, count = Footage.of(landmarks), landmarks.fps, landmarks.camera, len(landmarks)
     turned = inference.turned_round(model, footage.view, fps)
     footage = footage.turned_round(turned)
-    answer = yield from between(0, 0.8, inference.infer(model, footage.view, fps))
-    answer, level = _levelled(_steadied(answer, smoothing, fps), footage.steady)
-    legs, body, still = _legs_in_view(answer, footage, fps), assembly.landmarks_of(answer), np.zeros(count)
+
+    def ask(view: View) -> Steps[tuple[Answer, Array]]:
+        answer = yield from inference.infer(model, view, fps)
+        return _levelled(_steadied(answer, smoothing, fps), footage.steady)
+
+    answer, level = yield from between(0, 0.8, ask(footage.view))
+    legs, body = _legs_in_view(answer, footage, fps), assembly.landmarks_of(answer)
+    seen, still, ground = footage.view.confidence[:, SHOULDERS].any(1), np.zeros(count), np.zeros(count)
     if footage.rays is not None:
-        rays, confidence = footage.rays @ level.T, footage.view.confidence
-        answer = _within_speed(picture_fit.fit(answer, body, rays, confidence, fps), fps)
-        body = assembly.landmarks_of(answer)
         still = carrying.standing_still(body, ADULT_LEG * answer.place, legs, camera, fps)
         if still.min() < 0.5:  # The network has taken the camera's travel for the performer's.
-            blind = yield from between(0.8, 1, inference.infer(model, footage.blind, fps))
-            answer = _with_steps(answer, _levelled(blind, footage.steady)[0], 1 - still[:, None])
+            blind, _ = yield from between(0.8, 1, ask(footage.blind))
+            answer = _with_steps(answer, blind, 1 - still[:, None])
+        elif (ground := terrain.levels(body, ADULT_LEG * answer.place, legs & seen, fps)).any():
+            flat, _ = yield from between(0.8, 1, ask(footage.lowered(np.outer(ground / ADULT_LEG, level[2]))))
+            answer, body = replace(flat, place=answer.place), assembly.landmarks_of(flat)
+        rays, confidence = footage.rays @ level.T, footage.view.confidence
         answer = picture_fit.with_footing(answer, rays, still[:, None] * confidence, fps)
+        answer = _within_speed(picture_fit.fit(answer, body, rays, confidence, fps), fps)
+        body = assembly.landmarks_of(answer)
 
     heights = ADULT_LEG * answer.heights
     sighting = Sighting(
         level=np.broadcast_to(level, (count, 3, 3)),
         turns=np.broadcast_to(np.eye(3) if camera is None or camera.turns is None else camera.turns, (count, 3, 3)),
         place=ADULT_LEG * rotation.known(answer.place) @ level,
-        seen=footage.view.confidence[:, SHOULDERS].any(1),
+        seen=seen,
         still=still,
         velocity=ADULT_LEG * answer.velocity,
         height=(heights[:, 0] + heights[:, 1:].mean(1) - (body["left_ankle"] + body["right_ankle"])[:, 2] / 2) / 2,
+        ground=ground,
         contacts=answer.contacts * legs[:, None] * _low(body),
         legs=legs,
+        entries=np.arange(count) == 0,
         focal=footage.lens.focal if footage.lens else 0.0,
         focal_known=bool(camera and camera.focal),
     )
