@@ -117,6 +117,8 @@ class Landmarks:
     """(T,) the expected error of each of `turns`, in radians, where a network gave them."""
     camera: Camera | None = None
     drifts: bool = False
+    footing: Mapping[str, Array] = field(default_factory=dict)
+    """(T,) the probability of each of `contacts`, where an estimator gave it."""
 
     @classmethod
     def of(cls, tracks: Mapping[str, Array], fps: float) -> Landmarks:
@@ -150,6 +152,7 @@ class Landmarks:
             contacts={foot: pick(planted) for foot, planted in self.contacts.items()},
             doubt={role: pick(doubt) for role, doubt in self.doubt.items()},
             camera=self.camera and self.camera.map(pick),
+            footing={foot: pick(probability) for foot, probability in self.footing.items()},
         )
 
     def cut(self, first: int, end: int) -> Landmarks:

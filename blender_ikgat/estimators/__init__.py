@@ -18,7 +18,7 @@ from ..core.steps import Steps
 from ..grounding import Estimate, Trust
 from ..ik import speed_limit
 from ..landmarks.settings import Reading
-from . import doubt, fingers, gaps
+from . import doubt, fingers, footing, gaps
 from .bodies import performer_body
 from .points import cleanup, performer
 from .points.cleanup.settings import Cleaning
@@ -104,7 +104,8 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
     if not landmarks.turns:
         speed_limit.apply(pose.turns, speed_limit.HUMAN / landmarks.fps)
     tracks = {"contacts": pose.contacts or landmarks.contacts, "fingers": fingers.solve(landmarks)}
-    return replace(pose, fps=landmarks.fps, start=landmarks.start, **tracks)
+    pose = replace(pose, fps=landmarks.fps, start=landmarks.start, **tracks)
+    return footing.damped(pose, landmarks.footing) if landmarks.footing else pose
 
 
 def _solver(landmarks: Landmarks, settings: Solving) -> str:

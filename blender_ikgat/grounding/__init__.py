@@ -124,6 +124,7 @@ def _before_camera(everyone: Sequence[Estimate], level: str, stand: bool) -> lis
         for foot in planted.values():
             foot[1:] &= ~sighting.entries[1:]
         landmarks = replace(landmarks, positions=landmarks.positions * np.float32(walk.size), contacts=planted)
+        landmarks = replace(landmarks, footing=dict(zip(planted, sighting.contacts.T, strict=True)))
         landmarks, up = landmarks.moved(shift=stand * walk.path), walk.level[0, 2]
         if level == "off":
             found.append(Grounded(landmarks.moved(walk.level[0].T)))

@@ -22,7 +22,7 @@ from .path import HORIZONTAL, VERTICAL, Cue, Pace, Place
 
 VELOCITY: Final = 1.0
 """Weight of the network's velocity."""
-FOOTHOLD: Final = np.array([10.0, 10.0, 1.0])
+FOOTHOLD: Final = np.array([6.0, 6.0, 1.0])
 """Weight of a planted foot's staying where it is."""
 PICTURE: Final = np.array([20.0, 1.5, 30.0])
 """Weight of the place in the picture, which shows sideways and upwards well, and distance badly."""
@@ -34,7 +34,7 @@ FLOOR: Final = 100.0
 """Weight of the foot-on-floor term."""
 FLOOR_SLOPE: Final = 0.042
 """The spread of places, in metres, at which the floor's slope in the picture is half believed."""
-DOWN, DOWN_SECONDS = 0.5, 0.3
+DOWN, DOWN_SECONDS = 0.5, 0.8
 """A body rests on its lowest point if its hips stay within so many metres of it for this long, or it is upside down."""
 SCALE_PRIOR, LENS_PRIOR = 0.6, 1.5
 """The integral of the squared pace, in m²/s, at which the steps are half believed on the scale and on the lens."""
@@ -157,7 +157,7 @@ def _calibration(
     axes = rotation.unit(np.array([rotation.cross(away, UP), away * HORIZONTAL]))
     products, squares = np.zeros(2), np.zeros(2)
     for sighting, place, steps in zip(sightings, places, walked, strict=True):
-        weights = filters.blur(sighting.still * sighting.seen * sighting.legs, round(fps / 2))[1:, None] ** 4
+        weights = filters.blur(sighting.still * sighting.seen * sighting.contacts.max(1), round(fps / 2))[1:, None] ** 4
         seen, stepped = (
             filters.blur(np.diff(each @ axes.T, axis=0) * ~sighting.entries[1:, None], round(fps)) * fps
             for each in (place, steps)

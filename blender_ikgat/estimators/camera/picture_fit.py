@@ -17,16 +17,18 @@ from ...core.proportions import ADULT_LEG
 from ...core.roles import LIMB_JOINTS, SIDES
 from ...core.rotation import Array
 from ...network.camera import Answer
-from ...network.graph import ENDS, LOWERS, TRUNK, UPPERS
+from ...network.graph import CHEST, ENDS, HIPS, LOWERS, TRUNK, UPPERS
 from ...network.view import POINTS
 
-RESTING_GAIN, MOVING_GAIN = 0.3, 0.85
+RESTING_GAIN, MOVING_GAIN = 0.3, 1.0
 """The share of its gap from the picture that a line closes. At rest the gap is mostly the tracker's own error."""
+LOST: Final = np.radians(35)
+"""The network's doubt at which the picture's weight halves: the tracker has then most likely lost the limb."""
 QUICK: Final = 2.0
 """The speed in the picture, in radians a second, at which a line's gain is halfway between those two."""
 SLOW_SECONDS: Final = 0.13
 """Smoothing time of the gap at rest."""
-SHARPENING, SHARPEN_SECONDS = 0.4, 0.1
+SHARPENING, SHARPEN_SECONDS = 1.0, 0.1
 """Unsharp mask that gives a quick move back what was lost to running the network at 15 frames a second."""
 FOOT_SPEED, FOOT_JITTER = 0.35, 0.06
 """Leg lengths a second: the speed in the picture that leaves a contact's odds as they are, and a floor under it."""
@@ -41,6 +43,7 @@ _LINES: Final = [
     "hip>shoulder",
 ]
 """The limbs in the order of the network's nodes, and then the trunk. A part with no side is the middle of both."""
+_NODES: Final = [*range(UPPERS.start, LOWERS.stop), HIPS, CHEST, CHEST]
 _TWINS: Final = [1, 0, 3, 2, 5, 4, 7, 6, 8, 9, 10]
 
 
@@ -70,13 +73,12 @@ def fit(answer: Answer, body: Landmarks, rays: Array, confidence: Array, fps: fl
 
     gaps, lines = measured - flat, lines / lengths
     moving = _share_moving(measured, fps, QUICK)
-    slow, quick = (
-        filters.fit_curve(gaps, weights + 1e-3, (SLOW_SECONDS * fps) ** 2),
-        filters.blur(gaps, round(fps / 30)),
-    )
+    slow = filters.fit_curve(gaps, weights + 1e-3, (SLOW_SECONDS * fps) ** 2)
+    quick = filters.blur(gaps, round(fps / 30))
     closed = RESTING_GAIN * quick + moving * (MOVING_GAIN - RESTING_GAIN) * (quick - slow / 2)
+    trust = weights / (1 + (answer.doubt[:, _NODES, None] / LOST) ** 4)
     detail = lines - filters.blur(lines, round(SHARPEN_SECONDS * fps))
-    fitted = lines + weights * closed + SHARPENING * _share_moving(lines, fps, QUICK / 2) * detail
+    fitted = lines + trust * closed + SHARPENING * _share_moving(lines, fps, QUICK / 2) * detail
     return _swung(answer, rotation.between(lines, fitted).astype(np.float32))
 
 
@@ -98,8 +100,8 @@ def _proportions(measured: Array, flat: Array, weights: Array) -> Array:
 
 def _share_moving(lines: Array, fps: float, speed: float) -> Array:
     """(T, L, 1) from 0 for a line at rest, through a half at `speed`, towards 1."""
-    steps = np.gradient(filters.blur(lines, round(fps / 15)), axis=0) if len(lines) > 1 else 0 * lines
-    squares = rotation.dot(steps, steps)[..., None] * fps**2
+    steps = np.gradient(filters.blur(lines, round(fps / 30)), axis=0) if len(lines) > 1 else 0 * lines
+    squares = filters.blur(rotation.dot(steps, steps)[..., None], round(fps / 10)) * fps**2  # A kick stops at its top.
     return squares / (squares + speed**2)
 
 

@@ -51,7 +51,7 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
         if still.min() < 0.5:  # The network has taken the camera's travel for the performer's.
             blind, _ = yield from between(0.8, 1, ask(footage.blind))
             answer = _with_steps(answer, blind, 1 - still[:, None])
-        elif (ground := terrain.levels(body, ADULT_LEG * answer.place, legs & seen, fps)).any():
+        elif (ground := terrain.levels(body, answer, legs & seen, fps)).any():
             flat, _ = yield from between(0.8, 1, ask(footage.lowered(np.outer(ground / ADULT_LEG, level[2]))))
             answer, body = replace(flat, place=answer.place), assembly.landmarks_of(flat)
         rays, confidence = footage.rays @ level.T, footage.view.confidence

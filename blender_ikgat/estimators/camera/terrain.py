@@ -9,6 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core import filters, rotation
 from ...core.motion import Landmarks
+from ...core.proportions import ADULT_LEG
+from ...network.camera import Answer
 from ...core.rotation import Array
 from ...core.tracks import sample
 
@@ -18,18 +20,27 @@ LONGEST_FLIGHT: Final = 1.2
 """Seconds."""
 LEAST_RISE, STEEPEST_FLOOR = 0.45, 0.2
 """The ground is flat unless it rises by more than these metres, plus this slope over the way along it."""
+LEAST_CLIMB, CLIMB_SECONDS = 0.3, 4.0
+"""Nor is it flat if the network's velocity agrees on a rise of these metres within this time."""
 
 
-def levels(body: Landmarks, place: Array, usable: Array, fps: float) -> Array:
-    """(T,) the height of the ground above its lowest, from the hips' `place` (T, 3) in the `usable` frames."""
+def levels(body: Landmarks, answer: Answer, usable: Array, fps: float) -> Array:
+    """(T,) the height of the ground above its lowest, as the `usable` frames show it."""
     lowest, reach = body.positions[..., 2].min(1), max(round(LONGEST_FLIGHT * fps / 2), 1)
     frames = np.flatnonzero(usable & (lowest < -STANDING) & (body["head"][:, 2] > 0))
     if len(frames) < 2 * reach:
         return np.zeros(len(body))
-    ground = np.interp(np.arange(len(body)), frames, filters.blur(place[:, 2] + lowest, round(fps / 15))[frames])
-    for extreme in (np.min, np.max):  # A morphological opening takes the jumps out.
-        ground = extreme(sliding_window_view(np.pad(ground, reach, "reflect"), 2 * reach + 1), 1)
-    some = frames[sample(len(frames), 100)]
-    ways = rotation.length(place[some, None, :2] - place[some, :2])
-    flat = (ground[some, None] - ground[some] - STEEPEST_FLOOR * ways).max() < LEAST_RISE
-    return (ground - ground.min()) * (not flat)
+
+    def ground(hips: Array) -> Array:
+        found = np.interp(np.arange(len(body)), frames, filters.blur(hips + lowest, round(fps / 15))[frames])
+        for extreme in (np.min, np.max):  # A morphological opening takes the jumps out.
+            found = extreme(sliding_window_view(np.pad(found, reach, "reflect"), 2 * reach + 1), 1)
+        return found
+
+    place = ADULT_LEG * answer.place
+    seen, climbed = ground(place[:, 2]), ground(ADULT_LEG * np.cumsum(answer.velocity[:, 2]) / fps)
+    rows = frames[sample(len(frames))]
+    rises, climbs = (track[rows, None] - track[rows] for track in (seen, climbed))
+    steep = rises > LEAST_RISE + STEEPEST_FLOOR * rotation.length(place[rows, None, :2] - place[rows, :2])
+    agreed = (np.minimum(rises, climbs) > LEAST_CLIMB) & (np.abs(rows[:, None] - rows) < CLIMB_SECONDS * fps)
+    return (seen - seen.min()) * (steep | agreed).any()
