@@ -25,6 +25,7 @@ TOPICS = (
     "editing",
     "export",
     "feet",
+    "skin",
     "solvers",
     "vr",
     "live",
