@@ -50,7 +50,7 @@ class Ground:
         size, trust = proportions.size(landmarks), trust or Trust()
         if trust.floor or "trunk" not in landmarks.observed:
             return cls(size)
-        pinned, turn, notes = support.pinned(landmarks, size, trust.keyed), None, []
+        pinned, turn, notes = support.pinned(landmarks, size, trust.keyed and trust.path), None, []
         travels, everyone = pinned is Pinned.NOT, [landmarks, *others]
         at_zero = travels and floor.is_at_zero(landmarks, size)
         calibrated = trust.level or (at_zero and trust.keyed) or pinned is Pinned.IN_PLACE

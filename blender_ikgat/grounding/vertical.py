@@ -22,23 +22,27 @@ from . import contacts, floor, mass
 MOST_TILT: Final = np.radians(62)
 LEAST_TILT: Final = np.radians(1.5)
 BALANCE_AHEAD, BALANCE_ASIDE = np.radians(3.5), np.radians(2)
-"""How far from the vertical the line from feet to weight is on average: standard deviations."""
+"""Standard deviations of the mean line from the feet to the centre of mass, about the vertical."""
 MOST_LEAN: Final = np.radians(18)
-"""On a floor at zero, a lesser tilt is the performer's own lean unless the footfalls show it too."""
+"""Largest tilt that counts as the performer's own lean on a floor at zero, unless the footfalls show it too."""
 WALKING: Final = 1.8
-"""Metres a second. One who goes faster leans into it."""
+"""Speed, in metres a second, above which a performer leans into the motion."""
 WEIGHT_AHEAD: Final = 0.045
-"""Of the ankles, in an adult who stands, in metres."""
+"""Distance of a standing adult's centre of mass ahead of the ankles, in metres."""
 STANDING_REACH, STRAIGHT = 0.72, np.radians(25)
-"""An adult stands while the hips are so many metres from the feet, and the trunk is this near in line with the legs."""
+"""Least distance from hips to ankle of a standing adult, in metres, and largest angle between trunk and legs."""
 LEAST_STANDING: Final = 0.1
-"""The share of a take in which the performer must stand, for balance to count."""
+"""Least share of standing frames for balance to be a cue."""
+LEAST_PLANTED, FEWEST_PLANTED = 0.3, 12
+"""Least share and number of frames with a still foot. Below it, as in a run or at a low rate, the lower foot stands in."""
 FOOTFALL: Final = 0.012
-"""The standard deviation of a planted ankle's height, in metres."""
+"""Standard deviation of a planted ankle's height, in metres."""
 SOLE_PITCH: Final = np.radians(8)
-"""That of the line from heel to toe."""
+"""Standard deviation of the pitch of the line from heel to toe."""
 MARGIN, MARGIN_IF_BELIEVED = 1.2, 5.0
-"""By how much a tilt must lower the cost to be taken out: as a rule, and where the source's floor is at zero."""
+"""Least fall in cost for a tilt to be taken out: as a rule, and where the source's floor is at zero."""
+VETO: Final = 3.0
+"""Rise in the cost of posture at which a sloping floor is a real slope."""
 
 
 class _Cue(NamedTuple):
@@ -54,8 +58,8 @@ def find(everyone: Sequence[Landmarks], travels: bool, believed: bool, insist: b
     Footfalls count only if the source measures where the body `travels`. A `believed` source looks calibrated.
     """
     found = [_cues(landmarks, travels) for landmarks in everyone]
-    footfalls = [cue for _, own, _ in found for cue in own]
-    cues, rough = [*footfalls, *(cue for own, _, _ in found for cue in own)], found[0][2]
+    posture, footfalls = [cue for own, _, _ in found for cue in own], [cue for _, own, _ in found for cue in own]
+    cues, rough = [*footfalls, *posture], found[0][2]
     if not cues:
         return None
     up = UP
@@ -64,16 +68,15 @@ def find(everyone: Sequence[Landmarks], travels: bool, believed: bool, insist: b
         turns = np.stack([*np.meshgrid(steps, steps), np.zeros((41, 41))], -1).reshape(-1, 3)
         candidates = rotation.rotate(rotation.from_vector(turns[rotation.length(turns) <= reach]), up)
         up = candidates[_cost(cues, candidates, rough).argmin()]
-    gain = _cost(cues, UP, UP) - _cost(cues, up, up)
-    worth = gain > MARGIN and rotation.angle_between(up, UP) > LEAST_TILT
+    gain, balanced, shown = (
+        _cost(some, UP, UP) - _cost(some, up, up) if some else 0.0 for some in (cues, posture, footfalls)
+    )
+    tilt = rotation.angle_between(up, UP)
     if believed:
-        shown = _cost(footfalls, UP, UP) - _cost(footfalls, up, up) if footfalls else 0.0
-        worth = (
-            gain > MARGIN_IF_BELIEVED
-            and shown >= 0
-            and (shown > 2 * MARGIN_IF_BELIEVED or rotation.angle_between(up, UP) > MOST_LEAN)
-        )
-    return up if worth or insist else None
+        worth = gain > MARGIN_IF_BELIEVED and shown > -MARGIN and (shown > 2 * MARGIN_IF_BELIEVED or tilt > MOST_LEAN)
+    else:
+        worth = gain > MARGIN and tilt > LEAST_TILT
+    return up if (worth and balanced > -VETO) or insist else None
 
 
 def _cues(landmarks: Landmarks, travels: bool) -> tuple[list[_Cue], list[_Cue], Array]:
@@ -81,10 +84,18 @@ def _cues(landmarks: Landmarks, travels: bool) -> tuple[list[_Cue], list[_Cue], 
     frames, size = sample(len(landmarks)), proportions.size(landmarks)
     tracks = Tracks.of(landmarks.roles, landmarks.positions[frames].astype(float) / size)
     legs = landmarks.observed & {*both("leg")}
-    posture = list(_balance(tracks, _pace(landmarks, frames) / size) if legs else _trunk(tracks))
+    pace = _pace(landmarks, frames) / size
+    posture = list(_balance(tracks, pace, len(landmarks) / landmarks.fps) if legs else _trunk(tracks))
     rough = unit(cross(posture[0].direction, posture[1].direction)) if posture else UP
-    footfalls = list(_footfalls(landmarks, frames, size, rough)) if travels else []
-    return [*posture, *_soles(tracks, rough)] if posture or footfalls else [], footfalls, rough
+    footfalls: list[_Cue] = []
+    if travels and all(role in landmarks for role in both("ankle")):
+        ankles = np.stack([tracks[role] for role in both("ankle")], 1)
+        planted = np.stack([contacts.still(landmarks, side, size)[frames] for side in SIDES], 1)
+        # Which foot is the lower depends on the vertical, and one who stoops gives a false one.
+        trials = [list(_footfalls(ankles, planted, up)) for up in (rough, UP)]
+        footfalls = max(trials, key=lambda cues: sum(1 / cue.deviation for cue in cues))
+    flat_footed = (posture or footfalls) and pace < WALKING  # A runner lands on the toes.
+    return [*posture, *(_soles(tracks, rough) if flat_footed else ())], footfalls, rough
 
 
 def _cost(cues: list[_Cue], ups: Array, usual: Array) -> Array:
@@ -110,7 +121,7 @@ def _pace(landmarks: Landmarks, frames: Array) -> float:
     return float(np.nan_to_num(quantile(rotation.length(strides[1] - strides[0]), 0.75))) * landmarks.fps / 4
 
 
-def _balance(tracks: Tracks, pace: float) -> Iterator[_Cue]:
+def _balance(tracks: Tracks, pace: float, seconds: float) -> Iterator[_Cue]:
     hips, lefts = tracks.hips(), unit(tracks.across("hip"))
     ankles = np.stack([tracks[role] for role in both("ankle")], 1)
     line = unit(hips - tracks.middle("ankle"))
@@ -123,7 +134,10 @@ def _balance(tracks: Tracks, pace: float) -> Iterator[_Cue]:
         stance = mass.centre(tracks)[standing] - (load * ankles).sum(1) / load.sum(1)
         stance -= WEIGHT_AHEAD * np.nan_to_num(unit(cross(lefts[standing], up)))
         haste = max(1, pace / WALKING) ** 3
-        yield from _square_to(unit(mean(stance)), lefts[standing], BALANCE_AHEAD * haste, BALANCE_ASIDE * haste)
+        # One who starts, stops or turns leans by their mean acceleration over gravity.
+        lean = pace / (mass.GRAVITY * max(seconds * standing.mean(), 1))
+        ahead, aside = np.hypot(haste * np.array([BALANCE_AHEAD, BALANCE_ASIDE]), lean * (haste > 1))
+        yield from _square_to(unit(mean(stance)), lefts[standing], ahead, aside)
 
 
 def _trunk(tracks: Tracks) -> Iterator[_Cue]:
@@ -133,13 +147,11 @@ def _trunk(tracks: Tracks) -> Iterator[_Cue]:
         yield from _square_to(unit(line), unit(tracks.across("shoulder")), 3 * BALANCE_AHEAD, 2 * BALANCE_ASIDE)
 
 
-def _footfalls(landmarks: Landmarks, frames: Array, size: float, up: Array) -> Iterator[_Cue]:
-    """The two directions in which the ankles of planted feet spread."""
-    if not all(role in landmarks for role in both("ankle")):
-        return
-    ankles = np.stack([landmarks[role][frames] for role in both("ankle")], 1).astype(float) / size
-    planted = np.stack([contacts.still(landmarks, side, size)[frames] for side in SIDES], 1)
+def _footfalls(ankles: Array, planted: Array, up: Array) -> Iterator[_Cue]:
+    """The two directions in which the `ankles` (T, 2, 3) of planted feet spread."""
     heights = ankles @ up
+    if planted.any(1).sum() < max(LEAST_PLANTED * len(ankles), FEWEST_PLANTED):
+        planted = heights == heights.min(1, keepdims=True)
     spots = ankles[planted & (heights < heights.min(1, keepdims=True) + 2 * floor.FOOT["ankle"])]
     if len(spots) < 4:
         return

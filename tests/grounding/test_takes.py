@@ -11,9 +11,11 @@ from blender_ikgat import pipeline
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Landmarks
 from blender_ikgat.core.roles import FINGERS, LIMB_JOINTS, both
+from blender_ikgat.core.skeleton import default_body
 from blender_ikgat.core.steps import finish
 from blender_ikgat.grounding.mass import GRAVITY
 from blender_ikgat.landmarks.layouts import MEDIAPIPE
+from tests.bodies import posed
 from tests.estimators.vr.takes import lowered, standing
 from tests.landmarks import takes
 from tests.landmarks.takes import X, Y, Z
@@ -40,6 +42,51 @@ def test_one_who_leans_on_a_floor_at_zero_is_left_leaning():
     take = takes.noisy(synthetic.landmarks_of(standing(60)), 0.003)
     leaning = replace(take, positions=take.positions @ takes.turned(X, 11).T + (0.2, 0.1, 0.01))
     assert heights_off(prepared(takes.points(leaning)), leaning) < 0.005
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("degrees", [-33, 33])
+def test_one_who_stands_on_a_floor_whose_angle_was_misjudged_is_stood_up(degrees, seed):
+    take = takes.noisy(synthetic.landmarks_of(standing(60)), 0.01, seed)
+    positions = take.positions @ takes.turned(X, degrees).T
+    found = prepared(takes.points(replace(take, positions=positions), shift=-np.median(positions[..., 2].min(1)) * Z))
+    assert heights_off(found, take) < 0.04
+
+
+@pytest.mark.parametrize("seconds", [1.5, 6])
+def test_a_stooping_walker_at_nine_frames_a_second_stays_level(seconds):
+    take = synthetic.landmarks_of(synthetic.walk(seconds, 9, heading=0.0), 9)
+    take = takes.noisy(replace(take, positions=take.positions - 0.42 * take.positions[..., 2:] * Y), 0.02)
+    assert heights_off(prepared(takes.points(take, shift=(0, 3, -1)), up="+z"), take) < 0.06
+
+
+def test_one_who_walks_upright_up_a_slope_keeps_the_slope():
+    take = takes.noisy(synthetic.landmarks_of(synthetic.walk(4.0, heading=0.0)), 0.003)
+    feet = np.isin(take.roles, both("ankle", "toe"))
+    along = np.where(feet, take.positions[..., 1], take["pelvis"][:, 1:2])
+    found = prepared(takes.points(take, shift=(1 - 0.3 * along[..., None]) * Z), up="+z")
+    assert "tilt" not in takes.said(found)
+
+
+def test_a_runner_who_is_centred_on_the_hips_is_not_tilted_by_the_lean_of_a_start():
+    run = synthetic.landmarks_of(synthetic.walk(3.0, 11, heading=0.0))
+    run = replace(run, positions=(run.positions - run["pelvis"][:, None]) @ takes.turned(X, 18).T)
+    assert "tilt" not in takes.said(prepared(takes.points(run), up="+z"))
+
+
+def test_one_who_lies_centred_on_the_hips_is_not_carried_off_by_feet_that_sweep_the_floor():
+    sweep = posed(default_body(), 60, hips=(X, -90), **dict.fromkeys(both("thigh"), (Y, np.linspace(0, 60, 60))))
+    take = synthetic.landmarks_of(sweep)
+    found = prepared(takes.points(take, shift=-take["pelvis"][:, None]), up="+z", level="off")
+    assert np.ptp(found["pelvis"][:, :2], axis=0).max() < 0.1
+
+
+def test_a_video_models_skeleton_with_no_translation_walks(tmp_path):
+    ikgat.export_smpl(takes.points(takes.body(4)), tmp_path / "walk.npz")
+    stored = np.load(tmp_path / "walk.npz")
+    np.savez(tmp_path / "vibe.npz", pose=stored["poses"], betas=stored["betas"])
+    walked = np.ptp(prepared(ikgat.read(tmp_path / "vibe.npz"))["pelvis"][:, :2], axis=0)
+    assert walked == pytest.approx(np.ptp(stored["trans"][:, :2], axis=0), abs=0.4)
 
 
 def test_a_sensor_on_a_wall_whose_axis_passes_through_the_feet_is_levelled():

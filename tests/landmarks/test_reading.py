@@ -88,11 +88,6 @@ def test_camera_tilt(tilt, level, left):
     assert tilt or turn is None
 
 
-def test_a_walk_up_a_slope_is_not_levelled():
-    climb = BODY.positions + np.outer(0.4 * -BODY["pelvis"][:, 1] - 1, takes.Z)[:, None]
-    assert "tilt" not in said(read(takes.points(replace(BODY, positions=climb))))
-
-
 def test_mirror_swaps_the_sides():
     result = read(takes.points(BODY), mirror=True)
     assert all(np.allclose(result[opposite(role)], BODY[role] * (-1, 1, 1)) for role in BODY.roles)

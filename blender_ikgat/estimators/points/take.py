@@ -14,7 +14,7 @@ from ...core.steps import Steps
 from ...core.tracks import Tracks, seen
 from ...network.features import Estimate
 from ...network.graph import HIPS
-from . import performer, seams
+from . import performer, seams, shoulders
 from .assembly import Assembler
 from .estimate import Estimator
 
@@ -44,6 +44,7 @@ def solve(landmarks: Landmarks, body: Body, refine: Callable[[Estimate], Array])
         turns[block], hips[block] = assembler(frames, positions[kept], estimate.centre[kept])
         yield min(block.stop / count, 1.0)
 
+    shoulders.shrug(landmarks, body, turns, assembler.scale)
     there = seen(landmarks.positions)
     if not there.all():
         lost = ~who.holds(there)

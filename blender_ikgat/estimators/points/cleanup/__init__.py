@@ -21,10 +21,6 @@ FEWEST_FRAMES = 12
 
 def clean(landmarks: Landmarks, cleaning: Cleaning) -> Landmarks:
     """The take repaired and smoothed, with a note for each repair."""
-    if landmarks.kind == "skeleton":  # Its keys are an animator's or a solver's, and are kept as they are.
-        return gaps.bridge(landmarks, gaps.LONGEST)
-    if landmarks.kind == "trackers":  # They are exact, and only drop out.
-        return gaps.bridge(gaps.report(landmarks, gaps.LONGEST_FOR_DEVICES), gaps.LONGEST_FOR_DEVICES)
     if cleaning.repair:
         landmarks = gaps.drop_unsure(landmarks)
     size = proportions.size(landmarks)
