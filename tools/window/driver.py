@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import runpy
 import sys
+import tempfile
 import traceback
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,6 +15,8 @@ from typing import Any, NoReturn
 import bpy
 import numpy as np
 from bpy_extras import view3d_utils
+
+CHECKOUT = Path(__file__).resolve().parents[2]
 
 Waits = Iterator[float]
 """A script yields the seconds for which Blender is to run by itself. Use `yield from` on whatever returns these."""
@@ -71,6 +75,18 @@ class Window:
         self.region("UI").active_panel_category = "IK-GAT"
         yield 0.2
 
+    def open_panel(self, panel: Any) -> None:
+        """Have a panel that is closed at first be open when the sidebar is first drawn."""
+        bpy.utils.unregister_class(panel)
+        panel.bl_options = set()
+        bpy.utils.register_class(panel)
+
+    def use_onnxruntime(self) -> None:
+        """That for this Blender's Python, from the wheels that `make window` fetches."""
+        wheel = next(CHECKOUT.glob(f"build/wheels/linux*/onnxruntime-*-cp3{sys.version_info.minor}-*.whl"))
+        sys.path.insert(0, tempfile.mkdtemp(dir=os.environ["BLENDER_USER_RESOURCES"]))
+        zipfile.ZipFile(wheel).extractall(sys.path[0])
+
     def screenshot(self, name: str) -> Waits:
         for area in self.window.screen.areas:
             area.tag_redraw()
@@ -95,7 +111,7 @@ def leave(status: int) -> NoReturn:
 
 def run(script: str, out: str, packages: str) -> Waits:
     # The project's packages come last, so that Blender's own numpy is the one in use.
-    sys.path += [str(Path(__file__).resolve().parents[2]), packages]
+    sys.path += [str(CHECKOUT), packages]
     import blender_ikgat
 
     blender_ikgat.register()

@@ -58,8 +58,10 @@ class IKGAT_OT_join_takes(modal.Stepped, OnArmature, bpy.types.Operator):
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[Any]:
         settings = character(context).ikgat
-        self.first = max(min(settings.current, len(settings.takes) - 2), 0)
-        self.second = min(self.first + 1, len(settings.takes) - 1)
+        if not self.properties.is_property_set("first"):
+            self.first = max(min(settings.current, len(settings.takes) - 2), 0)
+        if not self.properties.is_property_set("second"):
+            self.second = min(self.first + 1, len(settings.takes) - 1)
         return context.window_manager.invoke_props_dialog(self, confirm_text="Join")
 
     def draw(self, context: bpy.types.Context) -> None:

@@ -23,9 +23,7 @@ from tools.window.driver import Waits, Window
 
 
 def script(window: Window) -> Waits:
-    bpy.utils.unregister_class(panel := editing.IKGAT_PT_editing)
-    panel.bl_options = set()
-    bpy.utils.register_class(panel)
+    window.open_panel(editing.IKGAT_PT_editing)
     if os.environ.get("CHARACTER"):
         with window.in_view():
             bpy.ops.import_scene.gltf(filepath=os.environ["CHARACTER"], disable_bone_shape=True)
