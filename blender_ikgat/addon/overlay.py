@@ -16,7 +16,6 @@ from ..core import proportions, roles, rotation
 from ..core.errors import IKGATError
 from ..core.motion import Points
 from ..core.rotation import Array
-from ..core.skeleton import UP
 from ..core.tracks import Tracks
 from ..grounding import Ground, Pinned
 from ..landmarks import to_landmarks
@@ -76,21 +75,21 @@ def points_now(context: bpy.types.Context) -> dict[str, Array]:
 
 
 def _on_character(figure: _Figure, at: Array, armature: Any, bones: Mapping[str, str], scene: Any) -> Array:
+    """At its size and in the take's place. Points that have no path, or whose path was edited, are laid over it."""
     edits, to_world = armature.ikgat.retargeting, placement.to_world(armature.ikgat, scene)
-    left, right = (
-        np.array([armature.matrix_world @ armature.pose.bones[bones[role]].head for role in leg])
-        for leg in roles.LIMBS[2:]
+    heads = np.array(
+        [[armature.matrix_world @ armature.pose.bones[bones[r]].head for r in limb] for limb in roles.LIMBS]
     )
-    size = rotation.length(np.diff(left, axis=0)).sum() / figure.leg
+    size = rotation.length(np.diff(heads[2], axis=0)).sum() / figure.leg
     at = size * at @ (to_world[:3, :3] / rotation.length(to_world[:3, 0])).T + to_world[:3, 3]
-    relaid = edits.loop or edits.straighten or edits.from_character or edits.root_motion == "in_place"
-    if relaid:
-        tracks = Tracks.of(figure.names, at[None])
-        across = left[0] - right[0], (tracks["left_hip"] - tracks["right_hip"])[0]
-        at = at @ rotation.about(UP, np.nan_to_num(np.subtract(*(np.arctan2(y, x) for x, y, _ in across)))).T
-    if relaid or figure.pinned or edits.travel_scale:
-        at = at + np.nan_to_num((left[0] + right[0]) / 2 - Tracks.of(figure.names, at[None]).hips()[0])
-    return at
+    relaid = edits.loop or edits.straighten or edits.from_character or edits.travel_scale
+    tracks = Tracks.of(figure.names, at[None])
+    joints = np.array([[tracks[roles.JOINT_OF[role]][0] for role in limb] for limb in roles.LIMBS])
+    seen = np.isfinite(joints).all(-1)
+    if seen.sum() < 4 or not (figure.pinned or relaid or edits.root_motion == "in_place"):
+        return at
+    ours, theirs = joints[seen].mean(0), heads[seen].mean(0)
+    return (at - ours) @ rotation.nearest((heads[seen] - theirs).T @ (joints[seen] - ours)).T + theirs
 
 
 def _figure(stored: Points, subject: str, understood: bool) -> _Figure:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from blender_ikgat.addon import compat, overlay
-from blender_ikgat.addon.actions import take_list, takes
+from blender_ikgat.addon.actions import nla, take_list, takes
 from blender_ikgat.addon.scene import captured
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Camera
@@ -204,3 +204,13 @@ def test_people_share_one_stored_source_and_stand_as_far_apart_as_they_stood(tmp
     assert sorted(bpy.data.actions.keys()) == ["pair Ann", "pair Bo"]
     bpy.ops.ikgat.bake()
     assert rotation.length(heads(first, "Hips", FRAMES) - heads(second, "Hips", FRAMES)) == pytest.approx(2, abs=0.03)
+
+
+def test_the_stick_figure_stays_with_a_character_that_walks_in_place_on_a_slid_strip(drop, scene):
+    settings = (armature := drop(Amble=1, Stride=2)).ikgat
+    settings.retargeting.root_motion, settings.retargeting.from_character = "in_place", True
+    settings.output.destination = "nla"
+    bpy.ops.ikgat.bake()
+    nla.strips(armature, take_list.action_of(settings))[0].frame_start_ui = 18
+    foot = heads(armature, "LeftFoot", [50])[0]
+    assert overlay.points_now(bpy.context)["left_ankle"] == pytest.approx(foot, abs=0.03)

@@ -43,7 +43,9 @@ def record(armature: Any, scene: Any, bake: Bake, source: sources.Source, furthe
         len(motion),
         np.nanmean(misfit) if np.isfinite(misfit).any() else -1,
     )
-    settings.report.quality, settings.report.signature = str(bake.quality), signature(armature)
+    # A join's source is its parts' bakes, whose limbs look exact whatever their error is.
+    quality = replace(bake.quality, judged={}) if source.take and source.take.joined else bake.quality
+    settings.report.quality, settings.report.signature = str(quality), signature(armature)
     store(settings.report.notes, notes)
     times = motion.start + np.arange(len(motion)) * speed / motion.fps
     settings.report.marks = json.dumps([(name, stored(seconds)) for seconds, name in _marks(notes, times, motion.fps)])

@@ -10,11 +10,12 @@ import bpy
 from mathutils import Euler
 
 from blender_ikgat.addon import modal
+from blender_ikgat.addon.panels import editing, mapping, settings
 from tools import synthetic
 from tools.plain_csv import write_csv
 from tools.window.driver import Waits, Window
 
-BAKE, LAST_SECTION = 130, 575
+BAKE = 121
 """Pixels below the top of the sidebar."""
 
 
@@ -93,10 +94,21 @@ def _cancel_and_undo(window: Window) -> Waits:
 
 
 def _open_sections(window: Window) -> Waits:
-    """From the last upwards, so that none moves before its turn."""
-    for number in range(10):
-        yield from _click(window, LAST_SECTION - 26 * number)
-        yield from window.screenshot(f"bake_5_section_{10 - number}")
+    """Each by itself, in a tab of its own."""
+    panels = [kind for module in (editing, settings, mapping) for kind in module.CLASSES if hasattr(kind, "fill")]
+    bpy.data.objects["Mannequin"].ikgat.offsets.add()
+    for panel in panels:
+        alone = {"bl_parent_id": "", "bl_options": set(), "bl_category": panel.bl_label}
+        bpy.utils.register_class(
+            type(
+                f"{panel.__name__}_alone",
+                panel.__bases__,
+                {k: v for k, v in vars(panel).items() if k != "bl_rna"} | alone,
+            )
+        )
+        yield 0.3
+        window.region("UI").active_panel_category = panel.bl_label
+        yield from window.screenshot(f"bake_5_{panel.__name__.removeprefix('IKGAT_PT_')}")
 
 
 def _click(window: Window, below_top: int) -> Waits:

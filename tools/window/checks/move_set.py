@@ -1,6 +1,6 @@
 """The manual's walk-through in a real window: drop a video, cut three clips, join two, key a hand and export a GLB.
 
-$VIDEO may name a recording in which the performer walks, stops, stands and walks on. The file is left in the output folder.
+$VIDEO may name a recording in which the performer walks, stops, stands and walks on.
 """
 
 from __future__ import annotations
@@ -98,12 +98,12 @@ def _look(window: Window, armature: Any, frame: int) -> None:
     """At the character on that frame, with room for a dialog beside it."""
     view, angles = window.region().data, Euler((1.4, 0, 0.5))
     view.view_rotation, view.view_distance = angles.to_quaternion(), 4.2
-    view.view_location = _head(armature, "Hips", frame) + np.array(angles.to_matrix().col[0]) * 0.35
+    view.view_location = _head(armature, "Hips", frame) + np.array(angles.to_matrix().col[0]) * 0.95
 
 
 def _dialog_place(window: Window) -> tuple[int, int]:
     sidebar = window.region("UI")
-    return sidebar.x - 130, sidebar.y + sidebar.height - 190
+    return sidebar.x - 130, sidebar.y + sidebar.height - 260
 
 
 def _confirm(window: Window) -> Waits:
