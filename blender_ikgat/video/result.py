@@ -24,6 +24,8 @@ NAMES: Final = (
     *(f"{side}_{part}" for part in ("hip", "knee", "ankle", "heel", "foot_index") for side in SIDES),
 )
 """MediaPipe's own."""
+_KEPT: Final = [index for index, name in enumerate(NAMES) if "_eye_" not in name and "mouth" not in name]
+"""The corners of the eyes and mouth have no role in a body."""
 
 Tracks = tuple[Array, Array, Array]
 """(T, N, 3) in metres, (T, N, 3) in pixels, and (T, N) confidence."""
@@ -33,8 +35,8 @@ def points(people: Sequence[Trail], times: Array, camera: Camera, notes: Sequenc
     names: list[str] = []
     parts: list[Tracks] = []
     for number, trail in enumerate(people, 1):
-        own, body = list(NAMES), _body(trail, len(times))
-        parts.append(body)
+        own, body = [NAMES[index] for index in _KEPT], _body(trail, len(times))
+        parts.append((body[0][:, _KEPT], body[1][:, _KEPT], body[2][:, _KEPT]))
         for side, name in enumerate(SIDES):
             if hand := _hand(trail, side, times, camera):
                 parts.append((hand[0] + body[0][:, NAMES.index(f"{name}_wrist"), None], *hand[1:]))
