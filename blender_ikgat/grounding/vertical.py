@@ -34,7 +34,7 @@ STANDING_REACH, STRAIGHT = 0.72, np.radians(25)
 LEAST_STANDING: Final = 0.1
 """Least share of standing frames for balance to be a cue."""
 LEAST_PLANTED, FEWEST_PLANTED = 0.3, 12
-"""Least share and number of frames with a still foot. Below it, as in a run or at a low rate, the lower foot stands in."""
+"""Least share and number of frames with a still foot. With fewer, as in a run, the lower foot stands in."""
 FOOTFALL: Final = 0.012
 """Standard deviation of a planted ankle's height, in metres."""
 SOLE_PITCH: Final = np.radians(8)

@@ -7,8 +7,7 @@ from numpy.testing import assert_allclose
 from blender_ikgat.core import rotation
 from blender_ikgat.core.errors import RigError
 from blender_ikgat.core.skeleton import FORWARD, Body, default_body
-
-from .bodies import posed, some_body, some_turns
+from tests.bodies import posed, some_body, some_turns
 
 seeds = st.integers(0, 10_000)
 

@@ -42,7 +42,7 @@ def run(mocap: Path) -> str:
     return "\n".join(
         [
             *lines,
-            f"\n{bake.FRAMES:,} frames of clean points, which is the quickest kind of bake, with no cached performance: "
+            f"\n{bake.FRAMES:,} frames of clean points, the quickest kind of bake, with no cached performance: "
             f"processor time, the best of {ROUNDS}. The fit's time is what `--no-fit-skin` saves. A mesh of "
             f"{count:,} vertices takes {first:.2f} s to measure, and {again:.2f} s to recognise in each later bake.",
         ]

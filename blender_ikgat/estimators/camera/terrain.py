@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...core import filters, rotation
 from ...core.motion import Landmarks
 from ...core.proportions import ADULT_LEG
-from ...network.camera import Answer
 from ...core.rotation import Array
 from ...core.tracks import sample
+from ...network.camera import Answer
 
 STANDING: Final = 0.6
 """Least height of the hips above the lowest joint, in metres, for that joint to show the ground."""
