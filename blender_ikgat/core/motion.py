@@ -118,7 +118,7 @@ class Landmarks:
     camera: Camera | None = None
     drifts: bool = False
     footing: Mapping[str, Array] = field(default_factory=dict)
-    """(T,) the probability of each of `contacts`, where an estimator gave it."""
+    """(T,) the probability of each of `contacts`, where an estimator gave it. NaN on the first frame of a shot."""
 
     @classmethod
     def of(cls, tracks: Mapping[str, Array], fps: float) -> Landmarks:

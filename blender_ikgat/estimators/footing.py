@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from ..core import filters
+from ..core import filters, rotation
 from ..core.motion import Pose
 from ..core.roles import both
 from ..core.rotation import Array
@@ -23,8 +23,7 @@ def damped(pose: Pose, probabilities: Mapping[str, Array]) -> Pose:
     draft = Draft(pose)
     for limb, foot in enumerate(both("foot"), 2):
         ankle, planted = draft.position(pose.body.index(foot)), probabilities[foot][:, None]
-        kept = 1 - np.minimum(DAMPING * (planted[1:] + planted[:-1]) / 2, MOST_DAMPING)
-        steps = np.diff(ankle, axis=0)
-        kept[np.abs(steps).max(1) > pose.body.leg_length / 2] = 1  # A cut.
-        draft.reach(limb, filters.fit_curve(ankle, np.ones_like(ankle), (SECONDS * pose.fps) ** 2, steps * kept))
+        kept = 1 - np.minimum(DAMPING * rotation.known(planted[1:] + planted[:-1]) / 2, MOST_DAMPING)
+        stiffness = (SECONDS * pose.fps) ** 2 * np.isfinite(planted[1:])
+        draft.reach(limb, filters.fit_curve(ankle, np.ones_like(ankle), stiffness, np.diff(ankle, axis=0) * kept))
     return draft.pose()

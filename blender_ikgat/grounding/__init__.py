@@ -24,7 +24,7 @@ from .support import Pinned
 __all__ = ["Estimate", "Ground", "Grounded", "Pinned", "Sighting", "Trust", "ground"]
 
 NOTICED_FLOOR: Final = 0.1
-"""A floor that is nearer to zero than this many metres is left where it is."""
+"""The floor of a level source is left where it is if it is nearer to zero than this many metres."""
 STEEPEST_STANCE: Final = np.radians(22)
 FROM_THE_FEET: Final = Note("repaired", "The hips never move, so height and travel come from the feet.", code="ground")
 
@@ -59,7 +59,7 @@ class Ground:
             if up is not None and (level == "on" or not at_zero or _outweighs_its_floor(landmarks, up, size)):
                 turn, notes = rotation.between(up, UP), [_tilt_note(up)]
         height = float(np.median([floor.height(each.moved(turn), proportions.size(each)) for each in everyone]))
-        if pinned is Pinned.WHOLLY or abs(height) < NOTICED_FLOOR * size + 2 * landmarks.noise:
+        if pinned is Pinned.WHOLLY or (turn is None and abs(height) < NOTICED_FLOOR * size + 2 * landmarks.noise):
             return cls(size, turn, 0.0, pinned, tuple(notes))
         notes.append(Note("assumed", f"The floor is at {height:.2f} m.", code="ground"))
         return cls(size, turn, height, pinned, tuple(notes))
@@ -124,7 +124,8 @@ def _before_camera(everyone: Sequence[Estimate], level: str, stand: bool) -> lis
         for foot in planted.values():
             foot[1:] &= ~sighting.entries[1:]
         landmarks = replace(landmarks, positions=landmarks.positions * np.float32(walk.size), contacts=planted)
-        landmarks = replace(landmarks, footing=dict(zip(planted, sighting.contacts.T, strict=True)))
+        footing = np.where(sighting.entries, np.nan, sighting.contacts.T)
+        landmarks = replace(landmarks, footing=dict(zip(planted, footing, strict=True)))
         landmarks, up = landmarks.moved(shift=stand * walk.path), walk.level[0, 2]
         if level == "off":
             found.append(Grounded(landmarks.moved(walk.level[0].T)))

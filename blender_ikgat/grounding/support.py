@@ -17,8 +17,8 @@ from ..core.tracks import Tracks, held, pinned_axes, quantile
 from . import floor, mass
 from .path import HORIZONTAL, VERTICAL, Cue, Pace, Place
 
-BEARING: Final = ("knee", "hip", "wrist", "elbow", "shoulder")
-"""Besides the feet, the joints that bear one who kneels, crawls, sits or lies."""
+BEARING: Final = {"knee": 1.0, "wrist": 1.0, "elbow": 1.0, "hip": 12.0, "shoulder": 6.0}
+"""Besides the feet, the joints that bear one who kneels, crawls, sits or lies, each with its load beside a foot's."""
 SUPPORT: Final = 0.045
 """Height scale, in metres, of the exponential by which a raised foot's share of the load falls."""
 SLIP: Final = 0.6
@@ -65,8 +65,8 @@ def cues(landmarks: Landmarks, size: float, depth: bool) -> Iterator[Cue]:
     toes = any(landmarks.roles[point].endswith("toe") for point in points)
     flight = _jumps(weight[:, 2], landmarks.fps, size, toes)
     feet, heights = len(points), floor.soles(landmarks, size)
-    others = [point for point, role in enumerate(landmarks.roles) if role.endswith(BEARING)]
-    points += [point for point in others if (heights[:, point] < 4 * SUPPORT * size).any()]
+    borne = np.array([BEARING.get(role.partition("_")[2], 0.0) for role in landmarks.roles])
+    points += np.flatnonzero((borne > 0) & (heights < 4 * SUPPORT * size).any(0)).tolist()
     above = heights[:, points]
     # Trackers differ on where the points of a foot sit.
     above[:, :feet] -= np.nan_to_num(np.minimum(quantile(above[:, :feet], 0.1), 0.1 * size))
@@ -74,8 +74,9 @@ def cues(landmarks: Landmarks, size: float, depth: bool) -> Iterator[Cue]:
     flight += _running(steps[:, :feet], landmarks.fps, size) * (_strides(weight[:, 2], landmarks.fps) - flight)
     lifted = np.maximum(above[1:] + above[:-1], 0) / 2 + (flight[1:] + flight[:-1])[:, None] / 2
     low = np.nan_to_num(np.exp(-np.minimum(lifted / (SUPPORT * size), 60)) + 0 * steps[..., 0])
-    steps, loads = np.nan_to_num(steps), low
     afoot = filters.blur(low[:, feet:].sum(1, keepdims=True), round(STRIDE_SECONDS * landmarks.fps)) < 0.05
+    low[:, feet:] *= borne[points[feet:]]
+    steps, loads = np.nan_to_num(steps), low
     rolling = ROLLING * depth * afoot  # Off for cameras: depth noise inflates speed.
     for seconds in PACE_SECONDS:
         total = loads.sum(1, keepdims=True) + 1e-9

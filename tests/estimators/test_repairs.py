@@ -5,11 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blender_ikgat import estimators
 from blender_ikgat.core import rotation
 from blender_ikgat.core.roles import LIMB_JOINTS
+from blender_ikgat.core.steps import finish
 from blender_ikgat.estimators.points import cleanup
 from blender_ikgat.estimators.points.cleanup import swaps
 from blender_ikgat.estimators.points.cleanup.settings import Cleaning
+from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.landmarks import to_landmarks
 from blender_ikgat.landmarks.settings import Reading
 
@@ -118,7 +121,8 @@ def test_vr_trackers_are_only_bridged():
     take = noisy(takes.only(BODY, ("head", "left_wrist", "right_wrist")), 0.01)
     take = edited(edited(take, "head", slice(10, 13), np.nan), "head", slice(40, 60), np.nan)
     turns = np.where(np.isnan(take["head"])[..., None], np.nan, np.eye(3))
-    result = clean(replace(take, turns=dict.fromkeys(take.roles, turns), kind="trackers"))
+    take = replace(take, turns=dict.fromkeys(take.roles, turns), kind="trackers")
+    result = finish(estimators.observe(take, Cleaning(), Solving())).landmarks
     assert np.array_equal(result["left_wrist"], take["left_wrist"])
     for track in (result["head"], result.turns["head"][:, 0]):
         assert np.flatnonzero(np.isnan(track[:, 0])).tolist() == list(range(40, 60))

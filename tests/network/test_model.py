@@ -47,7 +47,9 @@ def test_numpy_takes_over_and_says_so_once(error, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "onnxruntime")
     copy = shutil.copy(SHIPPED, tmp_path)
-    first, second = bake(copy), bake(copy)
+    first = bake(copy)
+    pipeline.CACHE.clear()
+    second = bake(copy)
     assert SLOWER in first.notes
     assert SLOWER not in second.notes
     assert_allclose(first.pose.turns, expected.pose.turns, atol=1e-4)
