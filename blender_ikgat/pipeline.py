@@ -73,25 +73,19 @@ class Bake:
     rig: Rig
     """With its roles filled in."""
     motion: Motion
-    performance: Performance
-    """Edited, with a frame for each key. It is on the source's clock: its rate is the keys' over the speed."""
+    landmarks: Landmarks
+    """Cleaned and grounded, with a frame for each key."""
     pose: Pose
     """The performance on the character's body, before feet were locked and the root was placed."""
     settings: Settings = field(default_factory=Settings)
     edited: Pose | None = None
     """As the keys play. It is worked out from them if it is not given."""
-
-    @property
-    def landmarks(self) -> Landmarks:
-        return self.performance.landmarks
+    performance: Performance = field(kw_only=True)
+    """Edited, with a frame for each key. It is on the source's clock: its rate is the keys' over the speed."""
 
     @property
     def notes(self) -> tuple[Note, ...]:
         return (*self.landmarks.notes, *self.motion.notes, *self.quality.notes)
-
-    @property
-    def frames(self) -> slice:
-        return slice(0, len(self.motion))
 
     @cached_property
     def quality(self) -> Quality:
@@ -171,7 +165,8 @@ def bake_steps(points: Points, rig: Rig | None, settings: Settings) -> Steps[Bak
     edited = clip.place(
         fitted, binding, moves, partial(fitting.after_move, binding=binding, settings=settings.retargeting)
     )
-    return Bake(rig, fitting.keys(edited, binding, clip.performance), clip.keyed, pose, settings, edited)
+    motion = fitting.keys(edited, binding, clip.performance)
+    return Bake(rig, motion, clip.keyed.landmarks, pose, settings, edited, performance=clip.keyed)
 
 
 def _fitted(points: Points, rig: Rig | None, settings: Settings, key: str) -> Steps[tuple[Rig, edits.Clip, Pose, Pose]]:
