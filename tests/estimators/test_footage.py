@@ -130,3 +130,10 @@ def test_feet_that_a_handstand_holds_still_are_not_on_the_floor():
     turns = rotation.about(LEFT, np.pi) @ pose.turns
     pose = played(filmed(replace(pose, turns=turns, hips=pose.hips * 0 + UP)))
     assert pose.positions()[..., 2].min() > -0.1
+
+
+def test_landmarks_from_a_camera_in_the_hand_leave_a_standing_performer_on_the_floor():
+    pose = standing(120)
+    points = filmed(pose)
+    points.image[..., :2] += (0.05 * np.sin(np.outer(pose.times, (2.5, 3.5))))[:, None]
+    assert np.ptp(played(points).hips, axis=0).max() < 0.05

@@ -11,13 +11,16 @@ from ...core.motion import Camera, Landmarks
 from ...core.roles import both
 from ...core.rotation import Array
 from ...core.skeleton import UP
+from .terrain import STANDING
 
 FOLLOWED: Final = 0.35
 """A performer who crosses the picture at less than this share of the pace of their steps is being followed."""
 LEAST_WALK: Final = 0.25
 """The integral of their squared pace, in square metres a second, that it takes to tell."""
-STANDING: Final = 0.6
-"""Least height of the hips above an ankle, in metres, for a foot to be expected on the floor."""
+SHAKING: Final = 0.2
+"""Lower quartile of planted feet's speed in the picture, in leg lengths a second, above which the camera moves."""
+SHAKE_SECONDS: Final = 10.0
+"""How much of a take that is measured on."""
 
 
 def standing_still(body: Landmarks, place: Array, legs: Array, camera: Camera | None, fps: float) -> Array:
@@ -32,3 +35,9 @@ def standing_still(body: Landmarks, place: Array, legs: Array, camera: Camera | 
     stepped, crossed = (filters.blur(steps * standing[1:], round(fps)) * fps for steps in (stepped, crossed))
     walk = stepped @ stepped / fps
     return still * (walk < LEAST_WALK or stepped @ crossed / fps > FOLLOWED * walk)
+
+
+def shake(contacts: Array, speeds: Array) -> float:
+    """From `contacts` (T, 2) that the pose alone shows, and the feet's `speeds` in the picture."""
+    planted = speeds[(contacts > 0.5) & np.isfinite(speeds)]
+    return float(np.quantile(planted, 0.25)) if len(planted) > len(contacts) / 4 else 0.0

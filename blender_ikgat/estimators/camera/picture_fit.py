@@ -82,12 +82,16 @@ def fit(answer: Answer, body: Landmarks, rays: Array, confidence: Array, fps: fl
     return _swung(answer, rotation.between(lines, fitted).astype(np.float32))
 
 
-def with_footing(answer: Answer, rays: Array, trust: Array, fps: float) -> Answer:
-    """With each contact's odds divided by the foot's speed across the picture. `rays` (T, P, 3) are to `POINTS`."""
+def foot_speeds(answer: Answer, rays: Array, fps: float) -> Array:
+    """(T, 2) across the picture, in leg lengths a second. `rays` (T, P, 3) are to `POINTS`."""
     if len(rays) < 2:
-        return answer
+        return np.full((len(rays), 2), np.nan)
     steps = np.gradient(filters.blur(rays[:, _FEET].mean(2), round(fps / 30)), axis=0)
-    speeds = rotation.length(steps) * fps * rotation.length(answer.place)[:, None]
+    return rotation.length(steps) * fps * rotation.length(answer.place)[:, None]
+
+
+def with_footing(answer: Answer, speeds: Array, trust: Array) -> Answer:
+    """With each contact's odds divided by the foot's speed across the picture, where `trust` (T, P) allows."""
     factor = np.nan_to_num(((speeds + FOOT_JITTER) / FOOT_SPEED).clip(0.15, 7), nan=1) ** trust[:, _FEET[:, 0]]
     return replace(answer, contacts=answer.contacts / (answer.contacts + (1 - answer.contacts) * factor))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from operator import itemgetter
 from typing import Final
 
 import numpy as np
@@ -48,6 +49,11 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
     seen, still, ground = footage.view.confidence[:, SHOULDERS].any(1), np.zeros(count), np.zeros(count)
     if footage.rays is not None:
         still = carrying.standing_still(body, ADULT_LEG * answer.place, legs, camera, fps)
+        speeds = picture_fit.foot_speeds(answer, footage.rays, fps)
+        if camera is None and still.any() and legs.any():  # A video's background has shown how its camera moves.
+            some = slice(legs.argmax(), legs.argmax() + round(carrying.SHAKE_SECONDS * fps))
+            posed = yield from between(0.8, 0.8, inference.infer(model, footage.blind.map(itemgetter(some)), fps))
+            still *= carrying.shake(posed.contacts * legs[some, None], speeds[some]) < carrying.SHAKING
         if still.min() < 0.5:  # The network has taken the camera's travel for the performer's.
             blind, _ = yield from between(0.8, 1, ask(footage.blind))
             answer = _with_steps(answer, blind, 1 - still[:, None])
@@ -55,7 +61,7 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
             flat, _ = yield from between(0.8, 1, ask(footage.lowered(np.outer(ground / ADULT_LEG, level[2]))))
             answer, body = replace(flat, place=answer.place), assembly.landmarks_of(flat)
         rays, confidence = footage.rays @ level.T, footage.view.confidence
-        answer = picture_fit.with_footing(answer, rays, still[:, None] * confidence, fps)
+        answer = picture_fit.with_footing(answer, speeds, still[:, None] * confidence)
         answer = _within_speed(picture_fit.fit(answer, body, rays, confidence, fps), fps)
         body = assembly.landmarks_of(answer)
 
