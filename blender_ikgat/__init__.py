@@ -19,7 +19,7 @@ from .core.skeleton import Rig
 from .edits.settings import Retargeting
 from .estimators.points.cleanup.settings import Cleaning
 from .estimators.settings import Solving
-from .files import export, export_smpl, read
+from .files import export, export_smpl, joint_angles, read
 from .formats.bvh import read as read_bvh
 from .formats.bvh import write as write_bvh
 from .formats.settings import Exporting
@@ -49,6 +49,7 @@ __all__ = [
     "bake_joined",
     "export",
     "export_smpl",
+    "joint_angles",
     "read",
     "read_bvh",
     "read_rig",

@@ -15,6 +15,7 @@ import numpy as np
 from . import formats, pipeline, rigs, video
 from .core.errors import IKGATError, RigError
 from .core.motion import Points
+from .core.rotation import Array
 from .core.skeleton import Rig, default_body
 from .core.steps import Steps, finish
 from .formats import angles, smpl, vrma
@@ -86,6 +87,11 @@ def export_smpl(points: Points, path: str | Path, settings: Settings | None = No
     bake = pipeline.bake(points, smpl.rig_of(model), (settings or Settings()).for_another_rig())
     smpl.write(path, bake.rig, bake.motion, model)
     return bake
+
+
+def joint_angles(points: Points, settings: Settings | None = None) -> dict[str, Array]:
+    """The performer's own, in degrees, by the columns of OpenSim's Rajagopal model. A .csv output holds the same."""
+    return angles.table(pipeline.bake(points, None, (settings or Settings()).for_another_rig()).performance)
 
 
 def _export_vrma(points: Points, path: Path, settings: Settings, avatar: Rig | None, name: str) -> Steps[Bake]:

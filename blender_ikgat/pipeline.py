@@ -6,7 +6,6 @@ source -> estimator -> grounding -> Performance -> edits -> fit to the character
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -32,7 +31,7 @@ from .estimators.settings import Solving
 from .fitting.quality import Quality
 from .formats.settings import Exporting
 from .grounding import Grounded
-from .landmarks import interpret, subjects, to_landmarks
+from .landmarks import everyone_in, to_landmarks
 from .landmarks.settings import Reading
 
 GLANCE: Final = 300
@@ -204,14 +203,14 @@ def prepare(points: Points, settings: Settings) -> Steps[Landmarks]:
 
 def people(points: Points, reading: Reading) -> list[str]:
     """The subjects whose points make a body, the main one first."""
-    return list(_everyone(points, reading))
+    return list(everyone_in(points, reading))
 
 
 def travel_scale(points: Points, reading: Reading, characters: Sequence[Rig]) -> float:
     """The recognised characters' mean size over the performers'. A camera shows no size, so its people are adults."""
     if not characters:
         return 1.0
-    sizes = [estimators.size_of(landmarks) for landmarks in _everyone(points, reading).values()]
+    sizes = [estimators.size_of(landmarks) for landmarks in everyone_in(points, reading).values()]
     return float(np.mean([rigs.body_of(rig).leg_length for rig in characters]) / np.mean(sizes) / proportions.ADULT_LEG)
 
 
@@ -233,19 +232,8 @@ def _grounded(points: Points, settings: Settings, key: str) -> Steps[Grounded]:
 
 def _ground(points: Points, settings: Settings) -> Steps[dict[str, Grounded]]:
     reading, estimates = estimators.reading_for(points, settings.reading, settings.solving), []
-    everyone = _everyone(points, reading) if settings.together else {reading.subject: to_landmarks(points, reading)}
+    everyone = everyone_in(points, reading) if settings.together else {reading.subject: to_landmarks(points, reading)}
     for number, landmarks in enumerate(everyone.values()):
         work = estimators.observe(cleanup.reject(landmarks, settings.corrections), settings.cleaning, settings.solving)
         estimates.append((yield from between(number / len(everyone), (number + 1) / len(everyone), work)))
     return dict(zip(everyone, grounding.ground(estimates, reading.level, settings.cleaning.ground), strict=True))
-
-
-def _everyone(points: Points, reading: Reading) -> dict[str, Landmarks]:
-    """Each person's landmarks, in the unit and axes that the main one shows."""
-    main, found = interpret(points, replace(reading, subject="")), {}
-    for subject in sorted(subjects(points.names), key=lambda subject: subject != main.selection.subject):
-        with suppress(SourceError):  # A prop, or someone who is hardly seen.
-            own = replace(reading, subject=subject)
-            taken = replace(interpret(points, own), space=main.space, kind=main.kind)
-            found[subject] = to_landmarks(points, own, taken)
-    return found

@@ -222,9 +222,13 @@ def to_euler(matrices: Array, order: str) -> Array:
     return angles
 
 
-def continuous_euler(matrices: Array, order: str) -> Array:
-    """Euler angles for rotations (T, ..., 3, 3) that never jump: each is the form nearest its predecessor."""
+def continuous_euler(matrices: Array, order: str, before: Array | None = None) -> Array:
+    """Euler angles for rotations (T, ..., 3, 3) that never jump: each is the form nearest its predecessor.
+
+    They carry on from `before`, the angles of the frame before the first.
+    """
     angles = to_euler(matrices, order)
+    angles = np.concatenate([angles[:1] if before is None else before[None], angles])
     other = np.pi + angles * np.where(np.arange(3) == "XYZ".index(order[1]), -1, 1)
 
     def step(choice: Array) -> Array:
@@ -232,7 +236,7 @@ def continuous_euler(matrices: Array, order: str) -> Array:
 
     switched = np.cumsum(step(other) < step(angles), axis=0) % 2 == 1
     angles[1:][switched] = other[1:][switched]
-    return np.unwrap(angles, axis=0)
+    return np.unwrap(angles, axis=0)[1:]
 
 
 def twist_angle(matrices: Array, axis: Array) -> Array:

@@ -111,6 +111,9 @@ def _depth(draft: Draft, support: Support, shape: Shape | None) -> float:
 
 
 def _flips(played: Pose) -> int:
-    traces = np.einsum("tjab,tjab->tj", played.turns[1:], played.turns[:-1])
-    speeds = np.pad(np.arccos(np.clip((traces - 1) / 2, -1, 1)) * played.fps, ((2, 2), (0, 0)))
-    return int((speeds[2:-2] - np.maximum(speeds[:-4], speeds[4:]) > FLIP).any(1).sum())
+    flipped = np.zeros(len(played) - 1, bool)
+    for turns in played.turns.swapaxes(0, 1):
+        traces = np.einsum("tab,tab->t", turns[1:], turns[:-1])
+        speeds = np.pad(np.arccos(np.clip((traces - 1) / 2, -1, 1)) * played.fps, 2)
+        flipped |= speeds[2:-2] - np.maximum(speeds[:-4], speeds[4:]) > FLIP
+    return int(flipped.sum())

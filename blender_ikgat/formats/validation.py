@@ -95,9 +95,9 @@ def without_reference_pose(skeleton: Points) -> Points:
 
 
 def precision(sample: Array) -> type[np.floating]:
-    """Single, unless the coordinates are a survey's, in which that would lose the millimetres."""
+    """Single, unless the coordinates are a survey's, and that would lose millimetres that they have."""
     sizes = np.abs(sample[np.abs(sample) < UNSEEN])
-    return np.float64 if len(sizes) and np.percentile(sizes, 75) > FAR else np.float32
+    return np.float64 if sample.dtype != np.float32 and len(sizes) and np.percentile(sizes, 75) > FAR else np.float32
 
 
 def _turns(names: Sequence[str], quaternions: Array | None) -> dict[str, Array]:

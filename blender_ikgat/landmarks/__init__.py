@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..core import wording
+from ..core.errors import SourceError
 from ..core.motion import Landmarks, Note, Points
 from ..core.roles import FINGER_TREE, JOINT_OF, LANDMARKS, opposite
 from ..core.rotation import Array
@@ -19,7 +21,17 @@ from .selection import match, subjects
 from .settings import Reading
 from .space import axes
 
-__all__ = ["Interpretation", "axes", "interpret", "match", "point_maps", "points_of", "subjects", "to_landmarks"]
+__all__ = [
+    "Interpretation",
+    "axes",
+    "everyone_in",
+    "interpret",
+    "match",
+    "point_maps",
+    "points_of",
+    "subjects",
+    "to_landmarks",
+]
 
 MIRROR = np.diag([-1.0, 1, 1])
 HALF_TURN = np.diag([-1.0, -1, 1])
@@ -54,6 +66,17 @@ def to_landmarks(points: Points, reading: Reading, taken: Interpretation | None 
     return (_mirrored(result) if reading.mirror else result).noted(*notes)
 
 
+def everyone_in(points: Points, reading: Reading) -> dict[str, Landmarks]:
+    """Each person's landmarks, the main one first, in the unit and axes that the main one shows."""
+    main, found = interpret(points, replace(reading, subject="")), {}
+    for subject in sorted(subjects(points.names), key=lambda subject: subject != main.selection.subject):
+        with suppress(SourceError):  # A prop, or someone who is hardly seen.
+            own = replace(reading, subject=subject)
+            taken = replace(interpret(points, own), space=main.space, kind=main.kind)
+            found[subject] = to_landmarks(points, own, taken)
+    return found
+
+
 def points_of(landmarks: Landmarks) -> Points:
     """The other way, to store or to send. `settings.SETTLED` says how they are read again."""
     times, kept = landmarks.start + np.arange(len(landmarks)) / landmarks.fps, landmarks
@@ -68,7 +91,7 @@ def _tracks(points: Points, taken: Interpretation) -> Tracks:
         found = taken.picture.centred(flat) if taken.kind == "camera" else taken.picture.unprojected(flat, taken.fps)
         positions = np.stack(list(found.values()), 1).astype(np.float32)
     if any(space.origin):
-        positions = (positions - space.origin).astype(np.float32)
+        positions = np.subtract(positions, space.origin, out=np.empty(positions.shape, np.float32))
     tracks = Tracks.of(taken.parts, _transformed(positions, space.axes * space.unit))
     if taken.kind == "markers":
         tracks = markers.joints(tracks, space.size) if taken.selection.has_markers else tracks

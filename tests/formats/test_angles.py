@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import blender_ikgat as ikgat
 from blender_ikgat import pipeline
 from blender_ikgat.core import rotation
 from blender_ikgat.core.motion import Points
@@ -124,3 +125,11 @@ def test_a_measured_knee_may_bend_backwards():
     landmarks = synthetic.landmarks_of(pose, 30)
     knee = angles.table(pipeline.bake(takes.points(landmarks, kind="markers", up="+z")).performance)["knee_angle_l"]
     assert knee[0] == pytest.approx(table_of(pose)["knee_angle_l"][0], abs=1) and knee[0] < -3
+
+
+def test_the_api_gives_the_table_that_a_csv_output_holds(tmp_path):
+    points = synthetic.points_of(synthetic.walk(2))
+    ikgat.export({"walk": points}, tmp_path / "walk.csv")
+    written, table = np.genfromtxt(tmp_path / "walk.csv", delimiter=",", names=True), ikgat.joint_angles(points)
+    assert written.dtype.names == tuple(table) and np.ptp(table["knee_angle_r"]) > 30
+    assert written["knee_angle_r"] == pytest.approx(table["knee_angle_r"], abs=1e-3)

@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+import blender_ikgat
 from blender_ikgat import formats
 from blender_ikgat.core import rotation
 from blender_ikgat.core.errors import RigError, SourceError
 from blender_ikgat.core.motion import Motion
 from blender_ikgat.core.skeleton import Rig
 from blender_ikgat.formats import bvh
+from tests.estimators.vr.takes import turning
+from tools import synthetic
 
 ORDERS = ["".join(order) for order in itertools.permutations("XYZ")]
 
@@ -133,3 +136,12 @@ def test_a_header_that_promises_too_much_is_refused(read):
 def test_a_damaged_rig_is_refused_by_name(load, content):
     with pytest.raises(RigError, match=r"in\.bvh"):
         load(content)
+
+
+def test_a_take_that_spins_is_written_the_same_in_pieces_as_whole(tmp_path, monkeypatch):
+    bake = blender_ikgat.bake(synthetic.points_of(turning(90, 5 * np.pi)))
+    bvh.write(tmp_path / "whole.bvh", bake.rig, bake.motion)
+    monkeypatch.setattr(bvh.writer, "CHUNK", 7)
+    bvh.write(tmp_path / "pieces.bvh", bake.rig, bake.motion)
+    whole, pieces = (np.loadtxt((tmp_path / f"{n}.bvh").read_text().splitlines()[-90:]) for n in ("whole", "pieces"))
+    assert np.ptp(whole, axis=0).max() > 720 and np.allclose(whole, pieces, atol=1e-3)

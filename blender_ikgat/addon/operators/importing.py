@@ -16,7 +16,7 @@ from ... import formats, pipeline, rigs, video
 from ...core.errors import IKGATError, RigError, SourceError, UnmappedError
 from ...core.motion import Points
 from ...core.steps import Steps, between, finish
-from ...landmarks import point_maps, points_of, to_landmarks
+from ...landmarks import everyone_in, point_maps, points_of, to_landmarks
 from ...landmarks.settings import SETTLED, UNITS, Reading
 from .. import baking, fields, modal, viewing
 from ..actions import mannequin, take_list, takes, timeline
@@ -189,9 +189,9 @@ class IKGAT_OT_import_points(modal.Stepped, bpy.types.Operator, Overrides):
         reading = Reading(**fields.values(self, Reading), point_map=point_map)
         try:
             own = points_of(to_landmarks(points, reading))
-            if (self.everyone or points.camera) and len(subjects := pipeline.people(points, reading)) > 1:
-                chosen = subjects if self.everyone else [people.chosen(points, reading)]
-                return name, people.together(points, reading, subjects), chosen  # Nobody is tracked twice.
+            if (self.everyone or points.camera) and len(found := everyone_in(points, reading)) > 1:
+                chosen = list(found) if self.everyone else [people.chosen(points, reading)]
+                return name, people.together(found), chosen  # Nobody is tracked twice.
             return name, own, [""]
         except SourceError as error:
             hint = " Import with All Points to do so." * isinstance(error, UnmappedError)

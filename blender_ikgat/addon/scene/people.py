@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ...core.motion import Points
+from ...core.motion import Landmarks, Points
 from ...core.rotation import Array
-from ...landmarks import interpret, points_of, to_landmarks
+from ...landmarks import interpret, points_of
 from ...landmarks.settings import Reading
 
 
@@ -23,13 +23,9 @@ def chosen(points: Points, reading: Reading) -> str:
     return interpret(points, reading).selection.subject
 
 
-def together(points: Points, reading: Reading, subjects: Sequence[str]) -> Points:
-    """Everyone's landmarks, named as "Anna:left_wrist", in the unit and axes that the first subject shows."""
-    main, found = interpret(points, replace(reading, subject=subjects[0])), {}
-    for subject in subjects:
-        own = replace(reading, subject=subject)
-        taken = replace(interpret(points, own), space=main.space, kind=main.kind)
-        found[f"{subject}:" if subject else ""] = points_of(to_landmarks(points, own, taken))
+def together(everyone: Mapping[str, Landmarks]) -> Points:
+    """With names such as "Anna:left_wrist"."""
+    found = {f"{subject}:" if subject else "": points_of(landmarks) for subject, landmarks in everyone.items()}
     longest = max(found.values(), key=lambda each: len(each.times))
 
     def padded(track: Array, unseen: float = np.nan) -> Array:

@@ -7,11 +7,12 @@ from typing import Final
 import numpy as np
 
 from ...core import filters, rotation
-from ...core.motion import Landmarks
+from ...core.motion import Landmarks, Pose
 from ...core.roles import FACE, both
 from ...core.rotation import Array
 from ...core.skeleton import UP, Body
 from ...core.tracks import Tracks, mean, quantile
+from ...ik.draft import Draft
 
 GAIN: Final = 0.9
 """Share of the unexplained rise that the clavicles take. The rest is the neck's bending, or noise."""
@@ -26,14 +27,14 @@ def shrug(landmarks: Landmarks, body: Body, turns: Array, scale: float) -> None:
     if "left_clavicle" in landmarks or len(face) < 3 or not all(role in body for role in both("clavicle")):
         return
     tracks, head, arms = Tracks.of(landmarks.roles, landmarks.positions), body.index("head"), body.limbs[:2, 0]
-    joints, up = body.positions(turns, np.zeros((len(turns), 3), turns.dtype)), turns[:, body.index("chest")] @ UP
+    draft, up = Draft(Pose(body, turns, np.zeros((len(turns), 3)))), turns[:, body.index("chest")] @ UP
     seen = scale * (np.mean([tracks[role] for role in face], 0) - tracks.middle("shoulder"))
-    beyond = seen - (joints[:, head] - joints[:, arms].mean(1))
+    beyond = seen - (draft.position(head) - sum(map(draft.position, arms)) / 2)
     # Where the face sits on the head is the performer's own, and turns with it.
     on_head = mean(rotation.rotate(rotation.inverse(turns[:, head]), beyond))
     rise = rotation.dot(rotation.rotate(turns[:, head], on_head) - beyond, up)
     rise = filters.blur(np.nan_to_num(rise - quantile(rise)), round(SECONDS * landmarks.fps))
     for clavicle, arm in zip(map(body.index, both("clavicle")), arms, strict=True):
-        outwards = joints[:, arm] - joints[:, clavicle]
+        outwards = draft.carried(clavicle, body.offsets[arm])
         lift = (GAIN * rise / np.maximum(rotation.length(outwards), 1e-6)).clip(-MOST_LIFT, MOST_LIFT)
         turns[:, clavicle] = rotation.about(rotation.unit(rotation.cross(outwards, up)), lift) @ turns[:, clavicle]

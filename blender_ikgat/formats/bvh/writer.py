@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import lzma
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .. import atomic, validation
 from . import hierarchy
 from .hierarchy import POSITIONS, ROTATIONS, Y_UP, BvhRig, Joint
 
-CHUNK = 2048
+CHUNK = 4096
 TO_FILE = 100 * Y_UP.T
 """A rig that came from no BVH file is written in centimetres with Y up, as is usual."""
 
@@ -27,29 +28,42 @@ def write(path: str | Path, rig: Rig, motion: Motion) -> None:
     own = isinstance(rig, BvhRig) and len(rig.joints) == len(rig.names)
     listed = list(enumerate(rig.joints)) if isinstance(rig, BvhRig) and own else _joints(rig, motion)
     joints = [joint if bone < 0 else _widened(joint, rig.names[bone], motion) for bone, joint in listed]
-    table = np.empty((len(motion), sum(len(joint.channels) for joint in joints)), np.float32)
-    column = 0
+    header = [*hierarchy.describe(joints), "MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / motion.fps:.9f}", ""]
+    cells, moving = [], []
     for (bone, _), joint in zip(listed, joints, strict=True):
-        if joint.channels:
-            turn, position = _keys(rig, motion, bone) if own else _converted_keys(rig, motion, bone, joint)
-            angles = np.degrees(rotation.continuous_euler(turn, joint.order))
-            for channel in joint.channels:
-                values = position if channel in POSITIONS else angles if channel in ROTATIONS else None
-                table[:, column] = 1.0 if values is None else values[:, "XYZ".index(channel[0])]
-                column += 1
-
-    header = [*hierarchy.describe(joints), "MOTION", f"Frames: {len(table)}", f"Frame Time: {1 / motion.fps:.9f}", ""]
-    row = " ".join(["%.7g"] * table.shape[1]) + "\n"
-    opener = lzma.open if Path(path).suffix.lower() == ".xz" else open
+        if joint.channels and _is_held(rig, motion, bone):
+            cells += [f"{value:.7g}" for value in next(_channels(rig, motion[:1], bone, joint, own))[0]]
+        elif joint.channels:
+            cells += ["%.7g"] * len(joint.channels)
+            moving.append(_channels(rig, motion, bone, joint, own))
+    row, opener = " ".join(cells) + "\n", lzma.open if Path(path).suffix.lower() == ".xz" else open
     with (
         atomic.replacing(path) as draft,
         opener(draft, "wt", encoding="utf-8", errors="surrogateescape", newline="\n") as file,
     ):
         file.write("\n".join(header))
-        for first in range(0, len(table), CHUNK):
-            # Rounding keeps exponents out of the file, which not every reader takes.
-            rows = table[first : first + CHUNK].astype(float).round(4) + 0.0
-            file.write(row * len(rows) % tuple(rows.ravel().tolist()))
+        for first in range(0, len(motion), CHUNK):
+            values = np.hstack([np.empty((min(CHUNK, len(motion) - first), 0)), *map(next, moving)])
+            file.write(row * len(values) % tuple(values.ravel().tolist()))
+
+
+def _channels(rig: Rig, motion: Motion, bone: int, joint: Joint, own: bool) -> Iterator[Array]:
+    """A joint's values, `CHUNK` frames at a time. `own` says that the hierarchy is the one that the rig came from."""
+    angles = None
+    for first in range(0, len(motion), CHUNK):
+        part = motion[first : first + CHUNK]
+        turn, position = _keys(rig, part, bone) if own else _converted_keys(rig, part, bone, joint)
+        angles = rotation.continuous_euler(turn, joint.order, None if angles is None else angles[-1])
+        tracks = dict(zip((*POSITIONS, *sorted(ROTATIONS)), np.hstack([position, np.degrees(angles)]).T, strict=True))
+        values = np.column_stack([tracks.get(channel, np.ones(len(part))) for channel in joint.channels])
+        yield values.round(4) + 0.0  # Rounding keeps exponents out of the file, which not every reader takes.
+
+
+def _is_held(rig: Rig, motion: Motion, bone: int) -> bool:
+    """Whether a bone keeps one pose in its parent, as an untracked finger does."""
+    name = rig.names[bone]
+    tracks = (each[name] for each in (motion.rotations, motion.locations) if name in each)
+    return name not in rig.detached and all((track == track[0]).all() for track in tracks)
 
 
 def _widened(joint: Joint, name: str, motion: Motion) -> Joint:
