@@ -15,7 +15,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 # make bench ARGS="accuracy bake" runs only those.
-bench: .venv/.bench
+bench: .venv/.bench .venv-mediapipe/.ready
 	$(BIN)/python -m tools.benchmarks $(if $(MOCAP),--mocap "$(MOCAP)") $(ARGS)
 
 $(BIN)/python:
@@ -27,6 +27,11 @@ $(BIN)/python:
 
 .venv/.bench: .venv/.dev
 	$(BIN)/pip install --quiet --editable ".[dev,train,bench]"
+	touch $@
+
+.venv-mediapipe/.ready:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet mediapipe==0.10.21
 	touch $@
 
 include $(wildcard make/*.mk)

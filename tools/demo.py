@@ -16,7 +16,6 @@ VIDEO = Path(__file__).resolve().parents[1] / "examples/walk.mp4"
 
 
 def main(out: Path) -> None:
-
     out.mkdir(parents=True, exist_ok=True)
     blender_ikgat.register()
     bpy.ops.wm.read_homefile(use_empty=True)

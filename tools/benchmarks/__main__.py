@@ -15,6 +15,7 @@ from pathlib import Path
 from models.training import generated
 
 TOPICS = (
+    "video",
     "camera",
     "accuracy",
     "paper",
