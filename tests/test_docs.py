@@ -15,7 +15,7 @@ EXAMPLES = [
     pytest.param(code, id=page.name)
     for page in PAGES
     for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
-    if "bpy." not in code and "mediapipe" not in code
+    if "bpy." not in code
 ]
 
 
