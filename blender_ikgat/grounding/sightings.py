@@ -24,7 +24,7 @@ VELOCITY: Final = 1.0
 """Weight of the network's velocity."""
 FOOTHOLD: Final = np.array([6.0, 6.0, 1.0])
 """Weight of a planted foot's staying where it is."""
-PICTURE: Final = np.array([20.0, 1.5, 30.0])
+PICTURE: Final = np.array([20.0, 0.8, 30.0])
 """Weight of the place in the picture, which shows sideways and upwards well, and distance badly."""
 WAIST_UP: Final = np.array([20.0, 0.1, 30.0])
 """The same with no legs in view, where a lean looks like a change of distance."""
@@ -36,8 +36,14 @@ FLOOR_SLOPE: Final = 0.042
 """The spread of places, in metres, at which the floor's slope in the picture is half believed."""
 DOWN, DOWN_SECONDS = 0.5, 0.8
 """A body rests on its lowest point if its hips stay within so many metres of it for this long, or it is upside down."""
-SCALE_PRIOR, LENS_PRIOR = 0.6, 1.5
+RECLINED: Final = 0.25
+"""Greatest sine of a lying trunk's slope, and of the angle by which its front faces down."""
+BACK, BENCH = 0.1, 0.25
+"""Metres from a lying trunk's joints to the floor, and the least height of a back that lies on a bench instead."""
+SCALE_PRIOR, LENS_PRIOR = 0.4, 0.5
 """The integral of the squared pace, in m²/s, at which the steps are half believed on the scale and on the lens."""
+AFOOT: Final = 0.6
+"""Share of the time on a planted foot from which the steps count in full. A skater's or a leaper's show no scale."""
 MOST_UNLIKE: Final = 1.6
 """People who would differ in size by more than this factor stand on different levels."""
 BUILD: Final = 0.07
@@ -141,13 +147,23 @@ def _height(landmarks: Landmarks, sighting: Sighting) -> tuple[Array, Array]:
     """(T,) the hips' height above the floor, by the pose and by what rests on the floor, and its weight."""
     heights = floor.soles(landmarks, 1.0)
     lowest = np.fmin.reduce(heights, 1)
-    bearing = [*(heights[:, floor.foot_points(landmarks, side)].min(1) for side in SIDES), lowest]
-    upside_down = Tracks.of(landmarks.roles, landmarks.positions).shoulders()[:, 2] < 0
+    tracks = Tracks.of(landmarks.roles, landmarks.positions)
+    bearing = [*(heights[:, floor.foot_points(landmarks, side)].min(1) for side in SIDES), _bed(tracks, lowest)]
+    upside_down = tracks.shoulders()[:, 2] < 0
     down = sighting.legs & ((-lowest < DOWN) | upside_down)
     down &= ~filters.brief(down, DOWN_SECONDS * landmarks.fps)
     loads = FLOOR * np.array([*sighting.contacts.T**2 * ~down, 2 * down])
     trust = HEIGHT + loads.sum(0)
     return sighting.ground + (HEIGHT * sighting.height - (loads * bearing).sum(0)) / trust, trust
+
+
+def _bed(tracks: Tracks, lowest: Array) -> Array:
+    """(T,) the floor under a body that is down: its `lowest` point, or its back if it lies on that or on its side."""
+    trunk = rotation.unit(tracks.shoulders() - tracks.hips())
+    facing = rotation.cross(rotation.unit(tracks.across("shoulder")), trunk)[:, 2]
+    back = np.minimum(tracks.hips(), tracks.shoulders())[:, 2] - BACK
+    reclines = filters.ease(2 - np.abs(trunk[:, 2]) / RECLINED) * filters.ease(2 + facing / RECLINED)
+    return lowest + reclines * filters.ease(3 - 2 * (back - lowest) / BENCH) * np.maximum(back - lowest, 0)
 
 
 def _calibration(
@@ -157,7 +173,11 @@ def _calibration(
     axes = rotation.unit(np.array([rotation.cross(away, UP), away * HORIZONTAL]))
     products, squares = np.zeros(2), np.zeros(2)
     for sighting, place, steps in zip(sightings, places, walked, strict=True):
-        weights = filters.blur(sighting.still * sighting.seen * sighting.contacts.max(1), round(fps / 2))[1:, None] ** 4
+        usable, afoot = (
+            filters.blur(each, round(fps / 2))[1:, None]
+            for each in (sighting.still * sighting.seen * sighting.legs, sighting.contacts.max(1))
+        )
+        weights = usable**4 * filters.ease(afoot / AFOOT)
         seen, stepped = (
             filters.blur(np.diff(each @ axes.T, axis=0) * ~sighting.entries[1:, None], round(fps)) * fps
             for each in (place, steps)

@@ -17,7 +17,7 @@ FOLLOWED: Final = 0.35
 """A performer who crosses the picture at less than this share of the pace of their steps is being followed."""
 LEAST_WALK: Final = 0.25
 """The integral of their squared pace, in square metres a second, that it takes to tell."""
-SHAKING: Final = 0.2
+SHAKING: Final = 0.18
 """Lower quartile of planted feet's speed in the picture, in leg lengths a second, above which the camera moves."""
 SHAKE_SECONDS: Final = 10.0
 """How much of a take that is measured on."""
@@ -39,5 +39,5 @@ def standing_still(body: Landmarks, place: Array, legs: Array, camera: Camera | 
 
 def shake(contacts: Array, speeds: Array) -> float:
     """From `contacts` (T, 2) that the pose alone shows, and the feet's `speeds` in the picture."""
-    planted = speeds[(contacts > 0.5) & np.isfinite(speeds)]
+    planted = speeds[(contacts > 0.7) & np.isfinite(speeds)]
     return float(np.quantile(planted, 0.25)) if len(planted) > len(contacts) / 4 else 0.0

@@ -20,17 +20,17 @@ from ...network.camera import Answer
 from ...network.graph import CHEST, ENDS, HIPS, LOWERS, TRUNK, UPPERS
 from ...network.view import POINTS
 
-RESTING_GAIN, MOVING_GAIN = 0.3, 1.0
+RESTING_GAIN, MOVING_GAIN = 0.2, 1.0
 """The share of its gap from the picture that a line closes. At rest the gap is mostly the tracker's own error."""
-LOST: Final = np.radians(35)
+LOST: Final = np.radians(37)
 """The network's doubt at which the picture's weight halves: the tracker has then most likely lost the limb."""
 QUICK: Final = 2.0
 """The speed in the picture, in radians a second, at which a line's gain is halfway between those two."""
 SLOW_SECONDS: Final = 0.13
 """Smoothing time of the gap at rest."""
-SHARPENING, SHARPEN_SECONDS = 1.0, 0.1
+SHARPENING, SHARPEN_SECONDS = 1.15, 0.17
 """Unsharp mask that gives a quick move back what was lost to running the network at 15 frames a second."""
-FOOT_SPEED, FOOT_JITTER = 0.35, 0.06
+FOOT_SPEED, FOOT_JITTER = 0.13, 0.06
 """Leg lengths a second: the speed in the picture that leaves a contact's odds as they are, and a floor under it."""
 
 _FEET: Final = np.array([[POINTS.index(f"{side}_{part}") for part in ("ankle", "heel")] for side in SIDES])

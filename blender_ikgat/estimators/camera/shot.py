@@ -20,7 +20,7 @@ from ...grounding import Sighting
 from ...ik import speed_limit
 from ...network.camera import Answer
 from ...network.view import LEGS, SHOULDERS, View
-from . import assembly, carrying, inference, picture_fit, terrain
+from . import assembly, carrying, inference, lying, picture_fit, terrain
 from .footage import Footage
 from .inference import RATE
 
@@ -64,6 +64,8 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
         answer = picture_fit.with_footing(answer, speeds, still[:, None] * confidence)
         answer = _within_speed(picture_fit.fit(answer, body, rays, confidence, fps), fps)
         body = assembly.landmarks_of(answer)
+    if (laid := lying.laid_down(answer, body, legs, fps)) is not answer:
+        answer, body = laid, assembly.landmarks_of(laid)
 
     heights = ADULT_LEG * answer.heights
     sighting = Sighting(

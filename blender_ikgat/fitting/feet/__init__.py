@@ -24,6 +24,8 @@ UPRIGHT_SHIN: Final = 0.4
 """The cosine of a shin's tilt, beyond which its foot lies on the floor and does not stand on it."""
 SQUAT: Final = 0.6
 """Least distance from hip to ankle, in leg lengths, at which a planted heel is taken to be on the floor."""
+SEATED: Final = 0.45
+"""Least height of the hip above the ankle, in leg lengths. The feet of one who lies do not show the floor."""
 WOBBLE: Final = 11.0
 """Expected error of a foot's rotation, in radians for each metre of noise in the source."""
 SAME_BUILD: Final = 0.01
@@ -97,7 +99,8 @@ def _floor(draft: Draft) -> float | None:
     for foot in (foot for foot in Foot.both(body) if foot.role in contacts):
         stands = contacts[foot.role][frames] & (draft[body.parents[foot.joint]][:, 2, 2] > UPRIGHT_SHIN)
         ankle = draft.position(foot.joint)
-        stands &= rotation.length(ankle - draft.position(body.limbs[foot.limb, 0])) > SQUAT * body.leg_length
+        leg = (draft.position(body.limbs[foot.limb, 0]) - ankle) / body.leg_length
+        stands &= (rotation.length(leg) > SQUAT) & (leg[:, 2] > SEATED)
         planted.append(foot.clearance(ankle, draft[foot.joint])[stands])
     if not len(heights := np.sort(np.concatenate(planted))):
         return None

@@ -27,6 +27,8 @@ RESTING: Final = {
 and does not above the second."""
 STAIR: Final = 0.06
 """A performer's foot that is twice this many metres under the floor stands on a lower level."""
+ABOVE_STAIR: Final = 0.3
+"""Unless the hips are less than this many metres above it, as when the performer lies."""
 WRIST, HAND = 0.06, 0.18
 """The height of an adult's wrist when the palm is on the floor, and the length of the hand."""
 STILL: Final = 0.12
@@ -54,7 +56,7 @@ class Support:
         heights = dict(zip(body.roles, joints, strict=True))
         feet = np.minimum(*(heights[role] for role in both("foot")))
         ground = np.minimum(feet - body.rest[body.limbs[2, 2], 2] / size, 0)
-        ground *= ease(-ground / STAIR - 1)
+        ground *= ease(-ground / STAIR - 1) * ease((heights["hips"] - feet) / ABOVE_STAIR - 1)
         resting = {
             region: ease((clear + ground - sum(heights[role] for role in roles) / len(roles)) / (clear - touching))
             for region, (roles, touching, clear) in RESTING.items()

@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Final
 
@@ -30,6 +31,8 @@ HELD_CLIPS, HELD_AVATARS, HELD_TAKES = 16, 9, 10
 """One in so many of each is for validation."""
 STEPS_PER_TAKE, LIVE_SHARE = 4, 0.15
 RATE, SCRATCH_RATE = 6e-4, 4e-3
+RETAINED: Final = 0.25
+"""Share of the first weights in the result. The mix errs less than either on takes that are unlike the new ones."""
 NO_AVATARS: Final = (
     "No avatars were named, so plain built figures are filmed. The tracker errs otherwise on them than on people. "
     "Name a folder of rigged, textured people with AVATARS=. models/README.md says where to get some."
@@ -66,7 +69,10 @@ def main(argv: Sequence[str] | None = None) -> None:
         elif weights:
             network.load_state_dict(weights)
         loop.show(0, fit.errors(network, held))
+        first = deepcopy(network.state_dict())
         fit.fit(network, learned, recipe, held)
+        if not arguments.from_scratch:
+            network.load_state_dict({k: now.lerp(first[k], RETAINED) for k, now in network.state_dict().items()})
         save(network, arguments.output / f"{kind}.onnx", recipe)
         weights = network.state_dict()
 
