@@ -13,7 +13,6 @@ import torch
 
 from blender_ikgat.core.errors import IKGATError
 from blender_ikgat.formats import atomic
-from blender_ikgat.network import onnx_file
 from blender_ikgat.network.fallback import OPERATORS
 
 IR_VERSION, OPSET = 8, 17
@@ -50,7 +49,10 @@ def save(module: torch.nn.Module, example: torch.Tensor, path: Path, kind: str, 
 
 def restore(module: torch.nn.Module, path: Path) -> None:
     """Give `module` the weights that `save` wrote to `path`."""
-    weights = onnx_file.parse(path.read_bytes()).weights
+    graph = onnx.load(path).graph
+    weights = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    copies = [node for node in graph.node if node.op_type == "Identity" and node.input[0] in weights]
+    weights |= {node.output[0]: weights[node.input[0]] for node in copies}  # Equal weights are stored once.
     try:
         module.load_state_dict({name: torch.tensor(weights[name]) for name in module.state_dict()})
     except (KeyError, RuntimeError) as error:

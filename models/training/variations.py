@@ -1,6 +1,8 @@
-"""Random changes to a captured pose that leave it a person's, and teach what the clips have too little of."""
+"""Random changes to a captured pose, for what the clips have too little of: other builds, gestures and crouches."""
 
 from __future__ import annotations
+
+from typing import Final
 
 import numpy as np
 
@@ -10,15 +12,26 @@ from blender_ikgat.core.motion import Pose
 from blender_ikgat.core.roles import NECK, SIDES, SPINE
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import FORWARD, LEFT, UP, Body
+from blender_ikgat.estimators.vr.feet import ankle_to_ball
 from blender_ikgat.ik import two_bone
 
-FIDGETS = {"chest": (8, 8, 10), "head": (20, 15, 35), "left_upper_arm": (22, 22, 22), "right_upper_arm": (22, 22, 22)}
-"""The most degrees of aimless turning about each of the world's axes."""
+FIDGETS: Final = {
+    "chest": (8, 8, 10),
+    "head": (20, 15, 35),
+    "left_upper_arm": (22, 22, 22),
+    "right_upper_arm": (22, 22, 22),
+}
+"""Largest standard deviation of the added rotation about each world axis, in degrees."""
 FIDGET_SECONDS, HOLD_SECONDS = 1.2, 3.0
-DEEPEST, BRISK = 0.62, 1.0
-"""In leg lengths: how far the hips sink in a crouch, and the pace a second above which no one crouches."""
-LEAN = (0.3, 2.0)
-"""The range of the trunk's lean, in radians for each leg length that the hips sink."""
+"""Time between the random keys of a gesture, and between those of a crouch."""
+DEEPEST: Final = 0.76
+"""Greatest drop of the hips in a crouch, in leg lengths."""
+BRISK: Final = 1.0
+"""Mean speed of the hips above which a clip is not made to crouch, in leg lengths a second."""
+LEAN: Final = (0.4, 1.9)
+"""Range of the trunk's lean, in radians for each leg length that the hips drop."""
+HEEL_RISE, ON_TIPTOE = (0.3, 0.9), 0.6
+"""Range of the feet's pitch in a deep crouch, in radians, and the share of crouches in which the heels rise."""
 
 
 def rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
@@ -43,7 +56,7 @@ def rebuilt(pose: Pose, random: np.random.Generator) -> Pose:
 
 
 def fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
-    """With slow, aimless turns of head, chest and arms, so that the network cannot know a clip by its gestures."""
+    """With slow, aimless rotations of head, chest and arms, so that the network cannot know a clip by its gestures."""
     body, turns = pose.body, pose.turns.astype(np.float32)
     free = ease(pose.positions()[:, body.limbs[:2, 2], 2].min(1) / 0.2 - 1)  # A hand on the floor stays there.
     for role, degrees in FIDGETS.items():
@@ -55,7 +68,7 @@ def fidgeting(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
 
 
 def crouching(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
-    """One who stands or strolls sinks over the same feet, in balance, and stays there for a while."""
+    """A performer who stands or strolls sinks over the same footprints, in balance, and stays there for a while."""
     body, leg, joints = pose.body, pose.body.leg_length, pose.positions()
     pace = rotation.length(np.diff(pose.hips, axis=0)).mean() * fps / leg
     if pace > BRISK or pose.hips[:, 2].min() < 0.85 * body.rest[0, 2] or pose.turns[:, 0, 2, 2].min() < 0.8:
@@ -64,16 +77,21 @@ def crouching(pose: Pose, fps: float, random: np.random.Generator) -> Pose:
     lean, facing = depth * random.uniform(*LEAN), rotation.about(UP, rotation.heading(pose.turns[:, 0]))
     turns, pitch = pose.turns.copy(), lean[:, None] * (facing @ LEFT)
     shares = {"hips": 0.75, "chest": 0.35, "head": -random.uniform(0.3, 1.1)}
-    for role, share in (shares | {f"{side}_upper_arm": -random.uniform(0.9, 1.8) for side in SIDES}).items():
+    for role, share in (shares | {f"{side}_upper_arm": -random.uniform(0.7, 1.8) for side in SIDES}).items():
         _turn(body, turns, role, share * pitch)
-    back = (0.27 * np.sin(lean) + 0.12 * depth) * random.uniform(0.7, 1.2)
-    hips = pose.hips - leg * (back[:, None] * (facing @ FORWARD) + np.outer(depth, UP))
+    heel = random.uniform(*HEEL_RISE) * ease(depth / 0.4 - 0.5) * (random.random() < ON_TIPTOE)
+    back = (0.27 * np.sin(lean) + 0.12 * depth) * random.uniform(0.7, 1.2) - 0.2 * heel
+    hips = pose.hips - leg * (back[:, None] * (facing @ FORWARD) + np.outer(depth - 0.1 * heel, UP))
+
     thighs, shins, feet = body.limbs[2:].T
     below = [bone for foot in feet for bone in _below(body, foot)]
-    reaches = joints[:, feet] - body.positions(turns, hips)[:, thighs]
-    knees = pose.turns[:, feet] @ FORWARD + (facing @ FORWARD)[:, None] + UP
-    turns[:, thighs], turns[:, shins] = two_bone.bend_limb(body, slice(2, None), reaches, knees)
     turns[:, below] = pose.turns[:, below]
+    turns[:, feet] = pose.turns[:, feet] @ rotation.about(LEFT, heel)[:, None]
+    ankles = joints[:, feet] + rotation.rotate(pose.turns[:, feet] - turns[:, feet], ankle_to_ball(body))
+    splay = (facing @ LEFT)[:, None] * random.random() * np.array([[1], [-1]])
+    knees = pose.turns[:, feet] @ FORWARD + (facing @ FORWARD)[:, None] + UP + splay
+    reaches = ankles - body.positions(turns, hips)[:, thighs]
+    turns[:, thighs], turns[:, shins] = two_bone.bend_limb(body, slice(2, None), reaches, knees)
     return Pose(body, turns, hips)
 
 

@@ -1,11 +1,11 @@
-"""Trains the VR prior on a folder of BVH: `python -m models.training.vr FOLDER`. Run it again to resume."""
+"""Trains the VR prior on folders of BVH: `python -m models.training.vr FOLDER...`. Run it again to resume."""
 
 from __future__ import annotations
 
-import argparse
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 import torch
@@ -15,29 +15,33 @@ from blender_ikgat.estimators.vr import features
 from blender_ikgat.estimators.vr.tracking import ESSENTIAL, TRACKERS
 from blender_ikgat.network.model import MODELS
 
-from . import clips, export, vr_samples
-from .fit import without_denormals
+from . import clips, command, export, loop
+from .muon import HAS_BFLOAT16, Muon
+from .vr_samples import Sampler
 
 WIDTH, BLOCKS = 352, 2
-BATCH, RATE = 512, 2e-3
-MEMBERS = {"steady": (0.2, 0.2), "keen": (0.05, 0.04)}
-"""The dropout and weight decay of each perceptron. The keen one is nearer on most poses, but changes its mind more."""
-EXAMPLES, PASSES = 250_000, 2
-"""A round draws so many fresh examples, and passes over them so often, each time with other trackers hidden."""
-LIVE = 0.4
-HEAD_HEIGHT_CM = 155
+DROPOUTS: Final = (0.2, 0.05)
+"""One for each member of the committee. The second is nearer on most poses, but changes its mind more."""
+STEPS, BATCH, DECAY = 1500, 2048, 0.1
+"""A longer run fits the families that it is shown better, and those that are left out worse."""
+RATE, SCRATCH_RATE = 1e-3, 7e-3
+EXAMPLES, ROUND_STEPS = 300_000, 500
+"""Fresh examples are drawn in rounds of so many steps. Each time that one is used, other trackers are hidden."""
+LIVE: Final = 0.4
+"""Share of the examples that are shown no future, as in live mode."""
+HEAD_HEIGHT_CM: Final = 155
 
-WEIGHTS = torch.tensor(
+WEIGHTS: Final = torch.tensor(
     [3.0, *[1.5, 1, 0.3] * 2, *[0.5, 1, 1.5] * 2, *[0.06] * 4, *[0.06] * 6, *[0.02] * 6, *[0.05] * 4]
 )
-"""Of each output vector: the pelvis, the limbs' joints, their hinges, and two axes of each of `features.FRAMES`."""
-CONTACT_WEIGHT = 0.06
+"""Loss weight of each output vector: the pelvis, the limbs' joints, their hinges, and two axes of each frame."""
+CONTACT_WEIGHT: Final = 0.06
 
 
 class Prior(nn.Module):
     """A residual perceptron that standardises its own input."""
 
-    def __init__(self, inputs: Tensor, labels: Tensor, dropout: float = 0.0) -> None:
+    def __init__(self, inputs: Tensor, labels: Tensor, dropout: float) -> None:
         super().__init__()
         self.dropout = dropout
         self.mean = nn.Buffer(inputs.mean(0))
@@ -108,101 +112,73 @@ def misses(output: Tensor, labels: Tensor) -> Tensor:
     return ((output - labels)[:, :-2].reshape(len(labels), -1, 3).square().sum(-1) + 1e-5).sqrt()
 
 
-def train_round(
-    prior: Prior, optimiser: torch.optim.Optimizer, data: Sequence[Tensor], start: float, end: float
-) -> None:
-    """From `start` to `end` of the schedule, which runs from 0 to 1."""
-    inputs, labels = data
-    order = torch.cat([torch.randperm(len(inputs)) for _ in range(PASSES)])
-    batches = order[: len(order) // BATCH * BATCH].view(-1, BATCH)
-    prior.train()
-    for progress, batch in zip(np.linspace(start, end, len(batches)), batches, strict=True):
-        optimiser.param_groups[0]["lr"] = RATE * min(progress / 0.02 + 0.01, (1 + math.cos(math.pi * progress)) / 2)
-        shown, wanted = hide(inputs[batch], *worn(BATCH)), labels[batch]
-        with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
-            output = prior(shown)
-        contact = nn.functional.binary_cross_entropy_with_logits(output[:, -2:], wanted[:, -2:])
-        loss = (misses(output, wanted) @ WEIGHTS).mean() + CONTACT_WEIGHT * contact
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-
-
-@torch.no_grad()
-def validate(prior: Prior, inputs: Tensor, labels: Tensor) -> str:
-    """The error of the network alone, before IK, over pelvis, shoulders, elbows, hips, knees and ankles."""
-    prior.eval()
-    errors = []
-    for count in (3, 6):
-        seen = (torch.arange(len(TRACKERS)) < count).expand(len(inputs), -1)
-        missed = misses(prior(hide(inputs, seen, seen, 0)), labels)[:, [0, 1, 2, 4, 5, *range(7, features.POINTS)]]
-        errors.append(f"{HEAD_HEIGHT_CM * missed.mean():.2f} cm from {count}")
-    return ", ".join(errors)
+def error_cm(prior: Committee, inputs: Tensor, labels: Tensor, trackers: int) -> float:
+    """Of the network alone, before IK, over pelvis, shoulders, elbows, hips, knees and ankles."""
+    seen = (torch.arange(len(TRACKERS)) < trackers).expand(len(inputs), -1)
+    missed = misses(prior(hide(inputs, seen, seen, 0)), labels)[:, [0, 1, 2, 4, 5, *range(7, features.POINTS)]]
+    return HEAD_HEIGHT_CM * missed.mean().item()
 
 
 def train(
-    everything: Sequence[clips.Clip], left_out: Sequence[str], rounds: int, seed: int, checkpoint: Path, member: str
-) -> Prior:
-    """Each round has a seed of its own, so a resumed run ends as an unbroken one does."""
-    (dropout, decay), checkpoint = MEMBERS[member], checkpoint.with_stem(f"{checkpoint.stem}-{member}")
-    learned = [clip for clip in everything if clip.family not in left_out]
-    examples = min(EXAMPLES, max(BATCH, sum(len(clip.pose) for clip in learned)))
+    learned: Sequence[clips.Clip], checked: Sequence[clips.Clip], steps: int, seed: int, start: Path | None = None
+) -> Committee:
+    """From the weights in `start`, or else from random ones."""
+    sampler, count = Sampler(learned), min(EXAMPLES, sum(len(clip.pose) for clip in learned))
 
-    def draw(source: Sequence[clips.Clip], count: int, number: int, vary: bool = True) -> list[Tensor]:
-        random = np.random.default_rng([seed, number])
-        return [torch.from_numpy(part) for part in vr_samples.draw(source, count, random, vary)]
+    def drawn(source: Sampler, count: int, number: int, vary: bool = True) -> list[Tensor]:
+        return [torch.from_numpy(part) for part in source.draw(count, np.random.default_rng((seed, 0, number)), vary)]
 
-    checks = {name: draw([clip for clip in everything if clip.family == name], 4000, 0, False) for name in left_out}
+    @lru_cache(1)
+    def examples(number: int) -> list[Tensor]:
+        return drawn(sampler, count, number)
+
+    families = sorted({clip.family for clip in checked})
+    checks = {name: drawn(Sampler([c for c in checked if c.family == name]), 8000, 0, False) for name in families}
     torch.manual_seed(seed)
-    inputs, labels = draw(learned, min(examples, 20_000), 0)
-    prior = Prior(hide(inputs, *worn(len(inputs))), labels, dropout)
-    optimiser = torch.optim.AdamW(prior.parameters(), RATE, (0.9, 0.98), weight_decay=decay, fused=True)
-    run, done = [seed, rounds, sorted(clip.name for clip in learned)], 0
-    if checkpoint.exists() and (saved := torch.load(checkpoint, weights_only=True))["run"] == run:
-        prior.load_state_dict(saved["prior"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["done"]
-    for number in range(done + 1, rounds + 1):
-        torch.manual_seed(seed * 1_000_003 + number)
-        train_round(prior, optimiser, draw(learned, examples, number), (number - 1) / rounds, number / rounds)
-        checkpoint.parent.mkdir(parents=True, exist_ok=True)
-        state = {"run": run, "done": number, "prior": prior.state_dict(), "optimiser": optimiser.state_dict()}
-        torch.save(state, checkpoint.with_suffix(".part"))
-        checkpoint.with_suffix(".part").replace(checkpoint)
-        scores = (f"{name}: {validate(prior, *check)}" for name, check in checks.items())
-        print(f"Round {number} of {rounds} for the {member} member", *scores, sep="; ", flush=True)
+    inputs, labels = drawn(sampler, min(count, 20_000), 0)
+    prior = Committee(Prior(hide(inputs, *worn(len(inputs))), labels, dropout) for dropout in DROPOUTS)
+    if start:
+        export.restore(prior, start)
+    matrices = [each for name, each in prior.named_parameters() if each.ndim == 2 and "head" not in name]
+    others = [each for each in prior.parameters() if all(each is not matrix for matrix in matrices)]
+    optimisers = Muon(matrices, DECAY), torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True)
+
+    def loss(step: int, _: np.random.Generator) -> dict[str, Tensor]:
+        inputs, labels = examples(step // ROUND_STEPS + 1)
+        rows = torch.randint(len(inputs), (len(prior) * BATCH,))
+        shown, wanted = hide(inputs.index_select(0, rows), *worn(len(rows))), labels.index_select(0, rows)
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+            output = torch.cat([member(own) for member, own in zip(prior, shown.split(BATCH), strict=True)])
+        contact = nn.functional.binary_cross_entropy_with_logits(output[:, -2:], wanted[:, -2:])
+        return {"pose": (misses(output, wanted) @ WEIGHTS).mean(), "contact": CONTACT_WEIGHT * contact}
+
+    def report(step: int, terms: dict[str, float]) -> None:
+        errors = {f"{name} cm from {n}": error_cm(prior, *check, n) for name, check in checks.items() for n in (3, 6)}
+        loop.show(step, terms | errors)
+
+    schedule = loop.Schedule(steps, RATE if start else SCRATCH_RATE, "plateau", warm_up=50, seed=seed)
+    loop.train(prior, optimisers, loss, schedule, learned, report)
     return prior
 
 
-@without_denormals()
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m models.training.vr", description=__doc__)
-    parser.add_argument("folder", type=Path, help="BVH files; each subfolder is a family")
-    parser.add_argument("--out", type=Path, default=MODELS / "vr.onnx")
-    parser.add_argument("--checkpoint", type=Path, default=Path("build/vr.pt"))
+    parser = command.parser("models.training.vr", __doc__, "out/vr.onnx")
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="FAMILY", help="validate on these instead")
-    parser.add_argument("--rounds", type=int, default=24)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--from-scratch", action="store_true", help="start from random weights, as --leave-out does")
     options = parser.parse_args(argv)
-
-    everything = list(clips.load(options.folder))
-    families = {clip.family for clip in everything}
-    if not set(options.leave_out) < families:
-        parser.error(
-            f"leave out only some of the families in {options.folder}: {', '.join(sorted(families)) or 'none'}"
-        )
-    prior = Committee(
-        train(everything, options.leave_out, options.rounds, options.seed, options.checkpoint, member)
-        for member in MEMBERS
-    )
+    command.begin(options, options.output)
+    learned, checked = command.leaving_out(clips.load(*options.mocap), options.leave_out)
+    start = None if options.from_scratch or checked else MODELS / "vr.onnx"
+    prior = train(learned, checked, options.steps, options.seed, start)
     metadata = {
         "features": features.VERSION,
-        "families": ", ".join(sorted(families - set(options.leave_out))),
-        "rounds": str(options.rounds),
+        "families": ", ".join(sorted({clip.family for clip in learned})),
+        "steps": str(options.steps),
         "seed": str(options.seed),
     }
-    export.save(prior, torch.zeros(2, features.INPUTS), options.out, "vr", metadata)
+    export.save(prior, torch.zeros(2, features.INPUTS), options.output, "vr", metadata)
 
 
 if __name__ == "__main__":
-    main()
+    command.run(main)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from blender_ikgat.core import rotation
-from blender_ikgat.core.filters import ease
 from blender_ikgat.core.motion import Pose
 from blender_ikgat.core.roles import NECK, SPINE
 from blender_ikgat.core.rotation import Array
@@ -19,43 +20,61 @@ from blender_ikgat.estimators.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, T
 from . import variations
 from .clips import Clip, mirrored
 
-ASKEW = np.radians([10, 17, 17, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
-"""How far each tracker's axes stray from its bone's for a whole clip: skeletons disagree by as much."""
-JITTER = 0.002
-"""The most noise on head and hands, in metres. Their orientations get four times as many radians."""
-BACKWARDS, LOW_WEIGHT = 0.15, 2.0
-"""The share of clips that are played backwards, and how many times more a frame near the floor is drawn."""
-CROUCHING = 0.13
-"""The share of clips that are made to crouch, where they allow it."""
+ASKEW: Final = np.radians([10, 17, 17, 4, 4, 4, 5, 0, 0, 0, 0, 0, 0])
+"""Standard deviation of each tracker's constant rotation off its bone. Skeletons disagree by as much."""
+JITTER: Final = 0.002
+"""Largest noise on head and hands, in metres. Their orientations get four times as many radians."""
+BACKWARDS, CROUCHING = 0.15, 0.13
+"""Shares of the clips that are played backwards, and that are made to crouch where they allow it."""
 FRESH_START, SHORT_TAKE = 0.08, 0.15
-"""The shares of examples with their past cut short, and their future too, so that length says nothing of a family."""
+"""Shares of the examples whose past is cut short, and whose future is too, so that length does not betray a family."""
 PLANTED_SPEED, PLANTED_HEIGHT = 0.3, 0.06
+"""Limits of a foot that is labelled as planted, in metres a second and metres."""
+FAMILY_EXPONENT: Final = -0.45
+"""A frame's weight is its family's number of frames to this power, so that no one skeleton dominates."""
+RAISED_WEIGHT, CROUCH_WEIGHT, LOW_WEIGHT = 0.3, 6.0, 2.5
+"""Weights of a frame on stairs or a ladder, of one in a deep crouch, and of any other near the floor."""
+KNEEL_WEIGHT: Final = 1.0
+"""A headset cannot tell a kneel from a crouch, and a crouch is the lesser mistake."""
+FRAMES_USED: Final = 0.7
+"""Greatest share of a varied clip's frames that become examples. Varying a clip costs as much as encoding it."""
 
 
-def draw(clips: Sequence[Clip], count: int, random: np.random.Generator, vary: bool = True) -> tuple[Array, Array]:
-    """About `count` inputs with every tracker present, and their labels. Large families are held back."""
-    frames: Counter[str] = Counter()
-    for clip in clips:
-        frames[clip.family] += len(clip.pose)
-    weights = [
-        frames[clip.family] ** -0.4 * (interest(clip.pose) if vary else np.ones(len(clip.pose))) for clip in clips
-    ]
-    total = sum(each.sum() for each in weights)
-    batches = []
-    for clip, each in zip(clips, weights, strict=True):
-        chosen = np.repeat(np.arange(len(each)), random.poisson(count * each / total))
-        if len(chosen) and len(each) > 1:
-            batches.append(_examples(clip, chosen, random, vary))
-    inputs, labels = zip(*batches, strict=True)
-    return np.concatenate(inputs), np.concatenate(labels)
+class Sampler:
+    """Draws examples from `clips`, with rare poses and small families drawn more often."""
+
+    def __init__(self, clips: Sequence[Clip]) -> None:
+        self._clips, frames = clips, Counter[str]()
+        for clip in clips:
+            frames[clip.family] += len(clip.pose)
+        self._weights = [_weights(clip) for clip in clips]
+        odds = np.array([frames[clip.family] ** FAMILY_EXPONENT for clip in clips]) * [w.max() for w in self._weights]
+        self._odds = odds / odds.sum()
+
+    def draw(self, count: int, random: np.random.Generator, vary: bool = True) -> tuple[Array, Array]:
+        """At least `count` inputs with every tracker present, and their labels."""
+        batches = []
+        while count > 0:
+            weights = self._weights[number := random.choice(len(self._clips), p=self._odds)]
+            if (frames := np.flatnonzero(random.random(len(weights)) < FRAMES_USED * weights / weights.max())).size:
+                batches.append(_examples(self._clips[number], frames, random, vary))
+                count -= len(frames)
+        inputs, labels = zip(*batches, strict=True)
+        return np.concatenate(inputs), np.concatenate(labels)
 
 
-def interest(pose: Pose) -> Array:
-    """(T,) frames near the floor are rare and hard, so they count for more."""
-    crown = pose.hips[:, 2] + pose.turns[:, 0, 2, 2] * (
-        pose.body.rest[pose.body.index("head"), 2] - pose.body.rest[0, 2]
-    )
-    return 1 + LOW_WEIGHT * ease((0.75 - crown / pose.body.rest[pose.body.index("head"), 2]) / 0.2)
+def _weights(clip: Clip) -> Array:
+    """(T,) by posture. Lengths are in metres."""
+    body, joints, reach = clip.pose.body, clip.pose.positions(), round(clip.fps / 2)
+    lowest = np.pad(joints[..., 2].min(1) - body.rest[:, 2].min(), reach, "edge")
+    raised = sliding_window_view(lowest, 2 * reach + 1).min(1) > 0.08
+    head = joints[:, body.index("head"), 2] / body.rest[body.index("head"), 2]
+    hips, knees, ankles = joints[:, body.limbs[2:]].transpose(2, 0, 1, 3)
+    over_feet = rotation.length((hips - ankles).mean(1)[:, :2]) < 0.28
+    squatting = (np.abs(hips[..., 2].mean(1) - 0.33) < 0.17) & (knees[..., 2].min(1) > 0.14)
+    crouch = (head < 0.65) & over_feet & squatting
+    kneel = (np.abs(head - 0.52) < 0.13) & over_feet & (knees[..., 2].min(1) <= 0.14)
+    return np.select([raised, crouch, kneel, head < 0.75], [RAISED_WEIGHT, CROUCH_WEIGHT, KNEEL_WEIGHT, LOW_WEIGHT], 1)
 
 
 def _examples(clip: Clip, frames: Array, random: np.random.Generator, vary: bool) -> tuple[Array, Array]:

@@ -1,11 +1,10 @@
 import numpy as np
-import pytest
 import torch
 
 from blender_ikgat import network
 from blender_ikgat.estimators.vr import features
 from blender_ikgat.estimators.vr.tracking import BONE_OF, TRACKERS, Tracking
-from models.training import clips, export, variations, vr, vr_samples
+from models.training import clips, export, loop, variations, vr, vr_samples
 from tests.estimators.vr import takes
 from tools import synthetic
 
@@ -31,40 +30,37 @@ def test_hiding_trackers_in_training_is_what_their_absence_gives():
 def test_mirroring_the_features_mirrors_the_take():
     clip = CLIPS[1]
     other = clips.Clip("", "", clips.mirrored(clip.pose), 30.0)
-    plain, mirrored = (vr_samples.draw([each], 100, np.random.default_rng(0), vary=False) for each in (clip, other))
+    plain, mirrored = (vr_samples.Sampler([each]).draw(100, np.random.default_rng(0), False) for each in (clip, other))
     for one, two, (order, signs) in zip(
         plain, mirrored, (features.MIRRORED_INPUT, features.MIRRORED_OUTPUT), strict=True
     ):
         assert np.allclose(one[:, order] * signs, two, atol=1e-5)
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one_and_exports(tmp_path, monkeypatch):
-    whole = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "whole.pt", "steady")
-    train_round, starts = vr.train_round, []
+def test_training_lowers_the_error_on_a_family_left_out_and_exports(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINTS", tmp_path)
+    monkeypatch.setattr(vr, "BATCH", 128)
+    monkeypatch.setattr(vr, "WIDTH", 64)
+    inputs, labels = map(torch.from_numpy, vr_samples.Sampler(CLIPS[2:]).draw(200, np.random.default_rng(0), False))
+    untrained, trained = (vr.train(CLIPS[:2], CLIPS[2:], steps, 0) for steps in (1, 80))
+    assert vr.error_cm(trained, inputs, labels, 3) < 0.7 * vr.error_cm(untrained, inputs, labels, 3)
 
-    def interrupted(prior, optimiser, data, start, end):
-        starts.append(start)
-        if starts == [0, 0.5]:
-            raise KeyboardInterrupt
-        train_round(prior, optimiser, data, start, end)
+    export.save(trained, inputs[:2], tmp_path / "vr.onnx", "vr", {})
+    exported = network.load(tmp_path / "vr.onnx", "vr").run(inputs.numpy())
+    assert np.abs(exported - trained(inputs).detach().numpy()).max() < 1e-4
 
-    monkeypatch.setattr(vr, "train_round", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt", "steady")
-    resumed = vr.train(CLIPS, ["family2"], 2, 0, tmp_path / "broken.pt", "steady")
-    assert starts == [0, 0.5, 0.5]
-    assert all(torch.equal(*pair) for pair in zip(whole.parameters(), resumed.parameters(), strict=True))
 
-    inputs = encoded(CLIPS[2].pose)
-    export.save(vr.Committee([whole, resumed]), torch.from_numpy(inputs[:2]), tmp_path / "vr.onnx", "vr", {})
-    expected = resumed(torch.from_numpy(inputs)).detach().numpy()
-    assert np.abs(network.load(tmp_path / "vr.onnx", "vr").run(inputs) - expected).max() < 1e-4
+def test_a_deep_crouch_is_drawn_more_often_than_standing():
+    poses = {"crouch": takes.lowered(200, 0.15, 0.6, 0.7)[100:], "stand": takes.standing(100)}
+    sampler = vr_samples.Sampler([clips.Clip(name, "family", pose, 30.0) for name, pose in poses.items()])
+    head_heights = sampler.draw(3000, np.random.default_rng(0), vary=False)[0][:, 2]
+    assert 0.7 < (head_heights < 0.7).mean() < 1
 
 
 def test_a_varied_crouch_sinks_over_the_same_feet():
     pose = takes.standing(300)
     crouch = variations.crouching(pose, 30, np.random.default_rng(1))
-    feet = pose.body.limbs[2:, 2]
+    feet = [pose.body.index("left_toe"), pose.body.index("right_toe")]
     assert np.ptp(crouch.hips[:, 2]) > 0.2 and np.allclose(
         crouch.positions()[:, feet], pose.positions()[:, feet], atol=2e-3
     )

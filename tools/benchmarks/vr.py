@@ -14,15 +14,17 @@ from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.estimators.vr.tracking import BONE_OF, ESSENTIAL, TRACKERS, worn_by
 from models.training import clips
 
+from . import scoring
+
 CLIPS_A_FAMILY = 12
 SETS = ((3, "learned"), (3, "procedural"), (4, "learned"), (6, "learned"), (11, "learned"))
 ON_THE_FLOOR = 0.005
-"""A ball of the foot is planted while it is less than so many metres above its height at rest."""
+"""Greatest rise of a planted foot's ball above its rest height, in metres."""
 FLIP = np.radians(30)
 
 
 def run(mocap: Path) -> str:
-    listed = clips.listing(mocap, "test")
+    listed = scoring.listed(mocap)[1]
     families = [[entry for entry in listed if entry[1] == family] for family in sorted({entry[1] for entry in listed})]
     takes = [clips.read(*entry) for each in families for entry in each[:: -(-len(each) // CLIPS_A_FAMILY)]]
     rows = []

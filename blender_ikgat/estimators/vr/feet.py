@@ -20,7 +20,7 @@ from .features import Guess
 from .tracking import Slew, Target, head_height, standing
 
 # Lengths are in head heights.
-STRAY, TWIST = 0.09, math.radians(22)
+STRAY, TWIST = 0.09, math.radians(20)
 """Distance and yaw from its target at which a planted foot steps. Learned legs tolerate more."""
 STIR = 0.02
 """Least displacement for accepting a predicted lift."""
@@ -34,6 +34,8 @@ VELOCITY_SECONDS = 0.12
 """Time constant of the filter on the body's velocity."""
 FLAT, TIPTOE = math.radians(8), math.radians(50)
 """Pitch below which a planted foot lies flat, and the greatest pitch of a raised heel."""
+FOLDED = 0.25
+"""Distance from hip to ankle of a fully folded leg, in leg lengths."""
 TOE_OUT = math.radians(7)
 """Outward yaw of each foot in a procedural stance."""
 TURN_RATE = math.radians(540)
@@ -67,6 +69,21 @@ def _flat(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
 
 
+def _ankles_under_knees(body: Body, guess: Guess) -> Array:
+    """(T, 2, 3) the guessed ankles. That of a folded leg goes forwards until the knee can be as high as it is guessed.
+
+    The prior's bones are too short, and in a deep crouch whole ones would push the knee to the floor.
+    """
+    hips, knees, ankles = guess.limbs[:, 2:].transpose(2, 0, 1, 3)
+    thigh, shin = rotation.length(body.offsets[body.limbs[2:, 1:]]).T
+    ahead = rotation.unit(rotation.reject(knees - hips, UP))
+    out, back = (
+        np.sqrt(np.maximum(bone**2 - (knees - end)[..., 2] ** 2, 0)) for bone, end in ((thigh, hips), (shin, ankles))
+    )
+    folded = ease(2 - rotation.length(ankles - hips) / (FOLDED * body.leg_length))
+    return ankles + ahead * (folded * np.maximum(out - back - rotation.dot(ankles - hips, ahead), 0))[..., None]
+
+
 class Stepper:
     """Places both feet, frame after frame."""
 
@@ -87,7 +104,7 @@ class Stepper:
         joints = body.positions(turns, hips)
         floor = body.rest[body.limbs[2:, 2], 2] + balls[:, 2]
         foot_turns, contacts = guess.turns[:, -2:], guess.contacts
-        wanted = guess.limbs[:, 2:, 2] + rotation.rotate(foot_turns, balls)
+        wanted = _ankles_under_knees(body, guess) + rotation.rotate(foot_turns, balls)
         places, yaws, heights = _flat(wanted), rotation.heading(foot_turns), np.maximum(wanted[..., 2] - floor, 0)
         tilts = rotation.about(UP, -yaws) @ foot_turns
         centre = _flat(0.6 * guess.pelvis + 0.4 * joints[:, body.index("head")])

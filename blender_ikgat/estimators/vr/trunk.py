@@ -22,7 +22,7 @@ from .tracking import Target, head_height, standing
 
 GIVE = {"hips": 0.25, "spine": 0.25, "neck": 0.35, "clavicle": 0.2}
 """Standard deviation of each part's rotation about the prior's, in radians."""
-PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.015
+PELVIS_DOUBT, SHOULDER_DOUBT = 0.02, 0.035
 """Standard deviation of the prior's pelvis and shoulders, in head heights."""
 STEPS, DAMPING = 16, 0.008
 """Most iterations, and the damping per unit of residual, which keeps a straightened spine from overshooting."""
@@ -175,13 +175,17 @@ class Trunk:
 
     def _converge(self, trunk: Array, rows: Array, tethers: list[_Tether]) -> None:
         """Step each of `rows` of `trunk`, in place, until it misses nothing."""
+        pins = self._pins | {PELVIS: np.zeros((len(trunk), 3))}
+        pelvis = slice(3 * len(self._pins), 3 * len(pins))
         for _ in range(STEPS):
-            jacobian, misses = self._misses(trunk[rows], rows, self._pins, tethers)
+            jacobian, misses = self._misses(trunk[rows], rows, pins, tethers)
+            misses[:, pelvis] = 0  # It only resists each step, so that a shoulder gives before the hips swing.
             left = np.abs(misses).max(-1) > TOLERANCE
             if not (rows := rows[left]).size:
                 return
             worst = np.abs(misses[left]).max(-1, keepdims=True) / self._size
             doubts = np.sqrt(DAMPING * worst) * np.ones(misses.shape[1])
+            doubts[:, pelvis] = 1 if "hips" in self._pins else PELVIS_DOUBT
             trunk[rows] = self._bend(trunk[rows], jacobian[left], misses[left], doubts)
 
     def _misses(

@@ -72,6 +72,20 @@ def test_no_knee_goes_through_the_floor(legs, shared, take):
     assert pose.positions()[:, truth.body.limbs[2:, 1], 2].min() > 0
 
 
+@pytest.mark.parametrize("take", ["Male1_A7_Crouch", "Female1_A07_Crouch"])
+def test_a_captured_deep_crouch_does_not_become_a_kneel(legs, shared, take):
+    rig, motion = formats.bvh.read(shared / f"mocap/accad/{take}.bvh.xz")
+    truth = rigs.pose_of(rigs.recognise(rig), motion)
+    truth.hips[:, 2] -= np.percentile(truth.positions()[..., 2].min(1), 5)
+    pose = solved(worn_by(truth), truth.body, legs=legs)
+    assert pose.positions()[:, truth.body.limbs[2:, 1], 2].min() > 0.12
+
+
+def test_a_deep_crouch_that_is_held_keeps_its_knees_off_the_floor(legs):
+    pose = solved(worn_by(takes.lowered(240, 0.18, 0.6, 0.75)), legs=legs)
+    assert pose.positions()[:, BODY.limbs[2:, 1], 2].min() > 0.15 and balls(pose)[1][-1].all()
+
+
 def test_sitting_leaves_the_feet_in_front(legs):
     truth = takes.lowered(120, 0.42, 0.41, 0.05)
     pose = solved(worn_by(truth), legs=legs)
