@@ -19,6 +19,8 @@ from ...network.view import HIPS, OPPOSITE, POINTS, View, lens_of
 
 FACING: Final = 0.6
 """A performer whose mean direction is this long keeps facing one way."""
+FAR: Final = 20.0
+"""Leg lengths from the camera at which perspective hardly shows."""
 WIDEST_PAN: Final = np.radians(30)
 """The network is shown a camera that stands still, until the real one has turned this far from it."""
 
@@ -57,6 +59,11 @@ class Footage:
     def blind(self) -> View:
         """With the world landmarks alone."""
         return replace(self.view, picture=self.view.picture * np.nan, place=self.view.place * np.nan)
+
+    def from_afar(self, level: Array) -> tuple[Array, Array]:
+        """With no picture: the rays to the world landmarks from a distant camera, and the hips' place, once `level`."""
+        to_level, place = level @ self.steady[0], np.array([0, FAR, 0])
+        return rotation.unit(self.view.world + place) @ to_level.T, np.tile(to_level @ place, (len(self.view), 1))
 
     def lowered(self, shifts: Array) -> View:
         """With the performer's place less `shifts` (T, 3), which are in the source's axes."""

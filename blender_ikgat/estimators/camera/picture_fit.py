@@ -57,12 +57,12 @@ _ENDS: Final = np.abs(_TO_LINES) / 2
 _HANDS: Final = slice(ENDS.start, ENDS.start + 2)
 
 
-def fit(answer: Answer, body: Landmarks, rays: Array, confidence: Array, fps: float) -> Answer:
-    """`body` does as `answer` says. `rays` (T, P, 3), in its level axes, and `confidence` are those of `POINTS`."""
+def fit(answer: Answer, body: Landmarks, rays: Array, place: Array, confidence: Array, fps: float) -> Answer:
+    """`body` does as `answer` says, at `place`. `rays` (T, P, 3), in its axes, and `confidence` are of `POINTS`."""
     joints = np.stack([body[role] for role in LIMB_JOINTS], 1) / np.float32(ADULT_LEG)
     rays, confidence = rays[:, _JOINTS], confidence[:, _JOINTS]
     missing = np.isnan(rays[..., :1])
-    placed = joints + answer.place[:, None].astype(np.float32)
+    placed = joints + place[:, None].astype(np.float32)
     rays = np.where(missing, rotation.unit(placed), rays).astype(np.float32)
     weights = (np.exp(np.log(confidence * ~missing[..., 0] + 1e-6) @ _ENDS.T) ** 2)[..., None]
     lines, sight = _TO_LINES @ joints, rotation.unit(_ENDS @ rays)

@@ -60,10 +60,10 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
         elif (ground := terrain.levels(body, answer, legs & seen, fps)).any():
             flat, _ = yield from between(0.8, 1, ask(footage.lowered(np.outer(ground / ADULT_LEG, level[2]))))
             answer, body = replace(flat, place=answer.place), assembly.landmarks_of(flat)
-        rays, confidence = footage.rays @ level.T, footage.view.confidence
-        answer = picture_fit.with_footing(answer, speeds, still[:, None] * confidence)
-        answer = _within_speed(picture_fit.fit(answer, body, rays, confidence, fps), fps)
-        body = assembly.landmarks_of(answer)
+        answer = picture_fit.with_footing(answer, speeds, still[:, None] * footage.view.confidence)
+    rays, place = (footage.rays @ level.T, answer.place) if footage.rays is not None else footage.from_afar(level)
+    answer = _within_speed(picture_fit.fit(answer, body, rays, place, footage.view.confidence, fps), fps)
+    body = assembly.landmarks_of(answer)
     if (laid := lying.laid_down(answer, body, legs, fps)) is not answer:
         answer, body = laid, assembly.landmarks_of(laid)
 
