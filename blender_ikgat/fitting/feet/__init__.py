@@ -9,11 +9,12 @@ import numpy as np
 
 from ...core import rotation
 from ...core.filters import ease
+from ...core.motion import Landmarks
 from ...core.performance import Performance
 from ...core.rotation import Array
 from ...core.skeleton import UP, Body
 from ...core.tracks import quantile, sample
-from ...estimators.points import performer
+from ...estimators.bodies import performer_body
 from ...ik.draft import Draft
 from ...rigs.stance import ANKLE_HEIGHT
 from . import hips, slip, tilt
@@ -46,11 +47,11 @@ def lock(draft: Draft, performance: Performance, user_locked: Collection[str]) -
     Feet in `user_locked` are held exactly. No other is touched where an exact source has the legs that made it.
     """
     feet, contacts, landmarks = Foot.both(draft.body), draft.pose().contacts, performance.landmarks
-    if performance.exact and _has_legs_of(draft.body, performance.pose.body):
+    own = performance.measured and _has_legs_of(draft.body, landmarks)
+    if performance.exact and own:
         feet = [foot for foot in feet if foot.role in user_locked]
     if not any(contacts[foot.role].any() for foot in feet if foot.role in contacts):
         return
-    own = performance.measured and draft.body.is_like(performance.pose.body) and performer.is_own(landmarks, draft.body)
     spans = [ContactSpans(contacts[foot.role], draft.fps) for foot in feet]
     footings = [
         tilt.steady(draft, foot, each, WOBBLE * landmarks.noise, flatten=not own) if each.planted.any() else None
@@ -74,13 +75,16 @@ def lock(draft: Draft, performance: Performance, user_locked: Collection[str]) -
             tilt.raise_tip(draft, draft.body.index(toe), foot.ball * (0.5, 0.5, 0), foot.ball_height, tilt.TOE_BEND)
 
 
-def _has_legs_of(body: Body, performer: Body) -> bool:
-    """At any size."""
-    ours, theirs = (rotation.length(each.offsets[each.limbs[2:, 1:]]) / each.leg_length for each in (body, performer))
-    widths = [
-        rotation.length(np.subtract(*each.rest[each.limbs[2:, 0]])) / each.leg_length for each in (body, performer)
-    ]
-    return bool(np.allclose(ours, theirs, atol=SAME_BUILD) and np.isclose(*widths, atol=SAME_BUILD))
+def _has_legs_of(body: Body, landmarks: Landmarks) -> bool:
+    """Whether `body` has the performer's, at any size. Only then does a tilt mean the same in its feet as in theirs."""
+    ours, theirs = (_legs(each) for each in (body, performer_body(landmarks)))
+    return bool(np.allclose(ours, theirs, rtol=0, atol=SAME_BUILD + 0.5 * landmarks.noise))
+
+
+def _legs(body: Body) -> Array:
+    """Thighs, shins and the hips' width, in leg lengths."""
+    width = np.subtract(*body.rest[body.limbs[2:, 0]])
+    return rotation.length(np.vstack([*body.offsets[body.limbs[2:, 1:]], width])) / body.leg_length
 
 
 def _goal(draft: Draft, foot: Foot, spans: ContactSpans, footing: tilt.Footing | None, allowed: float) -> Array:
