@@ -29,11 +29,15 @@ PACE_SECONDS: Final = (0.4, 0.25, 0.15, 0.1, 0.04)
 """Smoothing time of the pace in each pass, from coarse to fine."""
 LEAP_SPEED, LONGEST_FLIGHT = 0.3, 1.1
 """Least vertical speed of a take-off or landing, in metres a second, and the longest flight, in seconds."""
+PUSH_OFF: Final = 0.6
+"""Speed along the floor, in metres a second, below which a flight is straight up: a rolling foot feigns as much."""
 STRIDE_SECONDS: Final = 0.4
 RUNNING: Final = (1.6, 2.2)
 """Between these speeds of the feet, in metres a second, a walk becomes a run."""
 ANKLES_SHARE: Final = 0.8
 """Take-off speed that the ankles add in a hard jump, relative to the legs'. It is assumed where no toe is tracked."""
+UNDERSTATED: Final = 1.35
+"""Greatest ratio of the true take-off speed to the one that sampled joints show. The flight's time gives the rest."""
 FALLING: Final = 0.45 * mass.GRAVITY
 """Least mean downward acceleration, from push-off to landing, for a leap to count as a flight."""
 
@@ -91,6 +95,8 @@ def cues(landmarks: Landmarks, size: float, depth: bool) -> Iterator[Cue]:
             off, pace[:, None] / (rotation.length(pace)[:, None, None] + 1.5 * SLIP * size / landmarks.fps)
         )
         loads = low * np.exp(rolling * ahead.clip(-3, 2)) / (1 + rotation.length(off) ** 4)
+    in_flight = filters.blur((flight[1:, None] > 0) * 1.0, round(0.1 * landmarks.fps)) > 1e-6
+    pace *= 1 - in_flight / (1 + (rotation.length(pace)[:, None] * landmarks.fps / (PUSH_OFF * size)) ** 4)
     yield Pace(np.pad(pace - np.diff(weight[:, :2], axis=0), ((0, 0), (0, 1))), HORIZONTAL * 1e3)
     yield Place(flight[:, None], VERTICAL * 1e3)
     yield Place(0.0, np.outer(np.arange(len(flight)) == 0, HORIZONTAL * 1e3))
@@ -124,11 +130,8 @@ def _jumps(heights: Array, fps: float, size: float, toes: bool) -> Array:
                 rows = np.arange(leap + 1, landing + 1)
                 share = (rows - leap - 0.5) / (landing - leap)
                 first, last = heights[leap : leap + 2].mean(), heights[landing : landing + 2].mean()
-                arc = (
-                    first
-                    + share * (last - first)
-                    + min(change, mass.GRAVITY * seconds) * seconds / 2 * share * (1 - share)
-                )
+                speed = min(UNDERSTATED * change, mass.GRAVITY * seconds) / 2
+                arc = first + share * (last - first) + speed * seconds * share * (1 - share)
                 flight[rows] = np.maximum(flight[rows], arc - heights[rows])
     return flight
 

@@ -25,6 +25,8 @@ FEWEST_PIXELS: Final = 8
 """Least spread of a body's points for them to be pixels."""
 FLAT_HIPS: Final = 0.02
 """Tolerance on the hips' depth being zero, as a share of the body's range of depth."""
+HELD: Final = 0.04
+"""Hips that move by less than this share of what both feet do are held in place, which no picture's are."""
 BUILD: Final = 0.09
 """Standard deviation of the log of a bone's length among people of one height."""
 DISTANCE_SECONDS: Final = 0.25
@@ -109,6 +111,11 @@ def fitted(picture: Picture, tracks: Tracks) -> Picture | None:
     hips, depths = tracks.hips(), np.concatenate([track[:, 2] for track in tracks.values()])
     flat = Tracks({part: picture.flat(track) for part, track in tracks.items()})
     centred = quantile(rotation.length(hips)) < 0.2 * quantile(rotation.length(tracks.shoulders() - hips))
+    sway, *steps = (
+        quantile(rotation.length(track - quantile(track)), 0.9)
+        for track in (hips, tracks["left_ankle"], tracks["right_ankle"])
+    )
+    centred |= sway < HELD * np.minimum(*steps)
     upright = mean(rotation.unit((flat.shoulders() - flat.hips())[:, :2]))[1] < -0.3
     usual = upright or is_mediapipe(tracks)  # A measurement in metres or millimetres may look like a picture otherwise.
     if centred or not usual or not quantile(np.abs(hips[:, 2]), 0.9) < FLAT_HIPS * quantile(np.abs(depths), 0.95) * 2:

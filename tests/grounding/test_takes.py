@@ -181,3 +181,10 @@ def test_containers(tmp_path, container):
         path.write_text("\n".join([header, *rows]))
     found = prepared(ikgat.read(path))
     assert found.fps == pytest.approx(30) and takes.worst(found, BODY) < 0.03
+
+
+def test_a_crouch_whose_hips_are_held_at_standing_height_is_no_picture():
+    take = takes.noisy(takes.only(synthetic.landmarks_of(lowered(90, 0.2, 0.55, 0.6)), LIMB_JOINTS), 0.002)
+    hips = (take["left_hip"] + take["right_hip"])[:, None] / 2
+    found = prepared(takes.points(replace(take, positions=take.positions - hips + 0.92 * Z), takes.turned(X, 90)))
+    assert heights_off(found, take) < 0.05
