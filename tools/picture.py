@@ -23,7 +23,7 @@ def strip(
 ) -> None:
     """The camera follows `armature`, from `heading` degrees to the left of -Y. It stays in the scene, with a floor."""
     scene = bpy.context.scene
-    camera = scene.camera = scene.camera or _stage(scene)
+    camera = scene.camera = scene.camera or stage(scene)
     camera.rotation_euler = Euler((math.radians(80), 0, math.radians(heading)))
     scene.render.resolution_x, scene.render.resolution_y = size
     height = headroom + max((armature.matrix_world @ bone.tail_local).z for bone in armature.data.bones)
@@ -35,13 +35,19 @@ def strip(
             camera.location = Vector((x, y, height / 2)) + camera.rotation_euler.to_matrix() @ Vector(
                 (0, 0, 3 * height)
             )
-            bpy.ops.render.render()
-            bpy.data.images["Render Result"].save_render(f"{scratch}/tile.png")
-            tiles.append(np.array(Image.open(f"{scratch}/tile.png").convert("RGB")))
+            tiles.append(rendered(frame, Path(scratch)))
     Image.fromarray(np.hstack(tiles)).save(path, optimize=True)
 
 
-def _stage(scene: bpy.types.Scene) -> bpy.types.Object:
+def rendered(frame: int, scratch: Path) -> np.ndarray:
+    bpy.context.scene.frame_set(frame)
+    bpy.ops.render.render()
+    bpy.data.images["Render Result"].save_render(str(scratch / "tile.png"))
+    return np.array(Image.open(scratch / "tile.png").convert("RGB"))
+
+
+def stage(scene: bpy.types.Scene) -> bpy.types.Object:
+    """Adds a floor and a camera, and returns that."""
     scene.render.engine = "BLENDER_WORKBENCH"  # type: ignore[assignment]
     scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
     scene.render.dither_intensity, scene.view_settings.exposure = 0, 1.0

@@ -134,3 +134,10 @@ def test_an_exact_source_passes_through_on_its_own_build_down_any_slope(exact, l
     rig, settings = rigs.rig_of(rebuilt(legs)), Retargeting(contacts=dict.fromkeys(locked, ()))
     pose = fitting.transfer(performance, rigs.body_of(rig))
     assert np.allclose(fitting.fit(performance, pose, rigs.Binding(rig), settings).turns, pose.turns) == untouched
+
+
+def test_one_who_stands_on_a_box_and_jumps_off_at_the_end_does_not_land_under_the_floor():
+    pose, rig = still(default_body(), 120), rigs.rig_of(default_body())
+    pose.hips[:, 2] += 1.5 * np.clip((115 - np.arange(120)) / 15, 0, 1)
+    hips = heads(rig, retargeted(pose, rig, contacts=dict.fromkeys(both("foot"), ((0, 3.2),))))["hips"]
+    assert hips[[0, -1], 2] == pytest.approx(pose.hips[[0, -1], 2], abs=0.03)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core import filters
 from ...core.motion import Landmarks
+from ...core.roles import HAND_POINTS, both
 from ...core.steps import Steps, between
 from ...core.tracks import Tracks, seen
 from ...grounding import Estimate, Sighting
@@ -33,6 +34,8 @@ def observe(landmarks: Landmarks, solving: Solving, cleaning: Cleaning) -> Steps
     found, sighting = _spliced(shots, len(landmarks))
     found = hands.attached(replace(found, start=landmarks.start), landmarks, sighting.level @ sighting.turns)
     source = landmarks if sighting.legs.any() else gaps.without(found, assembly.leg_points(found))
+    fingers = np.isin(source.roles, both(*HAND_POINTS))  # They come and go as a hand turns, and keep their curl.
+    source = gaps.without(source, np.broadcast_to(fingers, source.confidence.shape))
     notes = gaps.report(replace(source, notes=landmarks.notes), gaps.LONGEST).notes
     return Estimate(
         replace(found, notes=(*notes, *found.notes, *model.new_notes())), sighting=replace(sighting, cuts=cuts)

@@ -85,7 +85,7 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
     )
     body = replace(body, confidence=body.confidence * (legs[:, None] | ~assembly.leg_points(body)), fps=fps)
     if turned.any():
-        text = f"The tracker took the front for the back in {wording.frames(turned)}, which are turned round."
+        text = f"The tracker took the front for the back in {wording.frames(turned)}, so the body is turned round."
         body = body.noted(Note("repaired", text, wording.spans(landmarks, turned), "swaps", "turned round"))
     return body, sighting
 

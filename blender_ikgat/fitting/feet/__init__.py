@@ -27,6 +27,8 @@ SQUAT: Final = 0.6
 """Least distance from hip to ankle, in leg lengths, at which a planted heel is taken to be on the floor."""
 SEATED: Final = 0.45
 """Least height of the hip above the ankle, in leg lengths. The feet of one who lies do not show the floor."""
+PLATFORM: Final = 0.3
+"""A level that is this many leg lengths above both zero and the lowest foot is a box's top, and not the floor."""
 WOBBLE: Final = 11.0
 """Expected error of a foot's rotation, in radians for each metre of noise in the source."""
 SAME_BUILD: Final = 0.01
@@ -100,6 +102,7 @@ def _floor(draft: Draft) -> float | None:
     """The height of the lowest level on which the character stands, if it ever does."""
     frames, contacts = sample(len(draft), FLOOR_SAMPLE), draft.pose().contacts
     body, draft, planted = draft.body, draft.part(frames), [np.zeros(0)]
+    lowest = min(draft.position(ankle)[:, 2].min() for ankle in body.limbs[2:, 2])
     for foot in (foot for foot in Foot.both(body) if foot.role in contacts):
         stands = contacts[foot.role][frames] & (draft[body.parents[foot.joint]][:, 2, 2] > UPRIGHT_SHIN)
         ankle = draft.position(foot.joint)
@@ -108,4 +111,5 @@ def _floor(draft: Draft) -> float | None:
         planted.append(foot.clearance(ankle, draft[foot.joint])[stands])
     if not len(heights := np.sort(np.concatenate(planted))):
         return None
-    return float(quantile(heights[heights <= quantile(heights, 0.1) + LEDGE * body.leg_length]))
+    level = float(quantile(heights[heights <= quantile(heights, 0.1) + LEDGE * body.leg_length]))
+    return level if min(level, level - lowest) < PLATFORM * body.leg_length else None
