@@ -92,7 +92,9 @@ def about(axis: Array, angle: Array | float) -> Array:
     angle = np.asarray(angle)[..., None]
     sine, versine = np.sin(angle) * axis, (1 - np.cos(angle)) * axis
     terms = np.concatenate([sine, versine * axis, versine * axis.take(_NEXT, -1)], -1)
-    return (terms.reshape(-1, 9) @ _RODRIGUES + _EYE.ravel()).reshape(*terms.shape[:-1], 3, 3)
+    flat = terms.reshape(-1, 9) @ _RODRIGUES
+    flat[:, ::4] += 1
+    return flat.reshape(*terms.shape[:-1], 3, 3)
 
 
 def from_vector(vectors: Array) -> Array:

@@ -73,6 +73,6 @@ def of_path(landmarks: Landmarks, size: float) -> Iterator[Cue]:
 def _levels(resting: Array, heights: Array, fps: float) -> Iterator[tuple[float, float]]:
     """The middle frame and least height of each rest. A long one is cut into pieces, so that it shows drift too."""
     for start, end in zip(*filters.runs(resting & np.isfinite(heights)), strict=True):
-        pieces = max(int((end - start) / (2 * SECONDS * fps)), 1)
-        edges = np.linspace(start, end, min(pieces, end - start) + 1).astype(int)
+        pieces = min(max(int((end - start) / (2 * SECONDS * fps)), 1), end - start)
+        edges = start + np.arange(pieces + 1) * (end - start) // pieces
         yield from zip((edges[:-1] + edges[1:] - 1) / 2, np.minimum.reduceat(heights[:end], edges[:-1]), strict=True)

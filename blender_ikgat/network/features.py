@@ -132,4 +132,10 @@ def corrections(estimate: Estimate, output: Array) -> Array:
 
 def allowed(turns: Array, stiffness: Array) -> Array:
     """`turns` as vectors, held back by `stiffness` (T or 1, N, 3, 3): about an axis where that is 1, half is done."""
-    return np.linalg.solve(np.eye(3) + stiffness, rotation.to_vector(turns)[..., None])[..., 0]
+    rows, vectors = np.eye(3) + stiffness, rotation.to_vector(turns)
+    if len(rows) == 1:
+        return rotation.rotate(np.linalg.inv(rows), vectors)
+    (a, b, c), (_, d, e), (_, _, f) = np.moveaxis(rows, (-2, -1), (0, 1))  # Cramer's rule, on a symmetric matrix.
+    xx, xy, xz, yy, yz, zz = d * f - e * e, c * e - b * f, b * e - c * d, a * f - c * c, b * c - a * e, a * d - b * b
+    x, y, z = np.moveaxis(vectors, -1, 0) / (a * xx + b * xy + c * xz)
+    return np.stack([xx * x + xy * y + xz * z, xy * x + yy * y + yz * z, xz * x + yz * y + zz * z], -1)

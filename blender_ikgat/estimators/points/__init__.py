@@ -22,8 +22,8 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
-RATE, LIVE_RATE = 15, 7.5
-"""The frames a second on which the network is run, for exact points and in live mode."""
+RATE, NOISY_RATE, LIVE_RATE = 10, 30, 7.5
+"""The frames a second on which the network is run: for exact points, for noisy ones, and in live mode."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
 _STEADY = np.radians(8)
@@ -42,7 +42,7 @@ def solve(landmarks: Landmarks, body: Body, settings: Solving) -> Steps[Pose]:
 
     def refine(estimate: Estimate) -> Array:
         # Corrections change slowly, unless points come and go or are noisy.
-        rate = landmarks.fps if len(estimate.information) > 1 else RATE * (2 if landmarks.noise else 1)
+        rate = landmarks.fps if len(estimate.information) > 1 else NOISY_RATE if landmarks.noise else RATE
         count, stride = len(estimate.frames), max(round(landmarks.fps / rate), 1)
         rows = np.minimum(np.arange(0, count + stride - 1, stride), count - 1)
         now, before, after = (estimate[(rows + step).clip(0, count - 1)] for step in (0, -reach, reach))

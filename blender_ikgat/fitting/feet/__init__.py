@@ -9,7 +9,6 @@ import numpy as np
 
 from ...core import rotation
 from ...core.filters import ease
-from ...core.motion import Landmarks
 from ...core.performance import Performance
 from ...core.rotation import Array
 from ...core.skeleton import UP, Body
@@ -49,7 +48,7 @@ def lock(draft: Draft, performance: Performance, user_locked: Collection[str]) -
     Feet in `user_locked` are held exactly. No other is touched where an exact source has the legs that made it.
     """
     feet, contacts, landmarks = Foot.both(draft.body), draft.pose().contacts, performance.landmarks
-    own = performance.measured and _has_legs_of(draft.body, landmarks)
+    own = performance.measured and _has_legs_of(draft.body, performance)
     if performance.exact and own:
         feet = [foot for foot in feet if foot.role in user_locked]
     if not any(contacts[foot.role].any() for foot in feet if foot.role in contacts):
@@ -77,10 +76,11 @@ def lock(draft: Draft, performance: Performance, user_locked: Collection[str]) -
             tilt.raise_tip(draft, draft.body.index(toe), foot.ball * (0.5, 0.5, 0), foot.ball_height, tilt.TOE_BEND)
 
 
-def _has_legs_of(body: Body, landmarks: Landmarks) -> bool:
+def _has_legs_of(body: Body, performance: Performance) -> bool:
     """Whether `body` has the performer's, at any size. Only then does a tilt mean the same in its feet as in theirs."""
-    ours, theirs = (_legs(each) for each in (body, performer_body(landmarks)))
-    return bool(np.allclose(ours, theirs, rtol=0, atol=SAME_BUILD + 0.5 * landmarks.noise))
+    landmarks, solved_on = performance.landmarks, performance.pose.body
+    performer = performer_body(landmarks) if solved_on.is_like(body) else solved_on
+    return bool(np.allclose(_legs(body), _legs(performer), rtol=0, atol=SAME_BUILD + 0.5 * landmarks.noise))
 
 
 def _legs(body: Body) -> Array:
