@@ -13,16 +13,17 @@ import pytest
 
 from blender_ikgat import formats
 from blender_ikgat.network import model
+from tests.video import clips
 from tools import extension
 from tools.plain_csv import write_csv
 
 PACKAGES = Path(sysconfig.get_path("platlib"))
 MODELS = [f"models/{kind}.onnx" for kind in ("ikgat", "camera", "camera_live", "vr", "posing")]
-BUNDLED = ("onnxruntime", "c3d", "pythonosc")
+BUNDLED = ("onnxruntime", "av", "c3d", "pythonosc")
 
 IN_BLENDER = """
 import importlib.util, os, sys
-package, take, own_model, *bundled = sys.argv[1:]
+package, take, video, own_model, *bundled = sys.argv[1:]
 assert not any(map(importlib.util.find_spec, ["blender_ikgat", *bundled]))
 import bpy
 bpy.ops.wm.read_homefile(use_empty=True)
@@ -36,6 +37,12 @@ runtime = "onnxruntime" if "onnxruntime" in bundled else "numpy"
 for name in bundled:
     assert __import__(name).__file__.startswith(os.environ["BLENDER_USER_RESOURCES"]), name
 assert sys.modules["bl_ext.user_default.ikgat.network"].load(None, "ikgat").runtime == runtime
+try:
+    bpy.ops.ikgat.import_points(filepath=video, bake=True)
+    assert "av" in bundled and armature.ikgat.report.frames == 16
+except RuntimeError as error:
+    assert "av" not in bundled and "Video needs" in str(error), error
+armature.ikgat.active_take = 0
 
 bpy.context.preferences.addons["bl_ext.user_default.ikgat"].preferences.model = own_model
 try:
@@ -69,7 +76,8 @@ def test_a_zip_bakes_in_a_clean_profile_with_what_it_holds(walk, tmp_path, platf
     for installed in PACKAGES.iterdir():
         if not installed.name.startswith((*BUNDLED, "python_osc", "blender_ikgat", "scipy", "torch", "ezc3d")):
             (blender / installed.name).symlink_to(installed)
-    arguments = (package, write_csv(walk, tmp_path / "walk.csv"), model.MODELS / "vr.onnx", *BUNDLED[not compiled :])
+    takes = write_csv(walk, tmp_path / "walk.csv"), clips.write(tmp_path / "walk.mp4", clips.pictures()[:20])
+    arguments = (package, *takes, model.MODELS / "vr.onnx", *BUNDLED[0 if compiled else 2 :])
     output = run("-c", IN_BLENDER, *arguments, folder=tmp_path, path=[blender], BLENDER_USER_RESOURCES=str(profile))
     assert "all as it should be" in output
 
@@ -85,6 +93,9 @@ def test_a_built_wheel_gives_a_command_with_its_model(walk, tmp_path):
     write_csv(walk, tmp_path / "walk.csv")
     run(site / "bin/ikgat", "bake", "walk.csv", "-o", "walk.bvh", folder=tmp_path, path=[site, PACKAGES])
     assert len(formats.bvh.read(tmp_path / "walk.bvh")[1]) == 60
+    clips.write(tmp_path / "filmed.mp4", clips.pictures()[:20])
+    run(site / "bin/ikgat", "bake", "filmed.mp4", "-o", "filmed.bvh", folder=tmp_path, path=[site, PACKAGES])
+    assert len(formats.bvh.read(tmp_path / "filmed.bvh")[1]) == 20
     assert (site / "blender_ikgat/models/ikgat.onnx").read_bytes() == (model.MODELS / "ikgat.onnx").read_bytes()
 
 

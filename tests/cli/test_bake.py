@@ -12,6 +12,7 @@ from blender_ikgat.cli import console, flags
 from blender_ikgat.core import rotation
 from blender_ikgat.landmarks import axes, point_maps
 from blender_ikgat.pipeline import Settings
+from tests.video import clips
 
 from .files import WALK, write_take
 
@@ -166,3 +167,10 @@ def test_the_bar_shows_the_time_left(monkeypatch, capsys):
         " 10%  take.mp4",
         " 25%, 30 s left  take.mp4",
     ]
+
+
+def test_a_video_is_baked_and_its_report_shows_the_tracked_frames(ikgat):
+    clips.write(Path("take.mp4"), clips.pictures()[60:90])
+    status, said, errors = ikgat("bake", "take.mp4", "-o", "take.bvh", "--report")
+    assert (status, errors) == (0, "") and "30 frames at 30 fps" in said
+    assert Path("take.html").read_text().count("data:image/jpeg") == 6

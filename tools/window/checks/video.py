@@ -6,11 +6,8 @@ $VIDEO may name another video. onnxruntime for this Blender's Python comes from 
 from __future__ import annotations
 
 import os
-import sys
-import tempfile
 import threading
 import time
-import zipfile
 from pathlib import Path
 
 import bpy
@@ -23,9 +20,7 @@ from tools.window.driver import Waits, Window
 
 
 def script(window: Window) -> Waits:
-    wheel = next(CHECKOUT.glob(f"build/wheels/linux*/onnxruntime-*-cp3{sys.version_info.minor}-*.whl"))
-    sys.path.insert(0, tempfile.mkdtemp(dir=os.environ["BLENDER_USER_RESOURCES"]))
-    zipfile.ZipFile(wheel).extractall(sys.path[0])
+    window.use_onnxruntime()
     yield from window.sidebar()
     yield from _drop(window)
     yield from window.press("ESC")
