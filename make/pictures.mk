@@ -1,4 +1,4 @@
-.PHONY: picture-vr picture-camera
+.PHONY: picture-vr picture-camera picture-video
 
 # A walk, a crouch and a reach, as captured and as baked from head and hands.
 picture-vr: .venv/.dev
@@ -9,3 +9,7 @@ picture-vr: .venv/.dev
 picture-camera: .venv/.dev
 	$(BIN)/python -m tools.camera_picture -o docs/images/camera.png $(addprefix $(WEBCAM)/,\
 		room/room0002:20,30,40 room/room0012:120,133,146 desk/desk0006:40,100)
+
+# The example video, above the mannequin as the same camera sees it.
+picture-video: .venv/.dev
+	$(BIN)/python -m tools.video_picture examples/walk.mp4 --at 0.3 0.6 0.9 --height 170 -o docs/images/video.png

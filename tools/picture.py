@@ -31,12 +31,19 @@ def strip(
     with tempfile.TemporaryDirectory() as scratch:
         for frame in frames:
             scene.frame_set(frame)
-            x, y, _ = np.median([(armature.matrix_world @ bone.head)[:] for bone in armature.pose.bones], axis=0)
+            x, y, _ = _middle(armature)
             camera.location = Vector((x, y, height / 2)) + camera.rotation_euler.to_matrix() @ Vector(
                 (0, 0, 3 * height)
             )
             tiles.append(rendered(frame, Path(scratch)))
     Image.fromarray(np.hstack(tiles)).save(path, optimize=True)
+
+
+def _middle(armature: bpy.types.Object) -> np.ndarray:
+    """Of the box round its meshes, as they are posed."""
+    meshes = (each.evaluated_get(bpy.context.evaluated_depsgraph_get()) for each in armature.children_recursive)
+    corners = np.array([m.matrix_world @ Vector(c) for m in meshes if m.type == "MESH" for c in m.bound_box])
+    return (corners.min(0) + corners.max(0)) / 2
 
 
 def rendered(frame: int, scratch: Path) -> np.ndarray:

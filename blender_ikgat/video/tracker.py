@@ -1,7 +1,7 @@
 """Follows everyone through one shot, frame by frame.
 
-The search, the hands and all but one of the bodies run in a pool of threads. Results are taken in a fixed order, so
-the same video always gives the same trails.
+The networks run in a pool of threads. A frame's bodies are started before those of the frame before are done, in regions
+that are extrapolated. Results are taken in a fixed order, so the same video always gives the same trails.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from .search import Search
 from .trails import Follower, Sighting, Trail
 
 MOST_AT_ONCE: Final = 8
-SEARCH_SECONDS: Final = 0.2
+SEARCH_SECONDS: Final = 0.3
 """The time between two searches. They come in every frame at a shot's start, and while nobody is in view."""
 FIRST_SEARCHES: Final = 10
 HISTORY_SECONDS, HISTORY_BYTES = 6.0, 192 << 20
@@ -34,6 +34,8 @@ STARTING_CLARITY: Final = 0.66
 MOST_WAITING: Final = 8
 """Jobs in the pool, each of which holds a frame."""
 
+Looks = dict[Follower, Future[Sighting | None]]
+
 
 class Tracker:
     def __init__(self, first: Frame, pool: Executor, with_hands: bool) -> None:
@@ -45,10 +47,18 @@ class Tracker:
         self._search, self._searches = Search(first), 0
         self._searching: tuple[Frame, Future[list[Detection]]] | None = None
         self._jobs: deque[Future[Any]] = deque()
+        self._started: tuple[Frame, Looks] | None = None
 
     def step(self, frame: Frame) -> None:
+        """Start on `frame`, and finish the one before."""
+        looks = {each: self._pool.submit(trails.look, frame, each.ahead) for each in self._followers if each.is_clear}
+        before, self._started = self._started, (frame, looks)
+        if before:
+            self._complete(*before)
+
+    def _complete(self, frame: Frame, looks: Looks) -> None:
         self._remember(frame)
-        self._follow(frame)
+        self._follow(frame, looks)
         self._lost = [each for each in self._lost if frame.time - each.time < RETRY_SECONDS]
         self._lost = [each for each in self._lost if not self._adopt(frame, each.extent)]
         hurried = self._searches < FIRST_SEARCHES or not self._followers
@@ -58,6 +68,8 @@ class Tracker:
             self._searching, self._searches = (frame, self._submit(networks.detect, frame, tile)), self._searches + 1
 
     def finish(self) -> list[Trail]:
+        if self._started:
+            self._complete(*self._started)
         self._collect()
         return self._trails
 
@@ -81,11 +93,10 @@ class Tracker:
         while len(self._history) > most or frame.time - self._history[0].time > HISTORY_SECONDS:
             self._history.popleft()
 
-    def _follow(self, frame: Frame) -> None:
+    def _follow(self, frame: Frame, looks: Looks) -> None:
         """Where two followers land on one body, it stays with the one whose person it looks like."""
         followers, self._followers = self._followers, []
-        others = [self._pool.submit(each.look, frame) for each in followers[1:]]
-        sightings = [each.look(frame) for each in followers[:1]] + [job.result() for job in others]
+        sightings = [looks[each].result() if each in looks else each.look(frame) for each in followers]
         self._lost += [each for each, sighting in zip(followers, sightings, strict=True) if not sighting]
         found = [(each, sighting) for each, sighting in zip(followers, sightings, strict=True) if sighting]
         if len(found) > 1:

@@ -62,21 +62,31 @@ class Follower:
         self.colours = self.last.colours
         """What the person has lately looked like."""
         self._raw = self._steady = np.array(self.last.body.extent).view(float)
-        self._speed = np.zeros(4)
+        self._speed, self._step = np.zeros(4), np.zeros(4)
 
     @property
     def extent(self) -> Extent:
         return Extent(*self._steady.view(complex).tolist())
 
+    @property
+    def ahead(self) -> Extent:
+        """As `extent` will be a frame later, if the hips keep their pace."""
+        return Extent(*(self._steady.view(complex) + self._step.view(complex)[0]).tolist())
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.time - self.clear_time) < UNCLEAR_SECONDS
+
     def look(self, frame: Frame) -> Sighting | None:
-        return look(frame, self.extent) if abs(self.time - self.clear_time) < UNCLEAR_SECONDS else None
+        return look(frame, self.extent) if self.is_clear else None
 
     def add(self, frame: Frame, sighting: Sighting) -> None:
         seconds, raw = abs(frame.time - self.time), np.array(sighting.body.extent).view(float)
         speed = (raw - self._raw) / seconds / (2 * sighting.body.extent.radius)
         self._speed = self._speed + _share(SPEED_CUTOFF, seconds) * (speed - self._speed)
         cutoff = LEAST_CUTOFF + CUTOFF_GAIN * abs(self._speed)
-        self._raw, self._steady = raw, self._steady + _share(cutoff, seconds) * (raw - self._steady)
+        self._step = _share(cutoff, seconds) * (raw - self._steady)
+        self._raw, self._steady = raw, self._steady + self._step
         self.colours = appearance.blended(self.colours, sighting.colours, min(seconds, 1.0))
         self.trail[frame.index] = self.last = sighting
         self.time = frame.time
