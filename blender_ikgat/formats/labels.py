@@ -28,7 +28,7 @@ _CONFIDENCE = word_set(
     "c v conf confidence vis visibility visible score likelihood prob probability state status tracked"
 )
 _BEFORE_CONFIDENCE = word_set("tracking is")
-_POSITION = word_set("p t pos position positions translation trans loc location coord coordinate coordinates")
+_POSITION = word_set("p t pos position positions translation trans loc location crd coord coordinate coordinates")
 _ROTATION = word_set("q rot rotation quat quaternion ori orient orientation")
 _NO_POSITION = word_set("vel velocity acc accel acceleration gyro angle angles euler force moment power scale pixel px")
 _WORLD = word_set("world 3d")

@@ -64,3 +64,34 @@ def test_a_time_stamp_beside_the_points_in_a_nested_record(read):
 def test_a_git_lfs_pointer_is_named(read):
     with pytest.raises(SourceError, match="git lfs pull"):
         read("version https://git-lfs.github.com/spec/v1\noid sha256:b7ff\nsize 209181\n", "task.trc")
+
+
+def table(head, rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [head, *rows])
+
+
+@pytest.mark.parametrize("headed", [1, 4])
+@pytest.mark.parametrize("names", [("0", "11", "12", "23"), ("Head", "Neck", "HipLeft", "HipRight")])
+def test_names_before_each_point_of_a_row(read, names, headed):
+    rows = [
+        [40 * n, *(cell for name, joint in zip(names, joints, strict=False) for cell in (name, *joint, 0.5))]
+        for n, joints in enumerate(TAKE)
+    ]
+    points = read(table(["Time (ms)", *["Landmark", "X", "Y", "Z", "Visibility"] * headed], rows), "take.csv")
+    assert points.names == names
+    np.testing.assert_allclose(points.positions, TAKE[:, :4], atol=1e-5)
+
+
+def test_flattened_lists_of_three_are_points(read):
+    names = ("nose", "neck", "pelvis")
+    head = [f"{name}.{field}[{at}]" for name in names for field, size in (("crd", 3), ("unc", 6)) for at in range(size)]
+    points = read(table(head, np.dstack([TAKE[:, :3]] * 3).reshape(len(TAKE), -1)), "take.csv")
+    assert points.names == names
+    np.testing.assert_allclose(points.positions, TAKE[:, :3], atol=1e-5)
+
+
+def test_decimal_commas_between_commas_are_refused(read):
+    head = [f"joint{n}_{axis}" for n in range(25) for axis in "xyz"]
+    with pytest.raises(SourceError, match="decimal commas"):
+        read(table(head, TAKE.reshape(len(TAKE), -1).round(3)).replace(".", ","), "take.csv")
+    assert len(read(table(head, (TAKE * 1000).reshape(len(TAKE), -1).astype(int)), "take.csv").names) == 25

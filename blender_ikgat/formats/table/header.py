@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -21,6 +22,7 @@ LAST_ROWS = 8
 _UNIT_KEYS = ("unit", "units", "lengthunits")
 _MOTIVE_TYPES = ("marker", "bone", "bonemarker", "rigidbody", "rigidbodymarker")
 _COUNT_KEYS = ("numframes", "noofframes")
+_INDEXED = re.compile(r"(.+)\[(\d+)\]")
 
 
 @dataclass
@@ -52,6 +54,8 @@ def layout(block: Block) -> Layout:
     columns = columns or _stacked(block.header[-LAST_ROWS:]) or _one_row(block.header[-LAST_ROWS:])
     if len(columns) < block.values.shape[1] and (shift := _unnamed_index(block, columns)):
         columns = [Label()] * shift + columns
+    columns = _named_in_rows(block, _continued(block, columns))
+    _check_decimal_commas(block, columns)
     columns = columns[: block.values.shape[1]]
     result.about = [(label, column) for column, label in enumerate(columns) if label.part in labels.OF_ROW]
     result.points = _grouped(columns)
@@ -113,10 +117,22 @@ def _trc(block: Block) -> list[Label]:
 
 def _one_row(rows: list[Row]) -> list[Label]:
     """The row that names the most columns."""
-    parsed = [[labels.parse(cell) for cell in row] for row in rows]
+    parsed = [[labels.parse(cell) for cell in _indices_as_axes(row)] for row in rows]
     # numpy.savetxt puts a "#" of its own before the headings.
     parsed = [each[1:] if row[:1] in (["#"], ["%"]) else each for row, each in zip(rows, parsed, strict=True)]
     return max(reversed(parsed), key=lambda row: sum(bool(label.part) for label in row), default=[])
+
+
+def _indices_as_axes(row: Row) -> Row:
+    """`row` with "nose[0]" as "nose_x", for each flattened list that has three items."""
+    found = [_INDEXED.fullmatch(cell) for cell in row]
+    indices = defaultdict(list)
+    for match in filter(None, found):
+        indices[match[1]].append(match[2])
+    return [
+        f"{match[1]}_{XYZ[int(match[2])]}" if match and indices[match[1]] == ["0", "1", "2"] else cell
+        for cell, match in zip(row, found, strict=True)
+    ]
 
 
 def _stacked(rows: list[Row]) -> list[Label]:
@@ -190,6 +206,52 @@ def _unnamed_index(block: Block, columns: Sequence[Label]) -> bool:
     values = block.values
     one_more = len(columns) + 1 == values.shape[1] and np.isfinite(values[:, -1]).any()
     return bool(one_more and columns and columns[0].part != "frame" and (np.diff(values[:, 0]) == 1).all())
+
+
+def _continued(block: Block, columns: list[Label]) -> list[Label]:
+    """Headings for all of a row's points, where only the first has them: "frame, landmark, x, y, z"."""
+    starts = [column for column, label in enumerate(columns) if label.part == "name"]
+    if len(starts) != 1 or sum(label.part == "x" for label in columns[starts[0] :]) != 1:
+        return columns
+    record = columns[starts[0] :]
+    more = (block.values.shape[1] - len(columns)) // len(record)
+    names = range(starts[0], len(columns) + more * len(record), len(record))
+    return columns + record * more if more > 1 and all(_one_name(block, column) for column in names) else columns
+
+
+def _named_in_rows(block: Block, columns: list[Label]) -> list[Label]:
+    """Where each bare x, y, z follows a column that holds one name or number, that is the point's name."""
+    starts = [column for column, label in enumerate(columns[: block.values.shape[1]]) if label.part == "name"]
+    if len(starts) < 3 or len(starts) != sum(label.part == "x" and not label.point for label in columns):
+        return columns
+    names = [_one_name(block, column) for column in starts]
+    if len(set(names) - {""}) < len(names):
+        return columns
+    named = columns[: starts[0]]
+    for name, (start, end) in zip(names, pairwise([*starts, len(columns)]), strict=True):
+        named += [Label(), *(replace(label, point=label.point or name) for label in columns[start + 1 : end])]
+    return named
+
+
+def _one_name(block: Block, column: int) -> str:
+    """The word or the whole number that a column holds throughout, or ""."""
+    values = np.unique(block.values[:, column])
+    numbers = [f"{value:.0f}" if value.is_integer() else "" for value in values[np.isfinite(values)][:2].tolist()]
+    found = [*set(block.text.get(column, {}).values()), *numbers]
+    return found[0] if len(found) == 1 else ""
+
+
+def _check_decimal_commas(block: Block, columns: Sequence[Label]) -> None:
+    """Decimal commas between commas split each number into two whole ones, and nothing says which belong together."""
+    coordinates = sum(label.part in XYZ for label in columns)
+    values = block.values[:: len(block.values) // 50 + 1]
+    unheaded = np.isfinite(values[:, len(columns) :]).sum(1)
+    known = values[np.isfinite(values)]
+    if coordinates > 8 and np.median(unheaded) > coordinates / 2 and (known == known.round()).all():
+        raise SourceError(
+            "Its rows have more cells than headings, as if decimal commas had split the numbers. "
+            "Export it with decimal points, or with semicolons between the cells."
+        )
 
 
 def _grouped(columns: Sequence[Label]) -> list[tuple[str, dict[str, int]]]:
