@@ -135,12 +135,20 @@ def candidates(names: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
     groups = [[name for _, name in sorted(group)] for group in series.values()]  # A scene lists "10" before "2".
     if not any(len(group) == len(names) for group in groups):
         groups.insert(0, list(names))
-    return [
+    return [entry for group in series.values() for entry in _some_of_mediapipe(dict(group))] + [
         (title, {part: name for part, name in zip(order, group, strict=True) if part != "-"})
         for group in groups
         for title, order in _orders()
         if len(order) == len(group)
     ]
+
+
+def _some_of_mediapipe(numbered: dict[int, str]) -> list[tuple[str, dict[str, str]]]:
+    """Scripts drop MediaPipe's face or fingers, and keep the other points' numbers: 0, 11, 12 and so on."""
+    if len(numbered) > max(numbered) - 2 or max(numbered) >= len(MEDIAPIPE):
+        return []
+    parts = {MEDIAPIPE[number]: name for number, name in numbered.items() if MEDIAPIPE[number] != "-"}
+    return [("MediaPipe, in part", parts)] if parts.keys() >= set(_order(_LIMBS)) else []
 
 
 def title_of(parts: Collection[str]) -> str:

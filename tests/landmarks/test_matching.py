@@ -157,3 +157,9 @@ def test_a_map_is_saved_and_a_newer_one_refused(tmp_path):
     path.write_text("[1, 2")
     with pytest.raises(SourceError, match="no point map"):
         point_maps.load(path)
+
+
+def test_some_of_mediapipes_points_under_their_own_numbers():
+    roles = match([str(number) for number in (0, *range(11, 17), *range(23, 33))])
+    assert [roles[role] for role in ("nose", "left_shoulder", "left_hip", "right_heel")] == ["0", "11", "23", "30"]
+    assert match([str(number) for number in range(17)])["left_shoulder"] == "5"
