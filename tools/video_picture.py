@@ -34,11 +34,11 @@ def sheet(video: Path, character: Path | None, shares: list[float], height: int)
     size = scene.render.resolution_x, scene.render.resolution_y = round(width * height / full), height
     frames = [round(scene.frame_start + share * (scene.frame_end - scene.frame_start)) for share in shares]
     times = [(frame - scene.frame_start) * scene.render.fps_base / scene.render.fps for frame in frames]
-    filmed: list[Image.Image] = []
+    filmed: list[np.ndarray] = []
     with av.open(str(video)) as container:
         for decoded in container.decode(video=0):
             if len(filmed) < len(times) and decoded.time > times[len(filmed)] - 0.02:
-                filmed.append(decoded.to_image().rotate(decoded.rotation, expand=True).resize(size))
+                filmed.append(np.array(decoded.to_image().rotate(decoded.rotation, expand=True).resize(size)))
     with tempfile.TemporaryDirectory() as scratch:
         rendered = [picture.rendered(frame, Path(scratch)) for frame in frames[: len(filmed)]]
     return Image.fromarray(np.vstack([np.hstack(filmed), np.hstack(rendered)]))

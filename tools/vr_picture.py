@@ -18,7 +18,7 @@ from blender_ikgat.core.motion import Motion
 from blender_ikgat.core.skeleton import Rig
 from blender_ikgat.estimators.settings import Solving
 from blender_ikgat.estimators.vr.tracking import worn_by
-from blender_ikgat.fitting import retarget
+from blender_ikgat.fitting import keying
 from models.training import clips
 
 from . import picture
@@ -40,7 +40,7 @@ def _compared(take: str, legs: str) -> np.ndarray:
     clip = clips.read(Path(path), "")
     settings = pipeline.Settings(solving=Solving(legs=legs))
     bake = pipeline.bake(worn_by(clip.pose, fps=clip.fps), rigs.rig_of(clip.pose.body), settings)
-    motions = retarget(clip.pose, bake.landmarks, bake.rig), bake.motion
+    motions = keying.keys(clip.pose, rigs.Binding(bake.rig)), bake.motion
     return np.vstack([_strip(bake.rig, motion, [int(frame) for frame in frames.split(",")]) for motion in motions])
 
 

@@ -149,6 +149,6 @@ def _offsets(before: int, after: int, gap: Array, kink: Array, reach: float) -> 
     """What to add to two tracks of so many frames, so that they share the `gap` in value and the `kink` in slope."""
     frames = np.arange(1 - before, after, dtype=float)
     back, ahead = min(reach, before - 1), min(reach, after - 1)
-    crossed = filters.ease((frames + back) / max(back + ahead, 1)) - (frames > 0)
+    crossed: Array = filters.ease((frames + back) / max(back + ahead, 1)) - (frames > 0)
     rounded = seams.kick(np.abs(frames), min(back, ahead) / 2)
     return np.multiply.outer(crossed, gap) - np.multiply.outer(rounded, kink / 2)

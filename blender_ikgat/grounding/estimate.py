@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -61,7 +62,9 @@ class Sighting:
     """The first frame of each shot but the first."""
 
     def __getitem__(self, frames: slice) -> Sighting:
-        tracks = {name: track[frames] for name, track in vars(self).items() if isinstance(track, np.ndarray)}
+        tracks: dict[str, Any] = {
+            name: each[frames] for name, each in vars(self).items() if isinstance(each, np.ndarray)
+        }
         return replace(self, **tracks)
 
 

@@ -151,7 +151,8 @@ class _Converter:
         full = self.full.reformat(decoded, width, height, "yuv420p", interpolation="AREA", threads=1)
         small_size = _fitted((width, height), THUMBNAIL_SIDE)
         small = self.small.reformat(full, *small_size, "gray", interpolation="AREA", threads=1).to_ndarray()
-        planes = tuple(np.ndarray((each.height, each.line_size), np.uint8, each) for each in full.planes)
+        buffers: Any = full.planes
+        planes = tuple(np.frombuffer(each, np.uint8).reshape(each.height, each.line_size) for each in buffers)
         size = (height, width) if turns % 2 else (width, height)
         to_rgb = _to_rgb(int(full.colorspace), full.color_range == _FULL_RANGE)
         curve = _pq_curve() if decoded.color_trc == _PQ else None

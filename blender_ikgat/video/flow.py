@@ -43,7 +43,9 @@ class Flow:
 
     def __init__(self) -> None:
         self.spans: list[Span] = []
-        self._velocity = 0j
+        self._velocity, self._since, self._enough = 0j, 0.0, 0.0
+        self._places: Array = np.zeros(0, complex)
+        self._alive: Array = np.zeros(0, bool)
 
     def add(self, frame: Frame, people: Sequence[Array]) -> None:
         """`people` are the boxes that are not background."""

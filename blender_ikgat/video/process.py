@@ -39,7 +39,7 @@ def track(path: Path) -> Steps[Points]:
         arguments = (Path(__file__).parents[1] / "__init__.py", path.absolute(), folder, *sys.path)
         with log.open("wb") as output:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, *arguments],
+                [sys.executable, "-P", "-c", _START, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

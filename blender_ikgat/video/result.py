@@ -44,8 +44,7 @@ def points(people: Sequence[Trail], times: Array, camera: Camera, notes: Sequenc
         names += [f"Person {number}:{name}" for name in own]
     world, image, confidence = (np.concatenate(tracks, 1) for tracks in zip(*parts, strict=True))
     image /= np.array(camera.size, np.float32)[[0, 1, 0]]
-    stated = {"unit": 1.0, "up": "-y", "kind": "camera", "notes": tuple(notes)}
-    return Points(tuple(names), world, times, confidence, image=image, camera=camera, **stated)
+    return Points(tuple(names), world, times, confidence, {}, 1.0, "-y", tuple(notes), "camera", image, camera=camera)
 
 
 def _body(trail: Trail, frames: int) -> Tracks:

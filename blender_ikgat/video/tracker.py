@@ -1,6 +1,6 @@
 """Follows everyone through one shot, frame by frame.
 
-The networks run in a pool of threads. A frame's bodies are started before those of the frame before are done, in regions
+The networks run in a pool of threads. A frame's bodies are started before the last frame's are done, in regions
 that are extrapolated. Results are taken in a fixed order, so the same video always gives the same trails.
 """
 

@@ -10,13 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from blender_ikgat.core import rotation
+from blender_ikgat.core.filters import ease
+from blender_ikgat.core.motion import Pose
 from blender_ikgat.core.roles import both
 from blender_ikgat.core.rotation import Array
 from blender_ikgat.core.skeleton import UP, default_body
 from blender_ikgat.network import posing
 from blender_ikgat.network.posing import NODES
 
-from . import clips, command, export, loop, variations, vr_samples
+from . import clips, command, export, loop, variations
 from .muon import Muon
 
 WIDTH, HEADS, LAYERS = 64, 4, 4
@@ -68,6 +70,13 @@ class Prior(nn.Module):
         return self.mean + 0.3 * self.head(self.layers(self.stem(inputs * self.gain) + self.joints))
 
 
+def _rarity(pose: Pose) -> Array:
+    """(T,) frames near the floor are rare and hard, so they count up to three times."""
+    head = pose.body.rest[pose.body.index("head"), 2]
+    crown = pose.hips[:, 2] + pose.turns[:, 0, 2, 2] * (head - pose.body.rest[0, 2])
+    return 1 + 2 * ease((0.75 - crown / head) / 0.2)
+
+
 def draw(source: Sequence[clips.Clip], count: int, random: np.random.Generator) -> Examples:
     """About `count` poses that face -Y, on bodies of many builds. Slow poses and small families count for more."""
     frames = Counter[str]()
@@ -76,7 +85,7 @@ def draw(source: Sequence[clips.Clip], count: int, random: np.random.Generator) 
     weights = []
     for clip in source:
         speed = rotation.length(np.gradient(clip.pose.hips, axis=0)) * clip.fps
-        weights.append(frames[clip.family] ** -0.5 * vr_samples.interest(clip.pose) / (1 + 2 * (speed / FAST) ** 2))
+        weights.append(frames[clip.family] ** -0.5 * _rarity(clip.pose) / (1 + 2 * (speed / FAST) ** 2))
     total, found = sum(each.sum() for each in weights), []
     for clip, each in zip(source, weights, strict=True):
         for pose in (clip.pose, clips.mirrored(clip.pose)):

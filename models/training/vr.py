@@ -153,7 +153,11 @@ def train(
         return {"pose": (misses(output, wanted) @ WEIGHTS).mean(), "contact": CONTACT_WEIGHT * contact}
 
     def report(step: int, terms: dict[str, float]) -> None:
-        errors = {f"{name} cm from {n}": error_cm(prior, *check, n) for name, check in checks.items() for n in (3, 6)}
+        errors = {
+            f"{name} cm from {trackers}": error_cm(prior, inputs, labels, trackers)
+            for name, (inputs, labels) in checks.items()
+            for trackers in (3, 6)
+        }
         loop.show(step, terms | errors)
 
     schedule = loop.Schedule(steps, RATE if start else SCRATCH_RATE, "plateau", warm_up=50, seed=seed)

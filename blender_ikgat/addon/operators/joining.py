@@ -118,7 +118,7 @@ class IKGAT_OT_join_takes(modal.Stepped, OnArmature, bpy.types.Operator):
                     f"Of your keys in '{take_list.title(part)}', only those that turn its trunk and limbs were joined."
                 )
                 self.report({"WARNING"}, text)
-        if hand_keys.SET_ASIDE in result.action:
+        if result.action.get(hand_keys.SET_ASIDE):
             finish(baking.bake(armature, scene, "replace"))
 
 

@@ -61,7 +61,7 @@ def _side(handedness: Any) -> str:
     return said["categoryname"].lower() if "categoryname" in said else opposite(f"{said['label'].lower()}_")[:-1]
 
 
-def _array(landmarks: list[Any]) -> Array:
+def _array(landmarks: Any) -> Array:
     return np.array(
         [[each[axis] for axis in "xyz"] if isinstance(each, dict) else each[:3] for each in landmarks], float
     )

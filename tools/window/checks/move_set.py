@@ -56,7 +56,7 @@ def _cut(window: Window, settings: Any, name: str) -> Waits:
         bpy.ops.ikgat.cut_clip("INVOKE_DEFAULT", True, name=name, loop=loop)
     yield from window.screenshot(f"move_set_1_cut_{name}")
     yield from _confirm(window)
-    start, end = take_list.clips(settings.id_data)[-1].action.frame_range
+    start, end = take_list.clips(settings.id_data)[-1].action.frame_range[:]
     assert take_list.title(take_list.current(settings)) == name and first <= start < end <= last, "the clip is cut"
 
 
