@@ -108,8 +108,7 @@ def _clip(name: str, action: Any, scene: Any) -> Clip:
 
 def _is_wanted(unused: Any, scene: Any) -> bool:
     """Not if a later bake took its place, or if it last played on a character that is in another scene."""
-    slots: Any = getattr(unused, "slots", ())
-    owners = [bpy.data.objects.get(slot.name_display) for slot in slots]
+    owners: list[Any] = [bpy.data.objects.get(slot.name_display) for slot in getattr(unused, "slots", ())]
     if stamps.is_superseded(unused) or any(
         owner and owner.users_scene and scene not in owner.users_scene for owner in owners
     ):
