@@ -20,15 +20,19 @@ SEAM_SECONDS: Final = 0.3
 """Time on either side of the seam over which its velocities are matched."""
 SAME: Final = 0.002
 """Tolerance, in metres, within which the ends of a source agree if it is a loop already."""
+LEVEL: Final = 0.05
+"""The same for their heights."""
 SWAY: Final = 0.15
 """Greatest travel, in leg lengths, of a cycle that is meant to stay in place."""
 
 
 def is_loop(landmarks: Landmarks) -> bool:
+    """Whether it ends in the pose in which it starts, and on the same level: closing a climb would flatten it."""
     ends = landmarks.positions[[0, -1]]
-    ends = ends - Tracks.of(landmarks.roles, ends).hips()[:, None]
-    apart = rotation.length(ends[1] - ends[0])
-    return len(landmarks) > 2 and bool(np.isfinite(apart).any() and np.nanmax(apart) < SAME)
+    hips = Tracks.of(landmarks.roles, ends).hips()
+    apart = rotation.length(ends[1] - hips[1] - ends[0] + hips[0])
+    level = abs(hips[1, 2] - hips[0, 2]) < LEVEL
+    return len(landmarks) > 2 and bool(level and np.isfinite(apart).any() and np.nanmax(apart) < SAME)
 
 
 def close(pose: Pose, speeds: bool = False) -> Pose:

@@ -114,10 +114,10 @@ def of_devices(tracks: Tracks, turns: Array, points: Points, reading: Reading) -
     unit = UNITS.get(reading.unit) or points.unit or _named_unit(name, notes)
     up = _told(reading.up) or points.up or _up(up_axis.device_axes(tracks, turns, unit), notes)
 
-    # The arms may cross for a while, but not for most of a take with the feet crossed too.
+    # Arms or legs may be crossed for most of a take, but not both.
     left = rotation.rotate(turns, axes(up)[0])
     hands, feet = (quantile(rotation.dot(tracks.across(part), left)) * unit for part in ("wrist", "ankle"))
-    swapped = bool(np.nansum([hands, 2 * feet]) < -0.12)
+    swapped = bool(np.nansum([hands, 2 * feet]) < -0.12 and not hands > 0.15)
     # Unity's axes and OpenVR's both put the left hand on -X. They differ in whether the hands are then in front.
     ahead = quantile(rotation.dot(tracks.middle("wrist") - tracks["head"], rotation.cross(left, axes(up)[2]))) * unit
     handedness = _told(reading.handedness) or _handedness(

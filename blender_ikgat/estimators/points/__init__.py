@@ -22,7 +22,7 @@ from . import performer, take
 from .assembly import Assembler
 from .estimate import Estimator
 
-RATE, NOISY_RATE, LIVE_RATE = 10, 30, 7.5
+RATE, NOISY_RATE, LIVE_RATE = 15, 30, 7.5
 """The frames a second on which the network is run: for exact points, for noisy ones, and in live mode."""
 BATCH = 32
 """Frames in one run of the network, so that its layers stay in the processor's cache."""
