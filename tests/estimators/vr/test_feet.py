@@ -102,8 +102,8 @@ def test_the_contact_track_marks_the_feet_that_are_low_and_still(legs, roles):
     assert moves[planted[1:]].max() < 0.01 and planted[1:][(moves < 1e-3) & balls(pose)[1][1:]].all()
 
 
-def test_one_who_stands_with_crossed_legs_is_not_taken_for_a_mirror_image():
+def test_one_who_stands_with_crossed_legs_is_not_taken_for_a_mirror_image(legs):
     points = worn_by(takes.standing(30), takes.SIX)
     feet = [number for number, name in enumerate(points.names) if "ankle" in name or "foot" in name]
     points.positions[:, feet, 0] *= -2
-    assert len(feet) == 2 and at(solved(points), "left_hand")[:, 0].min() > 0.1
+    assert len(feet) == 2 and at(solved(points, legs=legs), "left_hand")[:, 0].min() > 0.1
