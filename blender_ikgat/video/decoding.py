@@ -43,6 +43,8 @@ class Footage:
     count: int
     """About how many frames `frames` gives."""
     stride: int
+    rate: float
+    """Of those frames, on average."""
     focal: float
     """The focal length over the picture's diagonal, or 0 if the file does not state it."""
 
@@ -62,7 +64,8 @@ class Footage:
             if not count or (seconds < 0.95 * stated - 0.25 and count != stream.frames):
                 raise SourceError(_DAMAGED)
             stride = max(int(np.ceil(count / seconds / HIGHEST_RATE)), 1) if seconds else 1
-            return cls(path, -(-count // stride), stride, _focal(container.metadata | stream.metadata))
+            count, focal = -(-count // stride), _focal(container.metadata | stream.metadata)
+            return cls(path, count, stride, count / seconds if seconds else 0.0, focal)
 
     def frames(self) -> Generator[Frame, None, None]:
         """Times start at 0."""

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from typing import Final
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.rotation import Array
-from .frames import Frame, sample
+from .frames import Frame
 from .search import in_boxes
 
 CELL: Final = 30
 """One corner is taken from each square of so many pixels of the thumbnail."""
 LEVELS: Final = 3
-PATCH: Final = np.arange(-4, 5, dtype=np.float32)
+REACH: Final = 4
+"""Pixels from a patch's centre to its edge."""
 LEAST_TEXTURE: Final = 1.0
 """A corner's mean squared gradient along its weaker axis, in grey levels."""
 LEAST_CORRELATION: Final = 0.8
@@ -23,9 +25,9 @@ FEWEST: Final = 8
 """With fewer corners, the camera's motion is not known."""
 LONGEST_SECONDS: Final = 1.0
 """A new key frame is taken after so long, or once a third of the corners are lost."""
-STILL: Final = 0.15
-"""While the corners move by fewer pixels than this, the coarse levels are skipped."""
-_X, _Y = (grid.ravel() for grid in np.meshgrid(PATCH, PATCH))
+STILL, NEAR = 0.15, 0.7
+"""Pixels by which the corners miss their predicted places. Under the first, one step finds them. Under the second, the
+finest level alone does."""
 
 
 @dataclass
@@ -49,8 +51,7 @@ class Flow:
 
     def add(self, frame: Frame, people: Sequence[Array]) -> None:
         """`people` are the boxes that are not background."""
-        levels = _pyramid(frame.thumbnail)
-        height, width = levels[0].shape
+        height, width = frame.thumbnail.shape
         boxes = [box * (width / frame.size[0]) for box in people]
 
         def keep() -> None:
@@ -58,9 +59,10 @@ class Flow:
             self.spans[-1].places.append(np.where(self._alive, places, np.nan).astype(np.complex64))
 
         if self.spans:
-            self._follow(levels, boxes)
+            self._follow(frame.thumbnail, boxes)
             keep()
         if not self.spans or frame.time - self._since >= LONGEST_SECONDS or self._alive.sum() < self._enough:
+            levels = _pyramid(frame.thumbnail)
             self._places = _corners(levels[0], boxes)
             self._templates = [_Templates(level, _on_level(self._places, at)) for at, level in enumerate(levels)]
             self._alive, self._since = np.ones(len(self._places), bool), frame.time
@@ -68,19 +70,24 @@ class Flow:
             self.spans.append(Span(frame.index))
             keep()
 
-    def _follow(self, levels: list[Array], boxes: list[Array]) -> None:
+    def _follow(self, picture: Array, boxes: list[Array]) -> None:
         if not self._alive.any():
             return
-        places, correlation = self._templates[0].aligned(levels[0], self._places + self._velocity, 1)
-        if np.median(abs(places - self._places)[self._alive]) > STILL or np.median(correlation) < LEAST_CORRELATION:
-            places = self._places + self._velocity
-            for at in reversed(range(LEVELS)):
+        predicted = self._places + self._velocity
+        places, correlation = self._templates[0].aligned(picture, predicted, 1)
+        miss = np.median(np.where(correlation > LEAST_CORRELATION, abs(places - predicted), np.inf)[self._alive])
+        if miss > NEAR:
+            places = predicted
+            for at, level in reversed(list(enumerate(_pyramid(picture)))):
                 start = _on_level(places, at)
-                moved, correlation = self._templates[at].aligned(levels[at], start, 3 if at == LEVELS - 1 else 2)
+                moved, correlation = self._templates[at].aligned(level, start, 3 if at == LEVELS - 1 else 2)
                 steps, good = (moved - start) * 2**at, self._alive & (correlation > LEAST_CORRELATION)
                 places = places + np.where(good, steps, _median(steps[good]))
-        height, width = levels[0].shape
-        inside = in_boxes(places, [np.array([3 + 3j, complex(width - 4, height - 4)])])
+        elif miss > STILL:
+            places, correlation = self._templates[0].aligned(picture, places, 2)
+        height, width = picture.shape
+        margin = complex(REACH, REACH)
+        inside = in_boxes(places, [np.array([margin, complex(width - 1, height - 1) - margin])])
         self._alive &= (correlation > LEAST_CORRELATION) & inside & ~in_boxes(places, boxes)
         self._velocity, self._places = _median((places - self._places)[self._alive]), places
 
@@ -106,9 +113,14 @@ class _Templates:
 
 
 def _patches(level: Array, places: Array) -> Array:
-    """(N, pixels) less their means."""
-    x, y = places.real.astype(np.float32)[:, None] + _X, places.imag.astype(np.float32)[:, None] + _Y
-    (patches,) = sample((level,), x, y, (level.shape[1], level.shape[0]))
+    """(N, pixels) less their means. One that would cross the picture's edge is moved inside."""
+    windows = sliding_window_view(level, (2 * REACH + 2, 2 * REACH + 2))
+    corners = np.stack([places.imag, places.real]) - REACH
+    whole, shares = np.divmod(corners.clip(0, np.array(windows.shape[:2])[:, None] - 0.001), 1)
+    down, across = shares.astype(np.float32)[..., None, None]
+    around = windows[tuple(whole.astype(int))].astype(np.float32, copy=False)
+    rows = around[:, :-1] + down * (around[:, 1:] - around[:, :-1])
+    patches = (rows[..., :-1] + across * (rows[..., 1:] - rows[..., :-1])).reshape(len(places), (2 * REACH + 1) ** 2)
     return patches - patches.mean(1, keepdims=True)
 
 

@@ -8,7 +8,7 @@ from typing import Final
 
 import numpy as np
 
-from ..core import rotation
+from ..core import filters, rotation
 from ..core.rotation import Array
 from . import networks
 from .frames import Frame, Region, as_complex
@@ -19,6 +19,8 @@ LENGTH: Final = 0.19
 """Of a hand, over its body's radius."""
 PIXELS, LEAST_TRUST = (60, 100), (0.85, 0.4)
 """A hand shorter than the first length is not looked for. The trust that is needed falls as it grows to the second."""
+LEAST_RATE: Final = 14.0
+"""A hand is looked for at least so many times a second. Fingers are smoothed over longer than that."""
 STRAY: Final = 0.9
 """The furthest that the two networks' wrists may be apart, in hand lengths."""
 JITTER, FASTEST = np.radians(25), np.radians(600)
@@ -34,12 +36,17 @@ _WRIST, _PINKY, _INDEX = 15, 17, 19
 """The body's left landmarks. Each right one follows."""
 
 
-def worth_seeking(frame: Frame, body: Body) -> list[int]:
-    """0 for the left hand and 1 for the right."""
+def stride(rate: float) -> int:
+    """A hand is looked for in one of so many frames."""
+    return max(int(rate / LEAST_RATE), 1)
+
+
+def worth_seeking(frame: Frame, body: Body, every: int) -> list[int]:
+    """0 for the left hand and 1 for the right. They take turns."""
     if LENGTH * body.extent.radius < PIXELS[0]:
         return []
     shown = frame.holds(as_complex(body.image[_INDEX : _INDEX + 2])) & (body.visibility[_WRIST : _WRIST + 2] > 0.2)
-    return np.flatnonzero(shown).tolist()
+    return [side for side in (0, 1) if shown[side] and (frame.index + side) % every == 0]
 
 
 def find(frame: Frame, body: Body, side: int) -> Hand | None:
@@ -58,10 +65,10 @@ def find(frame: Frame, body: Body, side: int) -> Hand | None:
     return replace(hand, presence=trust)
 
 
-def tracks(found: Sequence[Hand | None], times: Array) -> tuple[Array, Array, Array] | None:
+def tracks(found: Sequence[Hand | None], times: Array, every: int = 1) -> tuple[Array, Array, Array] | None:
     """One hand in each frame: its points in metres from the wrist, in pixels, and its trust. None if it is never seen.
 
-    The axes are those of a camera that looks straight at it.
+    It was looked for in one frame of `every`. The axes are those of a camera that looks straight at it.
     """
     rows, hands = np.flatnonzero([hand is not None for hand in found]), [hand for hand in found if hand]
     if len(hands) < 2:
@@ -71,14 +78,18 @@ def tracks(found: Sequence[Hand | None], times: Array) -> tuple[Array, Array, Ar
     shapes = _mixed(world, image)
     kept = _steadiest(_palms(shapes), times[rows], trust**4)
     near = np.diff(np.searchsorted(times[rows[kept]], times[rows[kept], None] + (-0.5, 0.5)))[:, 0]
-    step = np.median(np.diff(times))
+    step = every * np.median(np.diff(times))
     kept = kept[near * step >= LEAST_SHARE]
     if len(kept) * step < min(LEAST_SECONDS, times[-1] / 2):
         return None
     metres, pixels = np.full((2, len(times), POINTS, 3), np.nan, np.float32)
-    confidence = np.zeros((len(times), POINTS), np.float32)
-    metres[rows[kept]], pixels[rows[kept]], confidence[rows[kept]] = shapes[kept], image[kept], trust[kept, None]
-    return metres, pixels, confidence
+    confidence = np.full((len(times), POINTS, 1), np.nan, np.float32)
+    metres[rows[kept]], pixels[rows[kept]], confidence[rows[kept]] = shapes[kept], image[kept], trust[kept, None, None]
+    missing = np.isnan(confidence[:, 0, 0])
+    lost = missing & ~filters.brief(missing, every) if every > 1 else missing
+    metres, pixels, confidence = (filters.bridged(track) for track in (metres, pixels, confidence))
+    metres[lost], pixels[lost], confidence[lost] = np.nan, np.nan, 0
+    return metres, pixels, confidence[..., 0]
 
 
 def _mixed(world: Array, image: Array) -> Array:

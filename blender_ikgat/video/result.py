@@ -31,14 +31,14 @@ Tracks = tuple[Array, Array, Array]
 """(T, N, 3) in metres, (T, N, 3) in pixels, and (T, N) confidence."""
 
 
-def points(people: Sequence[Trail], times: Array, camera: Camera, notes: Sequence[Note]) -> Points:
+def points(people: Sequence[Trail], times: Array, camera: Camera, notes: Sequence[Note], hands_every: int) -> Points:
     names: list[str] = []
     parts: list[Tracks] = []
     for number, trail in enumerate(people, 1):
         own, body = [NAMES[index] for index in _KEPT], _body(trail, len(times))
         parts.append((body[0][:, _KEPT], body[1][:, _KEPT], body[2][:, _KEPT]))
         for side, name in enumerate(SIDES):
-            if hand := _hand(trail, side, times, camera):
+            if hand := _hand(trail, side, times, camera, hands_every):
                 parts.append((hand[0] + body[0][:, NAMES.index(f"{name}_wrist"), None], *hand[1:]))
                 own += [f"{name}_hand_{index}" for index in range(hands.POINTS)]
         names += [f"Person {number}:{name}" for name in own]
@@ -56,10 +56,10 @@ def _body(trail: Trail, frames: int) -> Tracks:
     return world, image, confidence
 
 
-def _hand(trail: Trail, side: int, times: Array, camera: Camera) -> Tracks | None:
+def _hand(trail: Trail, side: int, times: Array, camera: Camera, every: int) -> Tracks | None:
     """Turned into the camera's axes from those of the crop, which looks straight at the hand."""
     jobs = (trail[index].hands[side] if index in trail else None for index in range(len(times)))
-    if not (found := hands.tracks([job.result() if job else None for job in jobs], times)):
+    if not (found := hands.tracks([job.result() if job else None for job in jobs], times, every)):
         return None
     world, image, confidence = found
     across = (image[..., :2].mean(1) - np.divide(camera.size, 2)) / (camera.focal or USUAL_FOCAL * max(camera.size))

@@ -21,6 +21,8 @@ MOVED: Final = 12
 """The least change of grey level that counts."""
 MOVEMENT_GAIN: Final = 300.0
 """A tile of which a three-hundredth has changed is searched twice as often."""
+QUIET, QUIET_SECONDS = 0.001, 0.8
+"""While a smaller share of the background changes, nobody has come in, and searches are at least so far apart."""
 
 
 class Search:
@@ -33,17 +35,20 @@ class Search:
             self._tiles += [Region(complex(x, y), side) for y in down for x in across]
             rates += [rate] * (len(across) * len(down))
         self._rates, self._due = np.array(rates), np.array(rates)
-        self._before = _coarse(frame)
+        self._before, self._searched = _coarse(frame), frame.time
         rows, columns = np.indices(self._before.shape).reshape(2, -1)
         self._places = (columns + 1j * rows) * (width / self._before.shape[1])
         covers = np.array([_within(self._places - tile.centre, tile.across * (0.5 + 0.5j)) for tile in self._tiles])
         self._shares = (covers / covers.sum(1, keepdims=True)).astype(np.float32)
 
-    def next(self, frame: Frame, people: Sequence[Array]) -> Region:
-        """`people` are the boxes of those who are followed, whose movement does not count."""
+    def next(self, frame: Frame, people: Sequence[Array], hurried: bool = True) -> Region | None:
+        """None if no search is needed. `people` are the boxes of those followed, whose movement does not count."""
         now = _coarse(frame)
         moved = (abs(now - self._before) > MOVED).ravel() & ~in_boxes(self._places, people)
         self._before = now
+        if not hurried and moved.mean() < QUIET and frame.time - self._searched < QUIET_SECONDS:
+            return None
+        self._searched = frame.time
         self._due += self._rates * (1 + np.minimum(MOVEMENT_GAIN * (self._shares @ moved.astype(np.float32)), 20))
         chosen = self._due.argmax()
         self._due[chosen] = 0

@@ -38,13 +38,14 @@ Looks = dict[Follower, Future[Sighting | None]]
 
 
 class Tracker:
-    def __init__(self, first: Frame, pool: Executor, with_hands: bool) -> None:
+    def __init__(self, first: Frame, pool: Executor, hands_every: int) -> None:
+        """Hands are looked for in one frame of `hands_every`, or in none if that is 0."""
         self._trails: list[Trail] = []
-        self._pool, self._with_hands = pool, with_hands
+        self._pool, self._hands_every = pool, hands_every
         self._followers: list[Follower] = []
         self._lost: list[Follower] = []
         self._history: deque[Frame] = deque()
-        self._search, self._searches = Search(first), 0
+        self._search, self._searches, self._searched = Search(first), 0, first.time
         self._searching: tuple[Frame, Future[list[Detection]]] | None = None
         self._jobs: deque[Future[Any]] = deque()
         self._started: tuple[Frame, Looks] | None = None
@@ -62,10 +63,11 @@ class Tracker:
         self._lost = [each for each in self._lost if frame.time - each.time < RETRY_SECONDS]
         self._lost = [each for each in self._lost if not self._adopt(frame, each.extent)]
         hurried = self._searches < FIRST_SEARCHES or not self._followers
-        if self._searching is None or hurried or frame.time - self._searching[0].time > SEARCH_SECONDS - 1e-3:
+        if hurried or frame.time - self._searched > SEARCH_SECONDS - 1e-3:
             self._collect()
-            tile = self._search.next(frame, self.boxes())
-            self._searching, self._searches = (frame, self._submit(networks.detect, frame, tile)), self._searches + 1
+            if tile := self._search.next(frame, self.boxes(), hurried):
+                self._searching = frame, self._submit(networks.detect, frame, tile)
+            self._searches, self._searched = self._searches + 1, frame.time
 
     def finish(self) -> list[Trail]:
         if self._started:
@@ -138,7 +140,7 @@ class Tracker:
         follower.add(frame, sighting)
 
     def _seek_hands(self, frame: Frame, sighting: Sighting) -> None:
-        for side in hands.worth_seeking(frame, sighting.body) if self._with_hands else ():
+        for side in hands.worth_seeking(frame, sighting.body, self._hands_every) if self._hands_every else ():
             sighting.hands[side] = self._submit(hands.find, frame, sighting.body, side)
 
     def _bodies(self, frame: Frame) -> list[Body]:

@@ -16,19 +16,19 @@ from ..core.errors import SourceError
 from ..core.lens import USUAL_FOCAL
 from ..core.motion import Camera, Note, Points
 from ..core.steps import Steps
-from . import camera, cuts, people, result
+from . import camera, cuts, hands, people, result
 from .decoding import Footage
 from .flow import Flow
 from .tracker import Tracker
 from .trails import Trail
 
 T = TypeVar("T")
-AHEAD: Final = 4
+AHEAD: Final = 12
 """The frames by which decoding may run ahead of the tracker, and the background's flow behind it."""
 MOST_THREADS: Final = 6
 
 
-def track(path: Path, hands: bool) -> Steps[Points]:
+def track(path: Path, with_hands: bool) -> Steps[Points]:
     footage = Footage.open(path)
     times: list[float] = []
     flows: list[Flow] = []
@@ -44,7 +44,7 @@ def track(path: Path, hands: bool) -> Steps[Points]:
         for frame, cut in _ahead(cuts.marked(frames), decoder):
             if cut or not tracker:
                 trails += tracker.finish() if tracker else []
-                tracker = Tracker(frame, pool, hands)
+                tracker = Tracker(frame, pool, hands.stride(footage.rate) * with_hands)
                 flows.append(Flow())
             tracker.step(frame)
             behind.append(background.submit(flows[-1].add, frame, tracker.boxes()))
@@ -77,7 +77,7 @@ def _points(
     focal = footage.focal * float(np.hypot(*size)) / max(size) or camera.focal_length(spans)
     turns, travels = camera.motion(spans, times, focal or USUAL_FOCAL)
     filmed = Camera(size, focal * max(size), turns, travels, tuple(times[starts].tolist()), str(footage.path.resolve()))
-    return result.points(everyone, times, filmed, _notes(footage, filmed))
+    return result.points(everyone, times, filmed, _notes(footage, filmed), hands.stride(footage.rate))
 
 
 def _notes(footage: Footage, filmed: Camera) -> list[Note]:

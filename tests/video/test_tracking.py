@@ -110,5 +110,15 @@ def test_a_hand_that_flips_for_a_moment_is_dropped_there():
     assert np.array_equal(np.isnan(metres[:, 1, 0]), flipped)
 
 
+@pytest.mark.parametrize("rate", [15, 24, 29.97, 60])
+def test_a_hand_that_is_looked_for_in_some_frames_is_given_in_all(rate):
+    shape, every = np.random.default_rng(0).normal(0, 0.03, (21, 3)).astype(np.float32), hands.stride(rate)
+    shapes = np.array([shape @ rotation.about(UP, 0.02 * frame) for frame in range(97)])
+    found = [None if frame % every else Hand(1000 * each, each, 0.9, 1.0) for frame, each in enumerate(shapes)]
+    metres, _, trust = hands.tracks(found, np.arange(97) / rate, every)
+    assert rate / every >= 14 and trust == pytest.approx(0.9)
+    assert metres == pytest.approx(shapes - shapes[:, :1], abs=1e-3)
+
+
 def test_a_hand_that_is_too_small_to_trust_is_not_tracked():
     assert not [name for name in example().names if "_hand_" in name]
