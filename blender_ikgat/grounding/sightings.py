@@ -26,8 +26,10 @@ FOOTHOLD: Final = np.array([6.0, 6.0, 1.0])
 """Weight of a planted foot's staying where it is."""
 PICTURE: Final = np.array([20.0, 0.8, 30.0])
 """Weight of the place in the picture, which shows sideways and upwards well, and distance badly."""
+USUAL_DISTANCE, KNOWN_LENS = 4.0, 2.0
+"""The metres from the camera at which distance has that weight, and the factor on it if the lens is known."""
 WAIST_UP: Final = np.array([20.0, 0.1, 30.0])
-"""The same with no legs in view, where a lean looks like a change of distance."""
+"""Weight of the place in the picture with no legs in view, where a lean looks like a change of distance."""
 HEIGHT: Final = 10.0
 """Weight of the network's height."""
 FLOOR: Final = 100.0
@@ -121,9 +123,16 @@ def _shot(everyone: Sequence[Seen], level: Array) -> tuple[Array, Array, Array, 
     in_room, paths = places + _camera_path(sightings, (walked - places) * sizes) / sizes, []
     for person, (sighting, place) in enumerate(zip(sightings, in_room, strict=True)):
         seen = np.column_stack([place[:, :2], _above_floor(place, heights[person], trusted[person] + 1e-6)])
-        weights = np.where(sighting.legs[:, None], PICTURE, WAIST_UP) * sighting.seen[:, None]
-        paths.append(fitted(person, Place(seen, weights)))
+        paths.append(fitted(person, Place(seen, _picture_weights(sighting))))
     return np.array(paths) * sizes, places * sizes, sizes.ravel(), lens
+
+
+def _picture_weights(sighting: Sighting) -> Array:
+    """(T, 3). Distance is judged by size, so its error grows with it."""
+    whole = np.tile(PICTURE, (len(sighting.place), 1))
+    whole[:, 1] *= (USUAL_DISTANCE / np.maximum(rotation.length(sighting.place), USUAL_DISTANCE / 2)) ** 2
+    whole[:, 1] *= KNOWN_LENS if sighting.focal_known else 1
+    return np.where(sighting.legs[:, None], whole, WAIST_UP) * sighting.seen[:, None]
 
 
 def _camera_path(sightings: Sequence[Sighting], cameras: Array) -> Array:

@@ -63,6 +63,13 @@ def test_a_walker_whom_the_camera_follows_gets_their_path_from_their_steps(told)
     assert path_error(played(video(points, travels=np.ones(len(WALK))) if told else points)) < 0.2
 
 
+def test_one_who_is_carried_against_their_steps_goes_where_the_picture_shows():
+    """As on a swing. Their feet do not explain their travel, and yet the camera is not following them."""
+    carried = replace(WALK, hips=WALK.hips * (-1.5, -1.5, 1))
+    across = played(video(filmed(carried, distance=6))).hips[:, 0]
+    assert np.polyfit(carried.hips[:, 0], across, 1)[0] > 0.5
+
+
 def test_the_steps_mend_the_scale_of_the_picture():
     """A long trunk makes a performer seem nearer than they are, and their travel shorter."""
     walk = synthetic.walk(4, heading=1.5)

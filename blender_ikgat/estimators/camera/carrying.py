@@ -33,8 +33,9 @@ def standing_still(body: Landmarks, place: Array, legs: Array, camera: Camera | 
     stepped = -rotation.dot(np.diff(ankles, axis=0)[np.arange(len(lower)), lower], across[1:])
     crossed = rotation.dot(np.diff(place, axis=0), across[1:])
     stepped, crossed = (filters.blur(steps * standing[1:], round(fps)) * fps for steps in (stepped, crossed))
-    walk = stepped @ stepped / fps
-    return still * (walk < LEAST_WALK or stepped @ crossed / fps > FOLLOWED * walk)
+    walk, along, crossing = stepped @ stepped / fps, stepped @ crossed / fps, crossed @ crossed / fps
+    # One who swings or rolls crosses the picture, though not as their feet say.
+    return still * (walk < LEAST_WALK or along > FOLLOWED * walk or crossing > walk)
 
 
 def shake(contacts: Array, speeds: Array) -> float:
