@@ -63,7 +63,7 @@ def of_body(tracks: Tracks, points: Points, reading: Reading) -> Space:
     _check_depth(tracks, leg)
     unit = UNITS.get(reading.unit) or _unit(leg, points.unit, notes)
     adult = Tracks({role: track.astype(float) * (ADULT_LEG / leg) for role, track in tracks.items()})
-    up = _told(reading.up) or points.up or _up(up_axis.up_axes(adult), notes)
+    up = _told(reading.up) or points.up or _up(up_axis.up_axes(adult, one_camera.is_mediapipe(tracks)), notes)
     handedness = _told(reading.handedness) or _handedness(_is_mirrored(adult), _FACING_AWAY, notes)
     centre = quantile(np.concatenate(list(tracks.values()))).astype(float)
     if far := bool(rotation.length(centre) * unit > FAR):

@@ -25,13 +25,13 @@ NO_CAMERA = 2.0
 _AT_ZERO = 3
 
 
-def up_axes(tracks: Tracks) -> list[tuple[str, float]]:
-    """Each axis with the probability that it points up, the likeliest first."""
+def up_axes(tracks: Tracks, filmed: bool = False) -> list[tuple[str, float]]:
+    """Each axis with the probability that it points up, the likeliest first. A `filmed` layout is a camera's."""
     found, nearest = signs(tracks)
     *scores, tilted = WEIGHTS @ found
     scores[nearest] = np.logaddexp(scores[nearest], tilted)
     down, in_front = AXES.index("-y"), quantile(tracks.hips()[:, 2]) > NEAREST_CAMERA
-    if not (in_front or found[_AT_ZERO, down] or pinned_axes(tracks, 1.0).any()):
+    if not (filmed or in_front or found[_AT_ZERO, down] or pinned_axes(tracks, 1.0).any()):
         scores[down] -= NO_CAMERA
     return ranked(CUSTOM + scores)
 

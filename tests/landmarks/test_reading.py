@@ -11,6 +11,8 @@ from blender_ikgat.core.roles import HAND_POINTS, LIMB_JOINTS, both, opposite
 from blender_ikgat.core.tracks import Tracks
 from blender_ikgat.landmarks import axes, interpret, layouts, to_landmarks, up_axis
 from blender_ikgat.landmarks.settings import AXES, UNITS, Reading
+from tests.estimators.vr.takes import standing
+from tests.filmed import filmed
 
 from . import takes
 from .takes import X, Y, said, worst
@@ -66,6 +68,13 @@ def test_a_cameras_axes_are_unlikely_for_a_body_that_is_not_in_front_of_the_orig
         return dict(up_axis.up_axes(Tracks.of(BODY.roles, joints)))["-y"]
 
     assert 1 - chance(-9) > 5 * (1 - chance(9)) > 0
+
+
+def test_mediapipes_points_that_a_script_stood_on_its_ankles_keep_the_cameras_axes():
+    points = filmed(standing(30), image=False)
+    positions = points.positions - points.positions[:, 27:29].mean(1, keepdims=True) + (0.2, 0.04, 0)
+    chances = [dict(up_axis.up_axes(Tracks.of(layouts.MEDIAPIPE, positions), told))["-y"] for told in (False, True)]
+    assert chances[1] > chances[0] and interpret(replace(points, positions=positions), Reading()).space.up == "-y"
 
 
 def test_a_sensor_halfway_between_two_axes_is_levelled():
