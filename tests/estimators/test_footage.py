@@ -9,12 +9,14 @@ import blender_ikgat as ikgat
 from blender_ikgat import rigs
 from blender_ikgat.core import filters, rotation
 from blender_ikgat.core.lens import Lens
+from blender_ikgat.core.roles import opposite
 from blender_ikgat.core.skeleton import LEFT, UP, default_body
 from blender_ikgat.core.tracks import Tracks
 from blender_ikgat.estimators.camera import assembly, lying, picture_fit
 from blender_ikgat.grounding import contacts, sightings
 from blender_ikgat.network.camera import Answer
 from blender_ikgat.network.graph import NODES
+from blender_ikgat.network.view import POINTS
 from tests.estimators.vr.takes import standing
 from tests.filmed import filmed, panned, video
 from tools import synthetic
@@ -117,6 +119,20 @@ def test_the_picture_gives_a_quick_move_back(monkeypatch):
     fitted = kept()
     monkeypatch.setattr(picture_fit, "fit", lambda answer, *_: answer)
     assert fitted > 0.75 and fitted > kept() + 0.15
+
+
+def test_the_trunk_does_not_spin_after_a_picture_that_swaps_left_and_right(monkeypatch):
+    fit, other_side = picture_fit.fit, [POINTS.index(opposite(role)) for role in POINTS]
+
+    def swapped(answer, body, rays, *rest):
+        rays = rays.copy()
+        rays[30:34] = rays[30:34, other_side]
+        return fit(answer, body, rays, *rest)
+
+    clean = played(filmed(standing(60)))
+    ikgat.pipeline.CACHE.clear()
+    monkeypatch.setattr(picture_fit, "fit", swapped)
+    assert np.degrees(rotation.distance(played(filmed(standing(60))).turns, clean.turns)).max() < 15
 
 
 def test_from_the_viewpoint_the_character_covers_the_performer():

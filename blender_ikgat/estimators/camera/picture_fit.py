@@ -24,6 +24,8 @@ RESTING_GAIN, MOVING_GAIN = 0.2, 1.0
 """The share of its gap from the picture that a line closes. At rest the gap is mostly the tracker's own error."""
 LOST: Final = np.radians(37)
 """The network's doubt at which the picture's weight halves: the tracker has then most likely lost the limb."""
+OUTLIER: Final = 0.7
+"""The gap, in lengths of its line, at which the picture's weight halves. Swapped sides give the hips a gap of two."""
 QUICK: Final = 2.0
 """The speed in the picture, in radians a second, at which a line's gain is halfway between those two."""
 SLOW_SECONDS: Final = 0.13
@@ -72,6 +74,8 @@ def fit(answer: Answer, body: Landmarks, rays: Array, place: Array, confidence: 
     measured /= _proportions(measured, flat, weights)
 
     gaps, lines = measured - flat, lines / lengths
+    sizes = rotation.length(gaps)[..., None] / OUTLIER
+    gaps, weights = gaps / np.maximum(sizes, 1), weights / (1 + sizes**4)
     moving = _share_moving(measured, fps, QUICK)
     slow = filters.fit_curve(gaps, weights + 1e-3, (SLOW_SECONDS * fps) ** 2)
     quick = filters.blur(gaps, round(fps / 30))
