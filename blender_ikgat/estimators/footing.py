@@ -13,7 +13,7 @@ from ..core.roles import both
 from ..core.rotation import Array
 from ..ik.draft import Draft
 
-DAMPING, MOST_DAMPING = 8.0, 0.6
+DAMPING, MOST_DAMPING = 5.0, 0.6
 """The share of its velocity that an ankle loses, for each unit of the probability that it is planted, and at most."""
 SECONDS: Final = 0.3
 """The time in which the ankle returns to its estimated path."""

@@ -16,7 +16,7 @@ FASTEST_STILL = 0.6
 """Noise raises that limit no further than this, which is below the pace of any treadmill."""
 REACH_SECONDS = 0.05
 SHORTEST_SECONDS = 0.08
-PLANTED = 0.5
+PLANTED = 0.55
 """The probability from which a foot counts as planted."""
 BEARING = 0.05
 """A foot bears weight if it is within this many metres of the body's lowest point."""

@@ -12,7 +12,7 @@ SHOWN = np.random.default_rng(0).normal(0, 0.5, (40, len(NODES) + 1, camera.INPU
 @pytest.mark.parametrize("kind", ["camera", "camera_live"])
 def test_the_shipped_model_is_small_and_runs_alike_in_numpy(kind):
     graph = onnx_file.parse((MODELS / f"{kind}.onnx").read_bytes())
-    assert sum(weight.size for weight in graph.weights.values()) < 400_000
+    assert sum(weight.size for weight in graph.weights.values()) < 1_000_000
     assert np.allclose(fallback.run(graph, SHOWN), network.load(None, kind).run(SHOWN), atol=2e-3)
 
 

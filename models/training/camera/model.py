@@ -29,7 +29,7 @@ DROPOUT = 0.12
 @dataclass(frozen=True)
 class Shape:
     width: int = 32
-    body: int = 104
+    body: int = 208
     steps: tuple[int, ...] = (1, 2, 4, 8, 2, 1)
     """How many frames apart each layer looks."""
     causal: bool = False
