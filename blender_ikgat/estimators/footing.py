@@ -1,4 +1,4 @@
-"""Slows a foot that may be planted. Foot locking holds only those that more likely are than not."""
+"""Slows a foot that may be planted. Foot locking holds only those that most likely are."""
 
 from __future__ import annotations
 

@@ -16,8 +16,8 @@ FASTEST_STILL = 0.6
 """Noise raises that limit no further than this, which is below the pace of any treadmill."""
 REACH_SECONDS = 0.05
 SHORTEST_SECONDS = 0.08
-PLANTED = 0.55
-"""The probability from which a foot counts as planted."""
+PLANTED, SURELY_PLANTED = 0.55, 0.8
+"""Hysteresis: a contact lasts while its probability is over the first, and must at some time pass the second."""
 BEARING = 0.05
 """A foot bears weight if it is within this many metres of the body's lowest point."""
 
@@ -37,10 +37,8 @@ def find(landmarks: Landmarks, size: float) -> dict[str, Array]:
         if points:
             bearing = np.fmin.reduce(heights[:, points], 1) - lowest < BEARING * size + 2 * landmarks.noise
             starts, ends = filters.runs(still(landmarks, side, size))
-            borne = np.concatenate([[0], np.cumsum(bearing)])
             long = ends - starts >= min(SHORTEST_SECONDS * landmarks.fps, len(landmarks))
-            kept = long & (borne[ends] > borne[starts])
-            planted = filters.covered(starts[kept], ends[kept], len(landmarks))
+            planted = _reaching(filters.covered(starts[long], ends[long], len(landmarks)), bearing)
         found[f"{side}_foot"] = planted
     return found
 
@@ -48,10 +46,18 @@ def find(landmarks: Landmarks, size: float) -> dict[str, Array]:
 def likely(odds: Array, fps: float) -> dict[str, Array]:
     """The same from the probability (T, 2) that each foot is planted. One that lifts or lands for a moment has not."""
     found = {}
-    for side, planted in zip(SIDES, odds.T > PLANTED, strict=True):
+    for side, probability in zip(SIDES, odds.T, strict=True):
+        planted = _reaching(probability > PLANTED, probability > SURELY_PLANTED)
         planted = planted | filters.brief(~planted, SHORTEST_SECONDS * fps)
         found[f"{side}_foot"] = planted & ~filters.brief(planted, SHORTEST_SECONDS * fps / 2)
     return found
+
+
+def _reaching(flags: Array, peaks: Array) -> Array:
+    """The stretches of `flags` that hold one of `peaks`."""
+    (starts, ends), counts = filters.runs(flags), np.concatenate([[0], np.cumsum(peaks)])
+    kept = counts[ends] > counts[starts]
+    return filters.covered(starts[kept], ends[kept], len(flags))
 
 
 def still(landmarks: Landmarks, side: str, size: float) -> Array:

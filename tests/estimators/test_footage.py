@@ -146,9 +146,9 @@ def test_from_the_viewpoint_the_character_covers_the_performer():
     assert np.degrees(rotation.angle_between(np.stack([right, -back, up], 1), true)).mean() < 1
 
 
-def test_a_foot_is_planted_when_that_is_more_likely_than_not():
-    found = contacts.likely(np.repeat([[0.3, 0.7], [0.6, 0.4]], 10, 0), 30.0)
-    assert found["left_foot"].tolist() == [False] * 10 + [True] * 10 == (~found["right_foot"]).tolist()
+def test_a_foot_is_planted_when_that_is_likely_and_at_some_time_sure():
+    found = contacts.likely(np.repeat([[0.3, 0.7], [0.6, 0.4], [0.9, 0.1]], 10, 0), 30.0)
+    assert found["left_foot"].tolist() == [False] * 10 + [True] * 20 and not found["right_foot"].any()
 
 
 def test_feet_that_a_handstand_holds_still_are_not_on_the_floor():

@@ -48,7 +48,8 @@ class FrameSolver:
         self._travel(answer, elapsed)
         self._last, legs = answer, answer.legs[0] > 0.5 and not now.observed.isdisjoint(both("leg"))
         found = assembly.landmarks_of(answer).moved(shift=ADULT_LEG * self._hips)
-        found = replace(found, contacts=contacts.likely(answer.contacts * legs, now.fps))
+        planted = answer.contacts.T * legs > contacts.PLANTED
+        found = replace(found, contacts=dict(zip(both("foot"), planted, strict=True)))
         found = hands.attached(replace(found, fps=now.fps, start=now.start), now, rotation.between(answer.up, UP))
         return (found if legs else gaps.without(found, assembly.leg_points(found))).noted(*self._model.new_notes())
 
