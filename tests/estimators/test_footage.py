@@ -135,6 +135,20 @@ def test_the_trunk_does_not_spin_after_a_picture_that_swaps_left_and_right(monke
     assert np.degrees(rotation.distance(played(filmed(standing(60))).turns, clean.turns)).max() < 15
 
 
+def test_with_no_picture_the_limbs_stay_nearer_to_the_tracker_s_own(monkeypatch):
+    def misses():
+        ikgat.pipeline.CACHE.clear()
+        points = replace(filmed(WALK), image=None)
+        ours = played(points).positions()[:, BODY.limbs]
+        theirs = points.positions[:, [[11, 13, 15], [12, 14, 16], [23, 25, 27], [24, 26, 28]]]
+        bends = (rotation.angle_between(*np.diff(each, axis=2).transpose(2, 0, 1, 3)) for each in (ours, theirs))
+        return np.abs(np.subtract(*bends)).mean()
+
+    kept = misses()
+    monkeypatch.setattr(picture_fit, "LIFTED_GAIN", 0.0)
+    assert kept < 0.95 * misses()
+
+
 def test_from_the_viewpoint_the_character_covers_the_performer():
     points = video(filmed(WALK), focal=1024.0)
     bake = ikgat.bake(points, RIG, ikgat.Settings(retargeting=ikgat.Retargeting(from_character=True)))

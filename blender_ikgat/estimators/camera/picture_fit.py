@@ -22,6 +22,8 @@ from ...network.view import POINTS
 
 RESTING_GAIN, MOVING_GAIN = 0.2, 1.0
 """The share of its gap from the picture that a line closes. At rest the gap is mostly the tracker's own error."""
+LIFTED_GAIN: Final = 0.15
+"""The share of its gap from the tracker's own 3D points that a line closes, in depth too."""
 LOST: Final = np.radians(37)
 """The network's doubt at which the picture's weight halves: the tracker has then most likely lost the limb."""
 OUTLIER: Final = 0.7
@@ -66,7 +68,7 @@ def fit(answer: Answer, body: Landmarks, rays: Array, place: Array, confidence: 
     missing = np.isnan(rays[..., :1])
     placed = joints + place[:, None].astype(np.float32)
     rays = np.where(missing, rotation.unit(placed), rays).astype(np.float32)
-    weights = (np.exp(np.log(confidence * ~missing[..., 0] + 1e-6) @ _ENDS.T) ** 2)[..., None]
+    weights = _line_weights(confidence * ~missing[..., 0])
     lines, sight = _TO_LINES @ joints, rotation.unit(_ENDS @ rays)
     lengths = rotation.length(lines)[..., None]
     flat = rotation.reject(lines, sight) / lengths
@@ -86,6 +88,16 @@ def fit(answer: Answer, body: Landmarks, rays: Array, place: Array, confidence: 
     return _swung(answer, rotation.between(lines, fitted).astype(np.float32))
 
 
+def towards(answer: Answer, body: Landmarks, points: Array, confidence: Array, fps: float) -> Answer:
+    """Turned a little towards `points` (T, P, 3): for a tracker that the network does not know, or with no picture."""
+    lines = rotation.unit(_TO_LINES @ np.stack([body[role] for role in LIMB_JOINTS], 1))
+    gaps = rotation.unit(_TO_LINES @ rotation.known(points[:, _JOINTS])) - lines
+    weights = _line_weights(confidence[:, _JOINTS] * np.isfinite(points[:, _JOINTS, 0]))
+    weights = weights / (1 + (rotation.length(gaps)[..., None] / OUTLIER) ** 4)
+    closed = LIFTED_GAIN * filters.blur(weights * gaps, round(SLOW_SECONDS * fps))
+    return _swung(answer, rotation.between(lines, lines + closed).astype(np.float32))
+
+
 def foot_speeds(answer: Answer, rays: Array, fps: float) -> Array:
     """(T, 2) across the picture, in leg lengths a second. `rays` (T, P, 3) are to `POINTS`."""
     if len(rays) < 2:
@@ -98,6 +110,11 @@ def with_footing(answer: Answer, speeds: Array, trust: Array) -> Answer:
     """With each contact's odds divided by the foot's speed across the picture, where `trust` (T, P) allows."""
     factor = np.nan_to_num(((speeds + FOOT_JITTER) / FOOT_SPEED).clip(0.15, 7), nan=1) ** trust[:, _FEET[:, 0]]
     return replace(answer, contacts=answer.contacts / (answer.contacts + (1 - answer.contacts) * factor))
+
+
+def _line_weights(confidence: Array) -> Array:
+    """(T, L, 1) the product of the confidences at each line's ends."""
+    return (np.exp(np.log(confidence + 1e-6) @ _ENDS.T) ** 2)[..., None]
 
 
 def _proportions(measured: Array, flat: Array, weights: Array) -> Array:

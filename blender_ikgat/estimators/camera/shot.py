@@ -18,6 +18,7 @@ from ...core.skeleton import UP
 from ...core.steps import Steps, between
 from ...grounding import Sighting
 from ...ik import speed_limit
+from ...landmarks import one_camera
 from ...network.camera import Answer
 from ...network.view import LEGS, SHOULDERS, View
 from . import assembly, carrying, inference, lying, picture_fit, terrain
@@ -61,6 +62,10 @@ def estimate(model: network.Model, landmarks: Landmarks, smoothing: float) -> St
             flat, _ = yield from between(0.8, 1, ask(footage.lowered(np.outer(ground / ADULT_LEG, level[2]))))
             answer, body = replace(flat, place=answer.place), assembly.landmarks_of(flat)
         answer = picture_fit.with_footing(answer, speeds, still[:, None] * footage.view.confidence)
+    if footage.rays is None or not one_camera.is_mediapipe(landmarks.roles):
+        points = footage.view.world @ rotation.inverse(level @ footage.steady)
+        answer = picture_fit.towards(answer, body, points, footage.view.confidence, fps)
+        body = assembly.landmarks_of(answer)
     rays, place = (footage.rays @ level.T, answer.place) if footage.rays is not None else footage.from_afar(level)
     answer = _within_speed(picture_fit.fit(answer, body, rays, place, footage.view.confidence, fps), fps)
     body = assembly.landmarks_of(answer)
