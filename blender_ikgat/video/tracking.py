@@ -30,6 +30,7 @@ MOST_THREADS: Final = 6
 
 def track(path: Path, with_hands: bool) -> Steps[Points]:
     footage = Footage.open(path)
+    hands_every = hands.stride(footage.rate) if with_hands else 0
     times: list[float] = []
     flows: list[Flow] = []
     trails: list[Trail] = []
@@ -44,7 +45,7 @@ def track(path: Path, with_hands: bool) -> Steps[Points]:
         for frame, cut in _ahead(cuts.marked(frames), decoder):
             if cut or not tracker:
                 trails += tracker.finish() if tracker else []
-                tracker = Tracker(frame, pool, hands.stride(footage.rate) * with_hands)
+                tracker = Tracker(frame, pool, hands_every)
                 flows.append(Flow())
             tracker.step(frame)
             behind.append(background.submit(flows[-1].add, frame, tracker.boxes()))
@@ -56,7 +57,7 @@ def track(path: Path, with_hands: bool) -> Steps[Points]:
     for job in behind:
         job.result()
     footage.check_decoded(len(times))
-    return _points(footage, frame.size, np.array(times), flows, trails)
+    return _points(footage, frame.size, np.array(times), flows, trails, hands_every)
 
 
 def _ahead(items: Iterator[T], worker: Executor) -> Iterator[T]:
@@ -67,7 +68,7 @@ def _ahead(items: Iterator[T], worker: Executor) -> Iterator[T]:
 
 
 def _points(
-    footage: Footage, size: tuple[int, int], times: np.ndarray, flows: list[Flow], trails: list[Trail]
+    footage: Footage, size: tuple[int, int], times: np.ndarray, flows: list[Flow], trails: list[Trail], hands_every: int
 ) -> Points:
     starts = [flow.spans[0].first for flow in flows[1:]]
     everyone = people.of(trails, times, np.searchsorted(starts, np.arange(len(times)), "right"))
@@ -77,7 +78,7 @@ def _points(
     focal = footage.focal * float(np.hypot(*size)) / max(size) or camera.focal_length(spans)
     turns, travels = camera.motion(spans, times, focal or USUAL_FOCAL)
     filmed = Camera(size, focal * max(size), turns, travels, tuple(times[starts].tolist()), str(footage.path.resolve()))
-    return result.points(everyone, times, filmed, _notes(footage, filmed), hands.stride(footage.rate))
+    return result.points(everyone, times, filmed, _notes(footage, filmed), hands_every)
 
 
 def _notes(footage: Footage, filmed: Camera) -> list[Note]:

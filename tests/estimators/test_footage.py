@@ -161,6 +161,8 @@ def test_from_the_viewpoint_the_character_covers_the_performer():
 
 
 def test_a_foot_is_planted_when_that_is_likely_and_at_some_time_sure():
+    found = contacts.likely(np.repeat([[0.3, 0.9], [0.9, 0.4]], 10, 0), 30.0)
+    assert found["left_foot"].tolist() == [False] * 10 + [True] * 10 == (~found["right_foot"]).tolist()
     found = contacts.likely(np.repeat([[0.3, 0.7], [0.6, 0.4], [0.9, 0.1]], 10, 0), 30.0)
     assert found["left_foot"].tolist() == [False] * 10 + [True] * 20 and not found["right_foot"].any()
 

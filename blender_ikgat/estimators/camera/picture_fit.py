@@ -76,8 +76,8 @@ def fit(answer: Answer, body: Landmarks, rays: Array, place: Array, confidence: 
     measured /= _proportions(measured, flat, weights)
 
     gaps, lines = measured - flat, lines / lengths
-    sizes = rotation.length(gaps)[..., None] / OUTLIER
-    gaps, weights = gaps / np.maximum(sizes, 1), weights / (1 + sizes**4)
+    weights = _without_outliers(weights, gaps)
+    gaps = gaps / np.maximum(rotation.length(gaps)[..., None] / OUTLIER, 1)
     moving = _share_moving(measured, fps, QUICK)
     slow = filters.fit_curve(gaps, weights + 1e-3, (SLOW_SECONDS * fps) ** 2)
     quick = filters.blur(gaps, round(fps / 30))
@@ -93,8 +93,7 @@ def towards(answer: Answer, body: Landmarks, points: Array, confidence: Array, f
     lines = rotation.unit(_TO_LINES @ np.stack([body[role] for role in LIMB_JOINTS], 1))
     gaps = rotation.unit(_TO_LINES @ rotation.known(points[:, _JOINTS])) - lines
     weights = _line_weights(confidence[:, _JOINTS] * np.isfinite(points[:, _JOINTS, 0]))
-    weights = weights / (1 + (rotation.length(gaps)[..., None] / OUTLIER) ** 4)
-    closed = LIFTED_GAIN * filters.blur(weights * gaps, round(SLOW_SECONDS * fps))
+    closed = LIFTED_GAIN * filters.blur(_without_outliers(weights, gaps) * gaps, round(SLOW_SECONDS * fps))
     return _swung(answer, rotation.between(lines, lines + closed).astype(np.float32))
 
 
@@ -115,6 +114,11 @@ def with_footing(answer: Answer, speeds: Array, trust: Array) -> Answer:
 def _line_weights(confidence: Array) -> Array:
     """(T, L, 1) the product of the confidences at each line's ends."""
     return (np.exp(np.log(confidence + 1e-6) @ _ENDS.T) ** 2)[..., None]
+
+
+def _without_outliers(weights: Array, gaps: Array) -> Array:
+    """`weights` (T, L, 1), halved for a line whose gap is `OUTLIER` and near zero for a wider one."""
+    return weights / (1 + (rotation.length(gaps)[..., None] / OUTLIER) ** 4)
 
 
 def _proportions(measured: Array, flat: Array, weights: Array) -> Array:
